@@ -1,0 +1,1 @@
+"""Pattern files, installed as spembed.pattern_files."""

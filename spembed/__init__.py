@@ -1,0 +1,1 @@
+"""Word vectors and word senses from symmetric patterns."""

@@ -1,0 +1,3 @@
+from spembed.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Kernels' compilation, threads, Dask workers and counting under a memory budget."""

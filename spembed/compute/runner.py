@@ -1,0 +1,105 @@
+"""Where work runs, and in how much memory."""
+
+import math
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from spembed.errors import SpembedError, shown
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MIB = 1 << 20
+MAX_JOBS = 1024
+# The interpreter with numpy, scipy and numba loaded, and one thread at work on a shard.
+BASE_MEMORY = 400 * MIB
+JOB_MEMORY = 200 * MIB
+# Without a budget, tallies are spilled as if this were one, and nothing is refused.
+_DEFAULT_SPARE = 2400 * MIB
+
+
+class Cluster(Protocol):
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]: ...
+
+
+def parse_size(size: str | int) -> int:
+    """Bytes from `2G`, `1.5 GiB` or `800MB`. Units are powers of 1024."""
+    found = re.fullmatch(r"(\d{1,18}(?:[.,]\d{1,2})?)\s*([kmgt]?)(?:i?b)?", str(size).strip().lower())
+    if not found:
+        raise SpembedError(f"--memory {shown(size)} is no size. Write it like 800M or 4G.")
+    return int(float(found[1].replace(",", ".")) * 1024 ** " kmgt".index(found[2] or " "))
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Runner:
+    jobs: int = 1
+    memory: int | None = None
+    scratch: Path | None = None
+    cluster: Cluster | None = None
+
+    @classmethod
+    def create(cls, jobs: int | None = None, memory: str | int | None = None) -> "Runner":
+        if jobs is not None and (not isinstance(jobs, int) or not 1 <= jobs <= MAX_JOBS):
+            raise SpembedError(
+                f"--jobs {jobs} makes no sense. Give 1 to {MAX_JOBS}, or omit it for all cores."
+            )
+        jobs = jobs or available_cores()
+        if memory is None:
+            return cls(jobs)
+        budget = parse_size(memory)
+        # Threads take at most two thirds of what the interpreter leaves.
+        return cls(max(1, min(jobs, (budget - BASE_MEMORY) * 2 // 3 // JOB_MEMORY)), budget)
+
+    @property
+    def spare(self) -> int:
+        """The bytes left for data beside the interpreter and the threads."""
+        if self.memory is None:
+            return _DEFAULT_SPARE
+        return self.memory - BASE_MEMORY - self.jobs * JOB_MEMORY
+
+    def require(self, size: int, purpose: str) -> None:
+        """Refuse a budget that cannot hold `size` bytes of data."""
+        if self.memory is not None and BASE_MEMORY + JOB_MEMORY + size > self.memory:
+            least = math.ceil((BASE_MEMORY + JOB_MEMORY + size) / MIB)
+            raise SpembedError(
+                f"--memory {self.memory / MIB:.4g}M is too small for {purpose}. "
+                f"The least that will do is --memory {least}M."
+            )
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Results in order, from threads, with only a few items in flight."""
+        if self.jobs == 1:
+            yield from map(function, items)
+            return
+        pool = ThreadPoolExecutor(self.jobs)
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(function, item))
+                if len(pending) > self.jobs:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def each(self, function: Callable[[Item], object], items: Iterable[Item]) -> None:
+        deque(self.map(function, items), maxlen=0)
+
+    def distribute(
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """Like `map`, on the cluster's workers if there is one."""
+        return self.cluster.map(function, items) if self.cluster else self.map(function, items)

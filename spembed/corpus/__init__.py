@@ -1,0 +1,1 @@
+"""From text as people have it to token ids on disk."""

@@ -1,0 +1,152 @@
+"""A hash table that numbers byte strings in the order in which they first appear."""
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.compute.jit import kernel
+
+PADDING = 16
+_LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+_ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
+
+
+@kernel
+def _slot(head: np.uint64, tail: np.uint64, mask: np.uint64) -> np.uint64:
+    mixed = (head ^ (head >> np.uint64(29))) * _ODD + tail
+    return ((mixed ^ (mixed >> np.uint64(32))) * _OTHER_ODD >> np.uint64(32)) & mask
+
+
+@kernel
+def _intern(
+    text: Array,
+    octets: Array,
+    starts: Array,
+    ends: Array,
+    ids: Array,
+    slots: Array,
+    keys: Array,
+    offsets: Array,
+    blob: Array,
+    size: int,
+) -> tuple[int, int]:
+    """Fill `ids` until the table is full. Returns how many are done, and the table's size."""
+    mask = np.uint64(len(slots) - 1)
+    for token in range(len(starts)):
+        start, length = np.int64(starts[token]), np.int64(ends[token]) - np.int64(starts[token])
+        # No token holds a NUL, so two padded integers spell any string of up to 15 bytes.
+        head = octets[np.uint64(start)] & _LOW_BYTES[np.uint64(min(length, 8))]
+        tail = octets[np.uint64(start + 8)] & _LOW_BYTES[np.uint64(min(max(length - 8, 0), 8))]
+        if length > 15:
+            for at in range(start + 15, start + length):
+                tail = (tail ^ np.uint64(text[at])) * _ODD
+                tail ^= tail >> np.uint64(32)
+            tail |= np.uint64(1 << 63)
+        slot = _slot(head, tail, mask)
+        while slots[slot]:
+            entry = np.uint64(slots[slot] - 1)
+            same = (keys[entry, 0] == head) & (keys[entry, 1] == tail)
+            if same and length > 15:
+                stored = offsets[entry]
+                same = offsets[np.int64(entry) + 1] - stored - 1 == length
+                for at in range(length if same else 0):
+                    same &= blob[stored + at] == text[start + at]
+            if same:
+                break
+            slot = (slot + np.uint64(1)) & mask
+        if not slots[slot]:
+            used = offsets[size]
+            if size == len(keys) or used + length >= len(blob):
+                return token, size
+            for at in range(length):
+                blob[used + at] = text[start + at]
+            blob[used + length] = 0x20
+            keys[size, 0], keys[size, 1] = head, tail
+            size += 1
+            offsets[size] = used + length + 1
+            slots[slot] = size
+        ids[token] = slots[slot] - 1
+    return len(starts), size
+
+
+@kernel
+def _rehash(keys: Array, slots: Array) -> None:
+    mask = np.uint64(len(slots) - 1)
+    for entry in range(len(keys)):
+        slot = _slot(keys[entry, 0], keys[entry, 1], mask)
+        while slots[slot]:
+            slot = (slot + np.uint64(1)) & mask
+        slots[slot] = entry + 1
+
+
+@kernel
+def _gather(blob: Array, starts: Array, ends: Array) -> Array:
+    out = np.empty(np.sum(ends - starts) + len(starts), np.uint8)
+    used = 0
+    for entry in range(len(starts)):
+        for at in range(starts[entry], ends[entry] + 1):
+            out[used] = blob[at]
+            used += 1
+    return out
+
+
+def spans(blob: Array) -> tuple[Array, Array]:
+    """Where each string of a blob starts and ends. In a blob, a space follows each string."""
+    ends = np.flatnonzero(blob == 0x20)
+    return np.concatenate([[0], ends + 1])[:-1], ends
+
+
+def select(blob: Array, chosen: Array) -> Array:
+    """A blob of the chosen strings, in that order."""
+    starts, ends = spans(blob)
+    return _gather(blob, starts[chosen], ends[chosen])
+
+
+def strings(blob: Array) -> list[str]:
+    return blob.tobytes().decode("utf-8", "replace").split(" ")[:-1]
+
+
+def _grown(array: Array, length: int) -> Array:
+    larger = np.empty((length, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class StringTable:
+    def __init__(self, capacity: int = 1 << 10) -> None:
+        capacity = 1 << max(capacity - 1, 1).bit_length()
+        self.size = 0
+        self._slots = np.zeros(2 * capacity, np.int32)
+        self._keys = np.empty((capacity, 2), np.uint64)
+        self._offsets = np.zeros(capacity + 1, np.int64)
+        self._blob = np.empty(16 * capacity, np.uint8)
+
+    @property
+    def blob(self) -> Array:
+        return self._blob[: self._offsets[self.size]]
+
+    def add_spans(self, padded: Array, starts: Array, ends: Array) -> Array:
+        """The ids of some spans of a text that goes on for PADDING bytes after them."""
+        octets: Array = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
+        ids = np.empty(len(starts), np.int32)
+        done = 0
+        while True:
+            table = self._slots, self._keys, self._offsets, self._blob, self.size
+            more, self.size = _intern(padded, octets, starts[done:], ends[done:], ids[done:], *table)
+            done += more
+            if done == len(ids):
+                return ids
+            self._grow()
+
+    def add_blob(self, blob: Array) -> Array:
+        kind = np.uint32 if len(blob) < 1 << 32 else np.int64
+        starts, ends = (offsets.astype(kind) for offsets in spans(blob))
+        return self.add_spans(np.pad(blob, (0, PADDING)), starts, ends)
+
+    def _grow(self) -> None:
+        if self.size < len(self._keys):
+            self._blob = _grown(self._blob, 2 * len(self._blob))
+            return
+        self._slots = np.zeros(4 * self.size, np.int32)
+        _rehash(self._keys, self._slots)
+        self._keys = _grown(self._keys, 2 * self.size)
+        self._offsets = _grown(self._offsets, 2 * self.size + 1)

@@ -1,0 +1,91 @@
+"""The corpus with its terms and phrases merged: extra word types after the ordinary ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.compute.runner import Runner
+from spembed.corpus.phrases import THRESHOLDS, PhraseMerger, find_phrases
+from spembed.corpus.stream import TokenStream
+from spembed.corpus.terms import term_merger
+from spembed.corpus.vocabulary import Vocabulary
+from spembed.files.storage import Folder
+from spembed.progress import log
+
+
+@dataclass(frozen=True)
+class Text:
+    """What counting reads. `counts` covers the vocabulary's types, then the `merged` ones."""
+
+    vocabulary: Vocabulary
+    stream: TokenStream
+    counts: Array
+    merged: Sequence[str] = ()
+    terms: int = 0
+
+    @classmethod
+    def plain(cls, vocabulary: Vocabulary) -> "Text":
+        return cls(vocabulary, TokenStream.open(vocabulary), vocabulary.counts)
+
+
+def _count_types(stream: TokenStream, size: int, shard: int) -> Array:
+    span = stream.read(shard)
+    return np.bincount(span.tokens[span.start : span.stop], minlength=size)
+
+
+def _recount(stream: TokenStream, size: int, runner: Runner) -> Array:
+    parts = stream.scan(partial(_count_types, stream, size), "Counting words", runner)
+    return sum(parts, np.zeros(size, np.int64))
+
+
+def find_multiwords(
+    vocabulary: Vocabulary,
+    terms: Sequence[str],
+    protected: Sequence[str] | None,
+    folder: Folder,
+    runner: Runner,
+) -> None:
+    """Merge the terms and then, if `protected` words are given, phrases without those words."""
+    stream, counts = TokenStream.open(vocabulary), vocabulary.counts
+    plain_size = len(counts)
+    names: list[str] = []
+    if terms:
+        merger, names = term_merger(terms, vocabulary)
+        stream = stream.merging(merger)
+        counts = _recount(stream, plain_size + len(names), runner)
+        log.info("Found %d of the %d terms.", np.count_nonzero(counts[plain_size:]), len(terms))
+    if protected is not None:
+        mergeable = np.zeros(len(counts), bool)
+        mergeable[vocabulary.word_ids] = True
+        pattern_ids = vocabulary.find_any_case(protected)
+        mergeable[pattern_ids[pattern_ids >= 0]] = False
+        for number, threshold in enumerate(THRESHOLDS):
+            pairs = find_phrases(stream, counts, mergeable, threshold, runner)
+            folder.save(f"phrases-{number}", pairs)
+            ids = np.unique(pairs[pairs < plain_size])
+            name = dict(zip(ids.tolist(), vocabulary.names(ids), strict=True))
+            name.update(enumerate(names, plain_size))
+            names += [f"{name[first]} {name[second]}" for first, second in pairs.tolist()]
+            stream = stream.merging(PhraseMerger(pairs, len(counts)))
+            counts = _recount(stream, plain_size + len(names), runner)
+            mergeable = np.pad(mergeable, (0, len(pairs)), constant_values=True)
+    folder.save_strings("names", names)
+    folder.save("counts", counts)
+
+
+def open_multiwords(vocabulary: Vocabulary, terms: Sequence[str], folder: Folder) -> Text:
+    stream, size = TokenStream.open(vocabulary), len(vocabulary.counts)
+    found: list[str] = []
+    if terms:
+        merger, found = term_merger(terms, vocabulary)
+        stream = stream.merging(merger)
+        size += len(found)
+    for number in range(len(THRESHOLDS)):
+        if folder.has(f"phrases-{number}"):
+            pairs = folder.load(f"phrases-{number}")
+            stream = stream.merging(PhraseMerger(pairs, size))
+            size += len(pairs)
+    return Text(vocabulary, stream, folder.load("counts"), folder.load_strings("names"), len(found))

@@ -1,0 +1,99 @@
+"""From a token's position back to its sentence, file and line."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.corpus.layout import SOFT_LINE_END
+from spembed.corpus.spelling import LINE_ENDS
+from spembed.corpus.tokenizer import find_tokens
+from spembed.files.storage import DamagedError, Folder
+
+QUOTED_FILES = ("text-*", "lines-*", "corpus.sp.json")
+_CONTEXT_BYTES = 300
+# A full stop after a lone capital or a short title is more often an abbreviation's.
+_SENTENCE_END = re.compile(
+    rf"[{LINE_ENDS}]|(?<!\b[A-Z])(?<!\b(?:Mr|Dr|St|Ms|vs))(?<!\bMrs)[.!?।؟][\"'”’)]*\s"
+)
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A sentence as it was written. `text[start:end]` is the token that was asked for."""
+
+    text: str
+    file: str
+    line: int
+    start: int
+    end: int
+
+
+class Quoter:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        record = folder.load_record("corpus")
+        try:
+            self._tokens, self._bytes, self._lines = (
+                [0, *accumulate(int(shard[key]) for shard in record["shards"])]
+                for key in ("tokens", "bytes", "lines")
+            )
+            self._offsets = [int(source["offset"]) for source in record["sources"]]
+            self._names = [str(source["name"]) for source in record["sources"]]
+        except (KeyError, TypeError, ValueError) as error:
+            raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
+        self._load = lru_cache(4)(folder.load)
+        self._line_ends = lru_cache(8)(self._find_line_ends)
+        self._spans = lru_cache(1)(self._find_spans)
+        self._first_line = lru_cache(None)(self._line_at)
+
+    def _find_line_ends(self, shard: int) -> Array:
+        text = self._load(f"text-{shard}")
+        return np.flatnonzero((text == ord("\n")) | (text == ord(SOFT_LINE_END)))
+
+    def _find_spans(self, shard: int, begin: int, end: int) -> tuple[Array, Array]:
+        return find_tokens(self._load(f"text-{shard}")[begin:end].view(np.uint8))
+
+    def _line_at(self, offset: int) -> int:
+        shard = bisect_right(self._bytes, offset) - 1
+        within = np.searchsorted(self._line_ends(shard), offset - self._bytes[shard])
+        return self._lines[shard] + int(within)
+
+    def quote(self, position: int) -> Quote:
+        """The sentence around a token. Many quotes come fastest in order of position."""
+        try:
+            return self._quote(position)
+        except (IndexError, TypeError) as error:
+            raise DamagedError(self._folder.path, f"it has no token {position}") from error
+
+    def _quote(self, position: int) -> Quote:
+        shard = bisect_right(self._tokens, position) - 1
+        text, lines = self._load(f"text-{shard}"), self._load(f"lines-{shard}")
+        token = position - self._tokens[shard]
+        line = int(np.searchsorted(lines[:, 0], np.int32(token)))
+        first_token, begin = lines[line - 1].tolist() if line else (0, 0)
+        starts, ends = self._spans(shard, begin, lines[line, 1] if line < len(lines) else len(text))
+        start, end = (begin + int(edge[token - first_token]) for edge in (starts, ends))
+
+        def piece(low: int, high: int) -> str:
+            return text[max(low, 0) : high].tobytes().decode("utf-8", "ignore")
+
+        before, after = piece(start - _CONTEXT_BYTES, start), piece(end, end + _CONTEXT_BYTES)
+        word = piece(start, end)
+        if stops := list(_SENTENCE_END.finditer(before)):
+            before = before[stops[-1].end() :]
+        elif start > _CONTEXT_BYTES:
+            before = before.partition(" ")[2]
+        stop = _SENTENCE_END.search(word + after, len(word))
+        after = after[: stop.end() - len(word)] if stop else after.rpartition(" ")[0]
+        before = before.lstrip()
+
+        offset = self._bytes[shard] + start
+        source = bisect_right(self._offsets, offset) - 1
+        number = self._line_at(offset) - self._first_line(self._offsets[source]) + 1
+        sentence = (before + word + after.rstrip()).replace(SOFT_LINE_END, " ")
+        return Quote(sentence, self._names[source], number, len(before), len(before) + len(word))

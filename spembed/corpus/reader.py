@@ -1,0 +1,141 @@
+"""Read text once into a folder of shards: the text, its token ids and its line offsets.
+
+A shard numbers its spellings by itself, so that any thread or machine can tokenise it alone. A
+small table per shard then leads to the corpus's numbering.
+"""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spembed import progress
+from spembed.arrays import Array
+from spembed.compute.jit import kernel
+from spembed.compute.runner import Runner
+from spembed.corpus import chunks
+from spembed.corpus.interning import PADDING, StringTable
+from spembed.corpus.layout import SOFT_LINE_END
+from spembed.corpus.sources import Sources
+from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
+from spembed.files.storage import Folder
+
+SHARD_FILES = ("text-*", "lines-*", "ids-*", "spellings-*")
+# What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
+BYTES_PER_SPELLING = 100
+
+
+@dataclass(frozen=True)
+class _Tokenized:
+    spellings: Array
+    counts: Array
+    shard: dict[str, int]
+    overlong: int
+
+
+@kernel
+def _redirect_overlong(starts: Array, ends: Array, line_end_at: int) -> int:
+    """Turn each token past the limit into a line end, so that nothing matches across it."""
+    overlong = 0
+    for token in range(len(starts)):
+        if ends[token] - starts[token] > MAX_TOKEN_BYTES:
+            starts[token], ends[token] = line_end_at, line_end_at + 1
+            overlong += 1
+    return overlong
+
+
+@kernel
+def _count_ids(ids: Array, size: int) -> Array:
+    counts = np.zeros(size, np.int64)
+    for token in ids:
+        counts[np.uint32(token)] += 1
+    return counts
+
+
+def _save_text(folder: Folder, numbered: tuple[int, bytes]) -> int:
+    folder.save(f"text-{numbered[0]}", np.frombuffer(numbered[1], np.uint8))
+    return numbered[0]
+
+
+def _tokenize_shard(folder: Folder, index: int) -> _Tokenized:
+    text = folder.load(f"text-{index}")
+    starts, ends = find_tokens(text)
+    line_ends = np.flatnonzero(text == ord("\n"))
+    line_tokens = np.searchsorted(starts, line_ends.astype(np.uint32))
+    folder.save(f"lines-{index}", np.column_stack([line_tokens, line_ends]).astype(np.int32))
+    overlong = _redirect_overlong(starts, ends, len(text))
+    table = StringTable(min(len(starts), 1 << 18))
+    ids = table.add_spans(np.pad(text, (0, PADDING + 1), constant_values=ord("\n")), starts, ends)
+    folder.save(f"ids-{index}", ids)
+    lines = len(line_ends) + int(np.count_nonzero(text == ord(SOFT_LINE_END)))
+    shard = {"bytes": len(text), "tokens": len(ids), "lines": lines}
+    return _Tokenized(table.blob.copy(), _count_ids(ids, table.size), shard, overlong)
+
+
+def _blocks(
+    sources: Sources, record: dict[str, Any], spool: Path | None, advance: progress.Advance
+) -> Iterator[bytes]:
+    """All the text, noting where each source starts. With a `spool`, known text is left out."""
+    offset = sum(shard["bytes"] for shard in record["shards"])
+    known = {source["sha256"]: source["name"] for source in record["sources"]}
+    for source in sources.items:
+        checksum, size = hashlib.sha256(), 0
+        with tempfile.SpooledTemporaryFile(chunks.SHARD_BYTES, dir=spool) as held:
+            for block in sources.text(source, advance):
+                checksum.update(block)
+                size += len(block)
+                if spool:
+                    held.write(block)
+                else:
+                    yield block
+            if spool and (twin := known.get(checksum.hexdigest())):
+                sources.skip(source.name, f"its text is already in the corpus, from {twin}")
+                continue
+            held.seek(0)
+            yield from iter(partial(held.read, 1 << 20), b"")
+        if size:
+            known[checksum.hexdigest()] = source.name
+            entry = {"name": source.name, "offset": offset, "sha256": checksum.hexdigest()}
+            record["sources"].append(entry)
+            offset += size
+
+
+def read_corpus(
+    sources: Sources, folder: Folder, runner: Runner, extend: Folder | None = None
+) -> None:
+    """Fill `folder` from the sources, after the shards of the corpus to `extend`."""
+    record: dict[str, Any] = {"shards": [], "sources": []}
+    table, counts = StringTable(), np.zeros(0, np.int64)
+    if extend:
+        folder.link_from(extend, SHARD_FILES)
+        record = extend.load_record("corpus")
+        table.add_blob(extend.load("spellings"))
+        counts = extend.load("counts").copy()
+    overlong = 0
+    with progress.task("Reading text", sources.total_bytes(), "B") as advance:
+        blocks = _blocks(sources, record, folder.path if extend else None, advance)
+        shards = enumerate(chunks.cut_shards(blocks, chunks.SHARD_BYTES), len(record["shards"]))
+        saved = map(partial(_save_text, folder), shards)
+        for result in runner.distribute(partial(_tokenize_shard, folder), saved):
+            known = table.add_blob(result.spellings)
+            needed = table.size * BYTES_PER_SPELLING + 3 * len(table.blob)
+            runner.require(needed, f"the {table.size:,} distinct spellings read so far")
+            if table.size > len(counts):
+                counts = np.pad(counts, (0, 2 * table.size - len(counts)))
+            counts[known] += result.counts
+            folder.save(f"spellings-{len(record['shards'])}", known)
+            record["shards"].append(result.shard)
+            overlong += result.overlong
+    folder.save("spellings", table.blob)
+    folder.save("counts", counts[: table.size])
+    folder.save_record("corpus", record)
+    if overlong:
+        progress.log.warning(
+            "Skipped %d run(s) of more than %d bytes without a space or punctuation.",
+            *(overlong, MAX_TOKEN_BYTES),
+        )

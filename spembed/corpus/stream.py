@@ -1,0 +1,142 @@
+"""A corpus as word ids, one shard at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from spembed import progress
+from spembed.arrays import Array
+from spembed.compute.jit import kernel
+from spembed.compute.runner import Runner
+from spembed.corpus.vocabulary import BOUNDARY, Vocabulary
+from spembed.files.storage import DamagedError, Folder
+
+Item = TypeVar("Item")
+
+# Tokens borrowed from each neighbouring shard, so that a line cut in two loses nothing.
+MARGIN = 256
+# Boundaries beyond the margins, so that a kernel can look this far without a bounds check.
+REACH = 16
+
+
+@dataclass(frozen=True)
+class Span:
+    """A shard's tokens, `tokens[start:stop]`, with context on both sides."""
+
+    tokens: Array
+    start: int
+    stop: int
+    offset: int
+    origins: Array | None = None
+
+    def positions(self, indices: Array) -> Array:
+        """Where tokens stand in the corpus as it was read, before any were merged."""
+        return (indices if self.origins is None else self.origins[indices]) + self.offset
+
+    def merged(self, starts: Array, lengths: Array, ids: Array) -> "Span":
+        """Replace runs of tokens, which must not overlap, with one id each."""
+        tokens, kept = _collapse(self.tokens, starts, lengths, ids)
+        start, stop = np.searchsorted(kept, [self.start, self.stop]).tolist()
+        origins = kept if self.origins is None else self.origins[kept]
+        return Span(tokens, start, stop, self.offset, origins)
+
+
+class Merger(Protocol):
+    def __call__(self, span: Span) -> Span: ...
+
+
+@kernel
+def _collapse(tokens: Array, starts: Array, lengths: Array, ids: Array) -> tuple[Array, Array]:
+    out, kept = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int64)
+    at = size = run = 0
+    while at < len(tokens):
+        out[size], kept[size] = tokens[at], at
+        if run < len(starts) and starts[run] == at:
+            out[size] = ids[run]
+            at += lengths[run] - 1
+            run += 1
+        at += 1
+        size += 1
+    return out[:size], kept[:size]
+
+
+@kernel
+def _look_up(table: Array, ids: Array, out: Array) -> bool:
+    """out = table[ids]. False if an id is out of range, as in a damaged file."""
+    for at in range(len(ids)):
+        index = np.uint32(ids[at])
+        if index >= len(table):
+            return False
+        out[at] = table[index]
+    return True
+
+
+@dataclass(frozen=True)
+class TokenStream:
+    corpus: Folder
+    vocabulary: Folder
+    sizes: tuple[int, ...]
+    mergers: tuple[Merger, ...] = ()
+
+    @classmethod
+    def open(cls, vocabulary: Vocabulary) -> "TokenStream":
+        shards = vocabulary.corpus.load_record("corpus")["shards"]
+        return cls(vocabulary.corpus, vocabulary.folder, tuple(s["tokens"] for s in shards))
+
+    def merging(self, merger: Merger) -> "TokenStream":
+        return replace(self, mergers=(*self.mergers, merger))
+
+    @property
+    def shards(self) -> range:
+        return range(len(self.sizes))
+
+    def track(self, results: Iterable[Item], label: str) -> Iterator[Item]:
+        """Show progress over one result for each shard."""
+        return progress.track(results, label, list(self.sizes), "tokens")
+
+    def scan(self, function: Callable[[int], Item], label: str, runner: Runner) -> Iterator[Item]:
+        return self.track(runner.distribute(function, self.shards), label)
+
+    def read(self, shard: int, table: Array | None = None) -> Span:
+        """A shard as word ids, or as their entries in `table`."""
+        direct = None if self.mergers else table
+        start = REACH + MARGIN
+        stop = start + self.sizes[shard]
+        filler = BOUNDARY if direct is None else direct[BOUNDARY]
+        tokens = np.empty(stop + MARGIN + REACH, np.int32)
+        tokens[:start] = tokens[stop:] = filler
+        self._fill(shard, slice(None), direct, tokens[start:stop])
+        left, right = start, stop
+        for before in reversed(range(shard)):
+            if not (size := min(left - REACH, self.sizes[before])) and left == REACH:
+                break
+            part = slice(self.sizes[before] - size, None)
+            self._fill(before, part, direct, tokens[left - size : left])
+            left -= size
+        for after in range(shard + 1, len(self.sizes)):
+            if not (size := min(stop + MARGIN - right, self.sizes[after])) and right > stop:
+                break
+            self._fill(after, slice(size), direct, tokens[right : right + size])
+            right += size
+        span = Span(tokens, start, stop, sum(self.sizes[:shard]) - start)
+        for merger in self.mergers:
+            span = merger(span)
+        return span if table is direct or table is None else replace(span, tokens=table[span.tokens])
+
+    def _fill(self, shard: int, part: slice, table: Array | None, out: Array) -> None:
+        ids = self.corpus.load(f"ids-{shard}")[part]
+        spellings, types = self.corpus.load(f"spellings-{shard}"), self.vocabulary.load("types")
+        try:
+            if len(ids) < len(spellings):
+                words = types[spellings[ids]]
+                out[:] = words if table is None else table[words]
+                return
+            words = types[spellings]
+            intact = len(ids) == len(out)
+            if intact and _look_up(words if table is None else table[words], ids, out):
+                return
+        except (IndexError, ValueError):
+            pass
+        raise DamagedError(self.corpus.file(f"ids-{shard}"), "its ids do not fit the vocabulary")

@@ -1,0 +1,92 @@
+"""Merge the user's own multi-word terms.
+
+Each word of a term gets a character, so Aho-Corasick runs over one character a token: a match
+can only start and end on word boundaries, whatever the text's case and spacing.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+import ahocorasick
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.compute.jit import kernel
+from spembed.corpus.stream import Span
+from spembed.corpus.tokenizer import tokenize
+from spembed.corpus.vocabulary import Vocabulary
+from spembed.errors import SpembedError, shown
+
+MAX_TERMS = 1_000_000
+MAX_TERM_TOKENS = 32
+_OTHER = 1
+_FIRST_CHARACTER = 0xE000  # Past the surrogates, which no string may hold.
+_MAX_TERM_WORDS = 0x110000 - _FIRST_CHARACTER
+
+
+@kernel
+def _longest_first(starts: Array, lengths: Array, size: int) -> Array:
+    """Which matches to keep, given in order of priority: those that overlap no kept one."""
+    taken = np.zeros(size, np.bool_)
+    kept = np.zeros(len(starts), np.bool_)
+    for match in range(len(starts)):
+        covered = taken[starts[match] : starts[match] + lengths[match]]
+        if not covered.any():
+            covered[:] = True
+            kept[match] = True
+    return kept
+
+
+@dataclass(frozen=True)
+class TermMerger:
+    """Gives the term spelled `keys[i]` the id `len(characters) + i`."""
+
+    characters: Array
+    keys: list[str]
+
+    @cached_property
+    def _automaton(self) -> tuple[ahocorasick.Automaton, Array]:
+        automaton = ahocorasick.Automaton(ahocorasick.STORE_INTS)
+        for index, key in enumerate(self.keys):
+            automaton.add_word(key, index)
+        automaton.make_automaton()
+        return automaton, np.array([len(key) for key in self.keys])
+
+    def __call__(self, span: Span) -> Span:
+        if not self.keys:
+            return span
+        automaton, term_lengths = self._automaton
+        text = self.characters[span.tokens].tobytes().decode("utf-32-le")
+        ends, terms = np.fromiter(chain.from_iterable(automaton.iter(text)), int).reshape(-1, 2).T
+        lengths = term_lengths[terms]
+        starts = ends - lengths + 1
+        order = np.lexsort((starts, -lengths))
+        kept = order[_longest_first(starts[order], lengths[order], len(text))]
+        kept = kept[np.argsort(starts[kept])]
+        return span.merged(starts[kept], lengths[kept], terms[kept] + len(self.characters))
+
+
+def term_merger(terms: Sequence[str], vocabulary: Vocabulary) -> tuple[TermMerger, list[str]]:
+    """The merger and the names of its new ids. Terms with a word that the text lacks drop out."""
+    if len(terms) > MAX_TERMS:
+        raise SpembedError(f"{len(terms):,} terms are too many. Give at most {MAX_TERMS:,}.")
+    spelled = [tokenize(term, keep_case=vocabulary.keep_case) for term in terms]
+    for term, tokens in zip(terms, spelled, strict=True):
+        if len(tokens) > MAX_TERM_TOKENS:
+            raise SpembedError(
+                f"The term {shown(term)} has {len(tokens)} tokens; the limit is "
+                f"{MAX_TERM_TOKENS}. Put one term on each line."
+            )
+    words = list(dict.fromkeys(chain.from_iterable(spelled)))
+    present = {word: i for word, i in zip(words, vocabulary.find(words), strict=True) if i >= 0}
+    if len(present) > _MAX_TERM_WORDS:
+        raise SpembedError(f"The terms use over {_MAX_TERM_WORDS:,} distinct words. Give fewer.")
+    characters = np.full(len(vocabulary.counts), _OTHER, "<u4")
+    characters[list(present.values())] = _FIRST_CHARACTER + np.arange(len(present))
+    names: dict[str, str] = {}
+    for term, tokens in zip(terms, spelled, strict=True):
+        if len(tokens) > 1 and all(token in present for token in tokens):
+            names.setdefault("".join(chr(characters[present[token]]) for token in tokens), term)
+    return TermMerger(characters, list(names)), list(names.values())

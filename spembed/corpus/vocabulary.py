@@ -1,0 +1,93 @@
+"""Word types: the corpus's spellings, folded, and numbered from the most frequent down."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from spembed.arrays import Array, slices
+from spembed.corpus import interning
+from spembed.corpus.spelling import fold
+from spembed.corpus.tokenizer import DIGIT, LETTER, as_bytes, token_kinds
+from spembed.files.storage import Folder
+
+BOUNDARY = 0
+
+
+def _folded(spellings: Array, keep_case: bool) -> Array:
+    starts, ends = interning.spans(spellings)
+    # In small batches, most text passes the normaliser's quick check.
+    batches = (
+        spellings[starts[part.start] : ends[part.stop - 1] + 1].tobytes().decode("utf-8", "replace")
+        for part in slices(len(starts), 256)
+    )
+    folded = b"".join(fold(batch, keep_case=keep_case).encode() for batch in batches)
+    return np.frombuffer(b"\n " + folded, np.uint8)  # The boundary comes first.
+
+
+def build_vocabulary(corpus: Folder, folder: Folder, keep_case: bool) -> None:
+    spellings, spelling_counts = corpus.load("spellings"), corpus.load("counts")
+    table = interning.StringTable(len(spelling_counts) + 1)
+    types = table.add_blob(_folded(spellings, keep_case))[1:]
+    counts = np.zeros(table.size, np.int64)
+    np.add.at(counts, types, spelling_counts)
+    order = np.concatenate([[BOUNDARY], 1 + np.argsort(-counts[1:], kind="stable")])
+    rank = np.empty(table.size, np.int32)
+    rank[order] = np.arange(table.size)
+    types = rank[types]
+
+    most = np.zeros(table.size, np.int64)
+    np.maximum.at(most, types, spelling_counts)
+    winners = np.flatnonzero(spelling_counts == most[types])[::-1]
+    commonest = np.zeros(table.size, np.int32)
+    commonest[types[winners]] = winners
+
+    words = interning.select(table.blob, order)
+    folder.save("words", words)
+    folder.save("counts", counts[order])
+    folder.save("kinds", token_kinds(words, *interning.spans(words)))
+    folder.save("types", types)
+    folder.save("commonest", commonest)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    corpus: Folder
+    folder: Folder
+    keep_case: bool
+
+    @cached_property
+    def counts(self) -> Array:
+        return self.folder.load("counts")
+
+    @cached_property
+    def word_ids(self) -> Array:
+        """The types that hold a letter: not numbers, and not punctuation."""
+        return np.flatnonzero(self.folder.load("kinds") == LETTER)
+
+    @cached_property
+    def totals(self) -> tuple[int, int]:
+        """The corpus's running words and distinct words, numbers included."""
+        counted = self.counts[self.folder.load("kinds") >= DIGIT]
+        return int(counted.sum()), len(counted)
+
+    def names(self, ids: Array) -> list[str]:
+        return interning.strings(interning.select(self.folder.load("words"), ids))
+
+    def commonest_spellings(self, ids: Array) -> list[str]:
+        chosen = self.folder.load("commonest")[ids]
+        blob = interning.select(self.corpus.load("spellings"), chosen)
+        return fold(blob.tobytes().decode("utf-8", "replace"), keep_case=True).split(" ")[:-1]
+
+    def find(self, tokens: Sequence[str]) -> Array:
+        """The id of each folded token, or -1."""
+        table = interning.StringTable(len(self.counts) + len(tokens))
+        table.add_blob(self.folder.load("words"))
+        ids = table.add_blob(as_bytes("".join(f"{token} " for token in tokens)))
+        return np.where(ids < len(self.counts), ids, -1)
+
+    def find_any_case(self, tokens: Sequence[str]) -> Array:
+        """A row of ids for each lower-case token: itself and its capitalised forms, or -1."""
+        cases = [str.lower, str.capitalize, str.upper] if self.keep_case else [str]
+        return self.find([case(token) for token in tokens for case in cases]).reshape(-1, len(cases))

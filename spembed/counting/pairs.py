@@ -1,0 +1,89 @@
+"""Counts of word pairs, kept per pattern and order, with the places of two examples."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from scipy import sparse
+
+from spembed.arrays import Array, slices
+from spembed.compute.jit import kernel
+from spembed.compute.runner import Runner
+from spembed.compute.runs import COUNT, KEY, count_keys, count_placed_keys
+from spembed.compute.tally import Tally
+from spembed.counting.matcher import PATTERN_BITS, ROW_BITS, Matcher
+from spembed.files.storage import Folder
+
+Result = TypeVar("Result")
+
+_READ_ROWS = 1 << 20
+
+
+def _count_shard(matcher: Matcher, placed: bool, shard: int) -> Array:
+    keys, positions = matcher.instances(shard)
+    return count_placed_keys(keys, positions) if placed else count_keys(keys)
+
+
+def count_pairs(
+    matcher: Matcher, runner: Runner, consume: Callable[[Array], Result], *, placed: bool
+) -> Iterator[Result]:
+    """Hand the run of all instances to `consume`, in pieces."""
+    tally = Tally(runner, width=4 if placed else 2)
+    counting = tally.count(partial(_count_shard, matcher, placed), matcher.stream.shards)
+    deque(matcher.stream.track(counting, "Counting pairs"), maxlen=0)
+    return tally.pieces(consume)
+
+
+@kernel
+def _sum_patterns(run: Array, chosen: Array) -> tuple[Array, Array, Array]:
+    """Each ordered pair's X, Y and count over the chosen patterns."""
+    xs, ys = np.empty(len(run), np.int32), np.empty(len(run), np.int32)
+    counts = np.empty(len(run), np.float64)
+    size, last = 0, -1
+    for row in range(len(run)):
+        if chosen[run[row, KEY] & (1 << PATTERN_BITS) - 1]:
+            pair = run[row, KEY] >> PATTERN_BITS
+            if pair != last:
+                xs[size], ys[size] = pair >> ROW_BITS, pair & (1 << ROW_BITS) - 1
+                counts[size] = 0
+                size, last = size + 1, pair
+            counts[size - 1] += run[row, COUNT]
+    return xs[:size].copy(), ys[:size].copy(), counts[:size].copy()
+
+
+@dataclass(frozen=True)
+class PairCounts:
+    """The array `pairs` of a folder, whose keys number these patterns and `size` rows."""
+
+    folder: Folder
+    patterns: Sequence[str]
+    size: int
+
+    def __len__(self) -> int:
+        return len(self.folder.load("pairs"))
+
+    def ordered(self, patterns: Sequence[str]) -> sparse.csr_array:
+        """M[x, y]: the instances over some patterns. float64 counts exactly up to 2**53."""
+        chosen = np.zeros(1 << PATTERN_BITS, bool)
+        chosen[: len(self.patterns)] = [pattern in patterns for pattern in self.patterns]
+        parts = [
+            _sum_patterns(self.folder.load("pairs")[part], chosen)
+            for part in slices(len(self), _READ_ROWS) or [slice(0)]
+        ]
+        xs, ys, counts = map(np.concatenate, zip(*parts, strict=True))
+        return sparse.csr_array((counts, (xs, ys)), shape=(self.size, self.size))
+
+    def matrix(self, patterns: Sequence[str]) -> sparse.csr_array:
+        """M[i, j] = M[j, i]: the instances in both orders."""
+        ordered = self.ordered(patterns)
+        return ordered + ordered.T.tocsr()
+
+    def between(self, x: int, y: int) -> Array:
+        """The rows of the run in which x fills X and y fills Y."""
+        run = self.folder.load("pairs")
+        low = (x << ROW_BITS | y) << PATTERN_BITS
+        start, stop = np.searchsorted(run[:, KEY], [low, low + (1 << PATTERN_BITS)])
+        return run[start:stop].copy()

@@ -1,0 +1,134 @@
+"""Counts of the words within two tokens of each word, in blocks of rows on disk."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from spembed import progress
+from spembed.arrays import Array, slices
+from spembed.compute.jit import kernel
+from spembed.compute.runner import JOB_MEMORY, Runner
+from spembed.compute.runs import COUNT, KEY, count_keys
+from spembed.compute.tally import Tally
+from spembed.corpus.stream import TokenStream
+from spembed.corpus.vocabulary import BOUNDARY
+from spembed.files.storage import Folder
+
+OFFSETS = 4
+_LINE_END = -2
+_MAX_GROUP = 8
+
+
+@kernel
+def _window_keys(
+    rows: Array, start: int, stop: int, contexts: int, positional: bool, keys: Array, size: int
+) -> int:
+    """Append row * columns + column for each word and context. Returns the new size."""
+    spread = OFFSETS if positional else 1
+    step = 1 if positional else 0
+    limit = np.uint32(contexts)
+    for at in range(start, stop):
+        here = np.uint64(at)
+        row, one, two = np.int64(rows[here]), np.uint64(1), np.uint64(2)
+        base = row * contexts * spread
+        near_left, near_right = rows[here - one], rows[here + one]
+        around = (rows[here - two], near_left, near_right, rows[here + two])
+        reached = (near_left != _LINE_END, True, True, near_right != _LINE_END)
+        for offset in range(OFFSETS):
+            context = around[offset]
+            keys[np.uint64(size)] = base + context * spread + offset * step
+            size += (row >= 0) & (np.uint32(context) < limit) & reached[offset]
+    return size
+
+
+@dataclass(frozen=True)
+class _WindowCounter:
+    stream: TokenStream
+    row_of: Array
+    contexts: int
+    positional: bool
+    key_type: type
+
+    def __call__(self, shards: slice) -> Array:
+        keys: Array = np.empty(OFFSETS * sum(self.stream.sizes[shards]) + 1, self.key_type)
+        size = 0
+        for shard in self.stream.shards[shards]:
+            span = self.stream.read(shard, self.row_of)
+            size = _window_keys(
+                span.tokens, span.start, span.stop, self.contexts, self.positional, keys, size
+            )
+        return count_keys(keys[:size])
+
+
+@kernel
+def _split_rows(run: Array, columns: int, first_row: int, rows: int) -> tuple[Array, Array, Array]:
+    """A run as a compressed sparse block, with its rows' lengths in place of pointers."""
+    lengths = np.zeros(rows, np.int32)
+    indices, counts = np.empty(len(run), np.int32), np.empty(len(run), np.int64)
+    row, row_start = 0, first_row * columns
+    for at in range(len(run)):
+        while run[at, KEY] >= row_start + columns:
+            row, row_start = row + 1, row_start + columns
+        lengths[row] += 1
+        indices[at], counts[at] = run[at, KEY] - row_start, run[at, COUNT]
+    return lengths, indices, counts
+
+
+def count_windows(
+    stream: TokenStream,
+    row_of_type: Array,
+    contexts: int,
+    positional: bool,
+    folder: Folder,
+    runner: Runner,
+) -> None:
+    """The first `contexts` rows are contexts: once, or once for each offset if `positional`."""
+    rows = int(row_of_type.max()) + 1
+    columns = contexts * (OFFSETS if positional else 1)
+    row_of = np.array(row_of_type)
+    row_of[BOUNDARY] = _LINE_END
+    key_type = np.uint32 if rows * columns < 1 << 32 else np.int64  # Half the bytes to sort.
+    count = _WindowCounter(stream, row_of, contexts, positional, key_type)
+    # Shards counted together share most of their keys, which leaves less to merge.
+    room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
+    groups = slices(len(stream.sizes), min(_MAX_GROUP, room, -(-len(stream.sizes) // runner.jobs)))
+    tally = Tally(runner)
+    sizes = [sum(stream.sizes[group]) for group in groups]
+    deque(progress.track(tally.count(count, groups), "Counting windows", sizes, "tokens"), maxlen=0)
+
+    def split(run: Array) -> tuple[int, Array, Array, Array, Array]:
+        first, last = (run[[0, -1], KEY] // columns).tolist() if len(run) else (0, -1)
+        lengths, indices, counts = _split_rows(run, columns, first, last + 1 - first)
+        small = counts.astype(np.uint32) if counts.max(initial=0) < 1 << 32 else counts
+        return first, lengths, indices, small, np.bincount(indices, counts, columns)
+
+    lengths, column_sums = np.zeros(rows, np.int64), np.zeros(columns)
+    starts: list[int] = []
+    for first, part, indices, counts, sums in tally.pieces(split, group=columns):
+        if len(part):
+            lengths[first : first + len(part)] = part
+            column_sums += sums
+            folder.save(f"columns-{len(starts)}", indices)
+            folder.save(f"counts-{len(starts)}", counts)
+            starts.append(first)
+    folder.save("lengths", lengths)
+    folder.save("column_sums", column_sums)
+    folder.save("starts", np.array([*starts, rows]))
+
+
+class WindowCounts:
+    """Reads the blocks back. Rows before the first block are empty."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self.starts = folder.load("starts").tolist()
+        self.lengths, self.column_sums = folder.load("lengths"), folder.load("column_sums")
+        self.shape = len(self.lengths), len(self.column_sums)
+
+    def block(self, number: int) -> sparse.csr_array:
+        lengths = self.lengths[self.starts[number] : self.starts[number + 1]]
+        pointers = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+        arrays = (self._folder.load(f"{name}-{number}") for name in ("counts", "columns"))
+        return sparse.csr_array((*arrays, pointers), shape=(len(lengths), self.shape[1]))

@@ -1,0 +1,1 @@
+"""Finding the symmetric patterns of a corpus."""

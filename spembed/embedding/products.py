@@ -1,0 +1,151 @@
+"""Products of a sparse matrix, held in blocks of rows, with dense ones.
+
+Dense matrices are cut into panels of a few columns, shaped (panels, rows, PANEL). One panel fits
+the processor's cache, and a thread owns it, so no sum depends on the number of threads.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from spembed.arrays import Array, slices
+from spembed.compute.jit import kernel
+from spembed.compute.runner import Runner
+from spembed.corpus.tokenizer import read_only
+
+PANEL = 64
+_BLOCK_ENTRIES = 1 << 22
+
+
+@kernel
+def _gather(rows: tuple[Array, Array, Array], panel: Array, out: Array) -> None:
+    """out = rows @ panel."""
+    pointers, indices, values = rows
+    for row in range(len(out)):
+        total = np.zeros(PANEL, np.float32)
+        for entry in range(pointers[row], pointers[row + 1]):
+            value, column = values[np.uint64(entry)], np.uint32(indices[np.uint64(entry)])
+            for k in range(PANEL):
+                total[k] += value * panel[column, k]
+        for k in range(PANEL):
+            out[row, k] = total[k]
+
+
+@kernel
+def _scatter(rows: tuple[Array, Array, Array], panel: Array, out: Array) -> None:
+    """out += rows.T @ panel."""
+    pointers, indices, values = rows
+    source = np.empty(PANEL, np.float32)
+    for row in range(len(panel)):
+        for k in range(PANEL):
+            source[k] = panel[row, k]
+        for entry in range(pointers[row], pointers[row + 1]):
+            value, column = values[np.uint64(entry)], np.uint32(indices[np.uint64(entry)])
+            for k in range(PANEL):
+                out[column, k] += value * source[k]
+
+
+def new_panels(panels: int, rows: int) -> Array:
+    """Zeros that start on a cache line."""
+    size = panels * rows * PANEL
+    flat = np.zeros(size + 16, np.float32)
+    skip = -flat.ctypes.data % 64 // 4
+    return flat[skip : skip + size].reshape(panels, rows, PANEL)
+
+
+def to_panels(matrix: Array) -> Array:
+    parts = slices(matrix.shape[1], PANEL)
+    panels = new_panels(len(parts), len(matrix))
+    for panel, part in zip(panels, parts, strict=True):
+        panel[:, : part.stop - part.start] = matrix[:, part]
+    return panels
+
+
+def from_panels(panels: Array) -> Array:
+    return panels.transpose(1, 0, 2).reshape(panels.shape[1], len(panels) * PANEL)
+
+
+class Operator(Protocol):
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
+        """The first `rows` rows of self @ panels."""
+
+    def transposed_times(self, panels: Array, runner: Runner) -> Array:
+        """self.T @ panels, over as many first rows as the panels have."""
+
+
+@dataclass(frozen=True)
+class RowBlocks:
+    """Block i holds the rows from starts[i] to starts[i + 1]. It may be loaded from disk."""
+
+    shape: tuple[int, int]
+    starts: Sequence[int]
+    load: Callable[[int], sparse.csr_array]
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "RowBlocks":
+        cuts = np.searchsorted(matrix.indptr, np.arange(0, matrix.nnz, _BLOCK_ENTRIES))
+        starts = np.unique([0, *cuts, matrix.shape[0]]).tolist()
+        blocks = [matrix[starts[i] : starts[i + 1]] for i in range(len(starts) - 1)]
+        return cls(matrix.shape, starts, blocks.__getitem__)
+
+    def _sweep(self, rows: int, step: Callable[[tuple[Array, ...], slice], None]) -> None:
+        for number, start in enumerate(self.starts[:-1]):
+            if start < rows:
+                block = self.load(number)
+                arrays = block.indptr, block.indices, block.data.astype(np.float32, copy=False)
+                step(tuple(map(read_only, arrays)), slice(start, start + block.shape[0]))
+
+    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
+        out = new_panels(len(panels), rows)
+        runner.each(
+            lambda p: self._sweep(rows, lambda block, part: _gather(block, panels[p], out[p, part])),
+            range(len(panels)),
+        )
+        return out
+
+    def transposed_times(self, panels: Array, runner: Runner) -> Array:
+        out = new_panels(len(panels), self.shape[1])
+        runner.each(
+            lambda p: self._sweep(
+                panels.shape[1], lambda block, part: _scatter(block, panels[p, part], out[p])
+            ),
+            range(len(panels)),
+        )
+        return out
+
+
+@dataclass(frozen=True)
+class Product:
+    """left @ right, never formed."""
+
+    left: Operator
+    right: Operator
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.shape[0], self.right.shape[1]
+
+    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
+        return self.left.times(self.right.times(panels, self.right.shape[0], runner), rows, runner)
+
+    def transposed_times(self, panels: Array, runner: Runner) -> Array:
+        return self.right.transposed_times(self.left.transposed_times(panels, runner), runner)
+
+
+def matmul(left: Array, right: Array, runner: Runner) -> Array:
+    """left @ right for a tall dense `left`, by blocks of rows."""
+    out = np.empty((len(left), right.shape[1]), np.float32)
+    runner.each(lambda part: np.matmul(left[part], right, out=out[part]), slices(len(left), 2048))
+    return out
+
+
+def inner(left: Array, right: Array, runner: Runner) -> Array:
+    """left.T @ right for tall dense matrices, summed in float64."""
+    parts = runner.map(lambda part: left[part].T @ right[part], slices(len(left), 2048))
+    return sum(parts, np.zeros((left.shape[1], right.shape[1])))

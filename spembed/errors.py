@@ -1,0 +1,40 @@
+"""The errors that a user can cause and mend."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class SpembedError(ValueError):
+    """Bad input. The message names the value and the fix."""
+
+
+class UnknownWordError(SpembedError, KeyError):
+    """A word that has no vector. It is a KeyError too, as in gensim."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def shown(value: object, limit: int = 80) -> str:
+    """Quote a user's value for a message, however long it is."""
+    text = str(value)
+    return repr(text if len(text) <= limit else text[:limit] + "…")
+
+
+def unknown_choice(kind: str, value: str, choices: Iterable[str]) -> SpembedError:
+    names = list(choices)
+    close = difflib.get_close_matches(value, names, n=1)
+    guess = f" Did you mean {close[0]!r}?" if close else ""
+    return SpembedError(f"Unknown {kind} {shown(value)}.{guess} Choose from: {', '.join(names)}.")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise SpembedError(
+            f"{purpose} needs {module}, which could not be imported ({error}). Install the "
+            f"extra {extra!r}: run `pip install '.[{extra}]'` in spembed's source folder."
+        ) from error

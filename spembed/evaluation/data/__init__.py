@@ -1,0 +1,1 @@
+"""The built-in ratings. CREDITS.md names their authors."""

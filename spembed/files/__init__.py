@@ -1,0 +1,1 @@
+"""Decoding what people saved, and writing without losing anything."""

@@ -1,0 +1,112 @@
+"""Patterns, and the files that list them: one to a line, as `from X to Y | antonym`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from spembed.corpus.tokenizer import tokenize
+from spembed.errors import SpembedError, shown
+from spembed.files.decoding import read_lines
+from spembed.files.tables import content_lines
+
+SYMMETRIC, ANTONYM, CONTRAST, LIST = "symmetric", "antonym", "contrast", "list"
+BUILT_IN_ROLES = (SYMMETRIC, ANTONYM, CONTRAST, LIST)
+WILDCARDS = ("X", "Y")
+MAX_PATTERNS = 2000
+MAX_PATTERN_TOKENS = 12
+
+_COMMENT = re.compile(r"(?<!\S)#.*")
+# Any relation may follow a bar, a tab or a semicolon; the known ones may follow less.
+_ROLE = re.compile(
+    r'(?:[|\t;] *"?(?P<any>[^\W\d][\w-]+)|[,:= ]"?(?P<known>symmetric|antonym|contrast|list|is-a))'
+    r'"?$',
+    re.IGNORECASE,
+)
+_HEADER = re.compile(r'"?patterns?"?(\W+(role|relation)s?\b.*)?', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Lower-case tokens around the wildcards `X` and `Y`, and what the pattern is evidence of."""
+
+    tokens: tuple[str, ...]
+    role: str = SYMMETRIC
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.tokens)
+
+    @property
+    def words(self) -> list[str]:
+        return [token for token in self.tokens if token not in WILDCARDS]
+
+
+@dataclass(frozen=True)
+class PatternSummary:
+    """A row of the table of discovered patterns."""
+
+    pattern: str
+    role: str
+    symmetry: float
+    count: int
+    example: str
+
+
+def parse_pattern(line: str) -> Pattern:
+    """Raises ValueError with the cause."""
+    text = _COMMENT.sub("", line).strip().strip(";|\t ")
+    text = re.sub(r'(?<=[^\s,]),+$|^,+(?=[^\s,])', "", text)  # A spreadsheet's empty cells.
+    role = SYMMETRIC
+    if found := _ROLE.search(text):
+        role = (found["any"] or found["known"]).lower()
+        text = text[: found.start()].rstrip()
+        if found["known"] and found[0].startswith(" "):
+            text = re.sub(r"[|;:=]$|(?<! ),$", "", text)
+    text = text.strip().removeprefix('"').removesuffix('"') if '"' in text else text
+    if "|" in text or "\t" in text.strip():
+        raise ValueError("must have a single word as its role, after the bar")
+    tokens = tokenize(text, keep_case=True)
+    # Lower case serves where there are no capitals. Spanish needs them: `X y Y`.
+    marks = [mark if mark in tokens else mark.lower() for mark in WILDCARDS]
+    if any(tokens.count(mark) != 1 for mark in marks) or "\n" in tokens:
+        raise ValueError("must have exactly one X and one Y")
+    if not 3 <= len(tokens) <= MAX_PATTERN_TOKENS:
+        raise ValueError(f"must have 3 to {MAX_PATTERN_TOKENS} tokens, X and Y among them")
+    lowered = tokenize(text)
+    spelled = (t.upper() if t in marks else low for t, low in zip(tokens, lowered, strict=True))
+    return Pattern(tuple(spelled), "antonym" if role == "antonyms" else role)
+
+
+def parse_patterns(lines: Sequence[str], name: str) -> list[Pattern]:
+    numbered = content_lines(lines, name)
+    # A spreadsheet's header, and any title above it.
+    headers = [i for i, (_, line) in enumerate(numbered[:4]) if _HEADER.fullmatch(line.strip())]
+    patterns: dict[Pattern, None] = {}
+    for number, line in numbered[headers[0] + 1 if headers else 0 :]:
+        try:
+            patterns[parse_pattern(line)] = None
+        except ValueError as error:
+            raise SpembedError(
+                f"{name}, line {number}: the pattern {shown(line.strip())} {error}. Write it like "
+                "`X and Y` or `from X to Y | antonym`, or start the line with # for a comment."
+            ) from error
+        if len(patterns) > MAX_PATTERNS:
+            raise SpembedError(f"{name} has more than {MAX_PATTERNS:,} patterns. Keep fewer.")
+    if not patterns:
+        raise SpembedError(f"{name} holds no pattern. Write one on each line, like `X and Y`.")
+    return list(patterns)
+
+
+def read_patterns(path: Path) -> list[Pattern]:
+    return parse_patterns(read_lines(path, "pattern file"), str(path))
+
+
+def format_patterns(annotated: Iterable[tuple[Pattern, str]]) -> str:
+    lines = [
+        "# Edit this file, and the next `spembed build` obeys it. One pattern to a line.",
+        "# After the bar comes its role: symmetric, antonym (what --beta acts on), or a",
+        "# relation of your own for --weight.",
+        *(f"{pattern.text:<24} | {pattern.role:<10} # {note}" for pattern, note in annotated),
+    ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,1 @@
+"""Splitting a word's uses into senses with a masked language model."""

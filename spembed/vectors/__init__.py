@@ -1,0 +1,1 @@
+"""The object that users query, its folder and its exports."""

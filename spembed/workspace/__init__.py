@@ -1,0 +1,1 @@
+"""The folder that caches each stage, and the pipeline that fills it."""
