@@ -6,9 +6,12 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from spembed.errors import SpembedError, shown
 
@@ -103,3 +106,8 @@ class Runner:
     ) -> Iterator[Result]:
         """Like `map`, on the cluster's workers if there is one."""
         return self.cluster.map(function, items) if self.cluster else self.map(function, items)
+
+
+def single_threaded_blas() -> AbstractContextManager[object]:
+    """Leave parallelism to the runner, whose blocks do not depend on the number of threads."""
+    return threadpool_limits(1, "blas")

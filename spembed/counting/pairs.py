@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -56,11 +56,15 @@ def _sum_patterns(run: Array, chosen: Array) -> tuple[Array, Array, Array]:
 
 @dataclass(frozen=True)
 class PairCounts:
-    """The array `pairs` of a folder, whose keys number these patterns and `size` rows."""
+    """The array `pairs` of a folder. Its keys number these patterns and `size` counted rows.
+
+    Row i of the matrices is the counted row `rows[i]`.
+    """
 
     folder: Folder
     patterns: Sequence[str]
     size: int
+    rows: Array
 
     def __len__(self) -> int:
         return len(self.folder.load("pairs"))
@@ -74,16 +78,27 @@ class PairCounts:
             for part in slices(len(self), _READ_ROWS) or [slice(0)]
         ]
         xs, ys, counts = map(np.concatenate, zip(*parts, strict=True))
-        return sparse.csr_array((counts, (xs, ys)), shape=(self.size, self.size))
+        renumbered = np.full(self.size, -1, np.int32)
+        renumbered[self.rows] = np.arange(len(self.rows))
+        xs, ys = renumbered[xs], renumbered[ys]
+        kept = (xs >= 0) & (ys >= 0)
+        return sparse.csr_array((counts[kept], (xs[kept], ys[kept])), shape=(len(self.rows),) * 2)
 
     def matrix(self, patterns: Sequence[str]) -> sparse.csr_array:
         """M[i, j] = M[j, i]: the instances in both orders."""
         ordered = self.ordered(patterns)
         return ordered + ordered.T.tocsr()
 
+    def among_joined_rows(self, patterns: Sequence[str]) -> "PairCounts":
+        """Without the rows that none of these patterns joins to another."""
+        ordered = self.ordered(patterns)
+        joined = np.diff(ordered.indptr) > 0
+        joined[ordered.indices] = True
+        return replace(self, rows=self.rows[joined])
+
     def between(self, x: int, y: int) -> Array:
         """The rows of the run in which x fills X and y fills Y."""
         run = self.folder.load("pairs")
-        low = (x << ROW_BITS | y) << PATTERN_BITS
+        low = (int(self.rows[x]) << ROW_BITS | int(self.rows[y])) << PATTERN_BITS
         start, stop = np.searchsorted(run[:, KEY], [low, low + (1 << PATTERN_BITS)])
         return run[start:stop].copy()

@@ -79,4 +79,7 @@ def project(space: Space, dimensions: int, runner: Runner) -> DenseSpace:
     mixers = [space.mixer(np.arange(part.start, part.stop)) for part in parts]
     mixer = RowBlocks((rows, rows), [*(part.start for part in parts), rows], mixers.__getitem__)
     reduced = truncated_svd(Product(mixer, RowBlocks.of(space.base)), dimensions, runner)[0]
+    # A row outside the fitted span is like no other word, and a random direction says the same.
+    lost = np.flatnonzero(np.abs(reduced).max(axis=1) < _NEGLIGIBLE)
+    reduced[lost] = np.random.default_rng(0).standard_normal((len(lost), reduced.shape[1]))
     return DenseSpace(unit_rows(reduced))

@@ -1,0 +1,178 @@
+"""Ratings, antonym and synonym pairs, and analogy questions, as their publishers saved them."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.errors import SpembedError, shown
+from spembed.files.decoding import read_lines
+from spembed.files.tables import content_lines, split_rows
+
+BUILT_IN = ("simlex999", "wordsim353", "wordsim353-sim", "wordsim353-rel")
+
+_NUMBER = re.compile(r"[-+]?([0-9]{1,30}([.,][0-9]*)?|[.,][0-9]+)(e[-+]?[0-9]{1,2})?", re.I)
+_LABELS = {"antonym": 1.0, "ant": 1.0, "synonym": 0.0, "syn": 0.0}
+_SCORE_HEADER = re.compile(r"simlex|score|similarity|rating|mean|human|average|avg|gold", re.I)
+_SUFFIX = re.compile(r"(.+)[-_]([nvjar])", re.I)
+_POS = {"a": "A", "j": "A", "adj": "A", "adjective": "A", "n": "N", "noun": "N", "v": "V", "verb": "V"}
+
+Row: TypeAlias = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """With `is_contrast`, a score of 1 marks antonyms and 0 synonyms."""
+
+    name: str
+    pairs: list[tuple[str, str]]
+    scores: Array
+    pos: list[str | None]
+    first_line: int = 1
+
+    @property
+    def is_contrast(self) -> bool:
+        return set(self.scores.tolist()) == {0.0, 1.0}
+
+    def subset(self, chosen: Sequence[int], name: str) -> "Ratings":
+        pairs, pos = [self.pairs[i] for i in chosen], [self.pos[i] for i in chosen]
+        return Ratings(name, pairs, self.scores[list(chosen)], pos)
+
+
+@dataclass(frozen=True)
+class Analogies:
+    """a is to b as c is to d."""
+
+    name: str
+    questions: list[tuple[str, ...]]
+    first_line: int = 1
+
+
+Dataset: TypeAlias = Ratings | Analogies
+
+
+def _number(cell: str) -> float | None:
+    plain = cell.replace("\u2212", "-").strip("'").removesuffix("%").strip()
+    return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
+
+
+def _value(cell: str) -> float | None:
+    return _LABELS.get(cell.lower(), _number(cell))
+
+
+def _layout(cells: list[str]) -> tuple[int, int] | None:
+    """Where a row's two words start, and its first score."""
+    is_word = [bool(cell) and _number(cell) is None for cell in cells]
+    start = next((i for i in range(len(cells) - 1) if is_word[i] and is_word[i + 1]), None)
+    if start is None:
+        return None
+    numeric = [i for i, cell in enumerate(cells) if _number(cell) is not None]
+    after = [i for i in numeric if i > start]
+    after = after or [i for i in range(start + 2, len(cells)) if _value(cells[i]) is not None]
+    return (start, (after or numeric)[0]) if after or numeric else None
+
+
+def _columns(rows: list[Row], name: str) -> tuple[int, int, int]:
+    """The index of the first row of data, and the columns of the first word and the score."""
+    layouts = [_layout(cells) for _, cells in rows[:200]]
+    if not any(layouts):
+        line, cells = rows[min(1, len(rows) - 1)]
+        raise SpembedError(
+            f"{name}, line {line}: {shown(' '.join(cells))} has no numeric column beside two "
+            "words, and nor has any other line. Write each pair like `cat,dog,7.5`."
+        )
+    usual = Counter(filter(None, layouts)).most_common(1)[0][0]
+    first = layouts.index(usual)
+    word, score = usual
+    header = rows[first - 1][1] if first else []
+    named_words = [i for i, cell in enumerate(header) if re.match(r"word|w[12]$", cell, re.I)]
+    if len(named_words) == 2 and named_words[1] == named_words[0] + 1:
+        word = named_words[0]
+    sample = rows[first][1]
+    named = [
+        i
+        for i, cell in enumerate(header[: len(sample)])
+        if _SCORE_HEADER.search(cell) and _number(sample[i]) is not None
+    ]
+    # Without a separator of their own, a header's words do not line up with the columns.
+    return first, word, named[0] if named and not any(map(str.isdigit, header)) else score
+
+
+def _ratings(rows: list[Row], name: str) -> Ratings:
+    first, word, score = _columns(rows, name)
+    header = rows[first - 1][1] if first else None
+    data = [(line, cells) for line, cells in rows[first:] if cells != header]
+    pairs, scores = [], []
+    for line, cells in data:
+        value = _value(cells[score]) if max(score, word + 1) < len(cells) else None
+        if value is None or not (cells[word] and cells[word + 1]):
+            raise SpembedError(
+                f"{name}, line {line}: {shown(' '.join(cells))} is not two words with a number in "
+                f"column {score + 1}. Mend or remove that line."
+            )
+        if header and len(header) == score + 1 == len(cells) - 1 and "".join(cells[score:]).isdigit():
+            raise SpembedError(
+                f"{name}, line {line}: {shown(','.join(cells[score:]))} may be one number with a "
+                "decimal comma, or two columns. Use a decimal point, or another separator."
+            )
+        pairs.append((cells[word], cells[word + 1]))
+        scores.append(value)
+    pos: list[str | None] = [None] * len(pairs)
+    for column in set(range(min(len(cells) for _, cells in data))) - {word, word + 1, score}:
+        tags = [_POS.get(cells[column].lower()) for _, cells in data]
+        if sum(tag is not None for tag in tags) > len(tags) / 2:
+            pos = tags
+    suffixed = [(_SUFFIX.fullmatch(a), _SUFFIX.fullmatch(b)) for a, b in pairs]
+    if sum(bool(a and b) for a, b in suffixed) > len(pairs) / 2:
+        for index, (a, b) in enumerate(suffixed):
+            if a and b:
+                pairs[index] = a[1], b[1]
+                pos[index] = pos[index] or (_POS.get(a[2].lower()) if a[2] == b[2] else None)
+    return Ratings(name, pairs, np.array(scores), pos, data[0][0])
+
+
+def _analogies(lines: list[tuple[int, str]], name: str) -> Analogies | None:
+    rows = split_rows([(n, line) for n, line in lines if not line.lstrip('" ').startswith(":")], 4)
+    fits = [len(cells) == 4 and all(_value(cell) is None for cell in cells) for _, cells in rows]
+    has_sections = len(rows) < len(lines)
+    tagged = sum(len(cells) > 2 and cells[2].lower() in _POS for _, cells in rows) > len(rows) / 2
+    if tagged or not any(fits) or (sum(fits) < 0.8 * len(fits) and not has_sections):
+        return None
+    rows = rows[fits.index(True) :]
+    for line, cells in rows:
+        if len(cells) != 4:
+            raise SpembedError(
+                f"{name}, line {line}: {shown(' '.join(cells))} is not four words, as an analogy "
+                "question must be. Mend or remove that line."
+            )
+    return Analogies(name, [tuple(cells) for _, cells in rows], rows[0][0])
+
+
+def parse_dataset(text_lines: Sequence[str], name: str) -> Dataset:
+    lines = content_lines(text_lines, name)
+    if not lines:
+        raise SpembedError(f"{name} is empty. Write one pair on each line, like `cat,dog,7.5`.")
+    return _analogies(lines, name) or _ratings(split_rows(lines, 3), name)
+
+
+def load_dataset(dataset: "str | os.PathLike[str] | Dataset") -> Dataset:
+    """A built-in set by name, or a file."""
+    if isinstance(dataset, Ratings | Analogies):
+        return dataset
+    name = str(dataset)
+    for known in BUILT_IN:
+        if name.lower().replace("-", "") == known.replace("-", ""):
+            text = (resources.files("spembed.evaluation.data") / f"{known}.tsv").read_text("utf-8")
+            return parse_dataset(text.split("\n"), known)
+    if not os.path.exists(name):
+        raise SpembedError(
+            f"Unknown data set {shown(name, 200)}. Give {', '.join(BUILT_IN)}, or the path of a file."
+        )
+    return parse_dataset(read_lines(Path(name), "data set"), name)

@@ -1,0 +1,123 @@
+"""Score a model on a data set, and compare two models."""
+
+import os
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from spembed.arrays import Array, slices
+from spembed.errors import SpembedError, shown
+from spembed.evaluation import statistics
+from spembed.evaluation.datasets import Analogies, Dataset, load_dataset
+from spembed.evaluation.statistics import Statistic, bootstrap, interval, measure, spearman
+from spembed.vectors.queries import Similarities
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Scores over all pairs, an unknown word scoring 0. None means undefined or not applicable.
+
+    `interval` is the 95% bootstrap interval of the `measure`: spearman, auc or accuracy.
+    """
+
+    dataset: str
+    measure: str
+    pairs: int
+    covered: int
+    interval: tuple[float, float] | None
+    spearman: float | None = None
+    spearman_covered: float | None = None
+    by_pos: dict[str, float | None] = field(default_factory=dict)
+    auc: float | None = None
+    auc_covered: float | None = None
+    accuracy: float | None = None
+    accuracy_covered: float | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The first model's score less the second's, by a paired bootstrap."""
+
+    dataset: str
+    difference: float | None
+    interval: tuple[float, float] | None
+    p_value: float | None
+
+
+@dataclass(frozen=True)
+class _Answers:
+    measure: str
+    statistic: Statistic
+    scores: Array
+    gold: Array
+    covered: Array
+
+
+def _solve(model: Similarities, dataset: Analogies, covered: Array) -> Array:
+    """1 where the word nearest to b - a + c, those three left out, is d."""
+    right = np.zeros(len(covered))
+    asked = np.flatnonzero(covered)
+    for part in slices(len(asked), 64):
+        questions = [dataset.questions[index] for index in asked[part]]
+        scores = model._scores([[(a, -1), (b, 1), (c, 1)] for a, b, c, _ in questions])
+        for index, row, question in zip(asked[part], scores, questions, strict=True):
+            *given, answer = map(model._lookup.row, question)
+            row[given] = -np.inf
+            right[index] = row.argmax() == answer
+    return right
+
+
+def _answers(model: Similarities, dataset: Dataset) -> _Answers:
+    if isinstance(dataset, Analogies):
+        items: list[tuple[str, ...]] = dataset.questions
+        covered = np.array([None not in map(model._lookup.find, item) for item in items])
+    else:
+        items = list(dataset.pairs)
+        covered = np.array([first in model and second in model for first, second in items])
+    if not covered.any():
+        raise SpembedError(
+            f"No pair of {dataset.name} is covered: from line {dataset.first_line} "
+            f"({shown(' '.join(items[0]))}) on, each has a word without a vector. Check that the "
+            "language is the model's, or build with more text or a lower --min-count."
+        )
+    if isinstance(dataset, Analogies):
+        right = _solve(model, dataset, covered)
+        return _Answers("accuracy", statistics.resampled_mean, right, right, covered)
+    scores = np.zeros(len(items))
+    known = model._cosines([dataset.pairs[index] for index in np.flatnonzero(covered)])
+    scores[covered] = np.round(known.astype(np.float64), 6)  # Rounding noise must not break ties.
+    if dataset.is_contrast:
+        return _Answers("auc", statistics.resampled_auc, scores, dataset.scores, covered)
+    return _Answers("spearman", statistics.resampled_spearman, scores, dataset.scores, covered)
+
+
+def evaluate(model: Similarities, dataset: "str | os.PathLike[str] | Dataset") -> Evaluation:
+    """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
+    data = load_dataset(dataset)
+    answers = _answers(model, data)
+    statistic, scores, gold, covered = answers.statistic, answers.scores, answers.gold, answers.covered
+    by_pos = {}
+    if not isinstance(data, Analogies) and not data.is_contrast:
+        for tag in sorted(set(filter(None, data.pos))):
+            chosen = np.array([pos == tag for pos in data.pos])
+            by_pos[tag] = spearman(scores[chosen], gold[chosen])
+    figures = {
+        answers.measure: measure(statistic, scores, gold),
+        f"{answers.measure}_covered": measure(statistic, scores[covered], gold[covered]),
+    }
+    spread = interval(bootstrap(statistic, scores, gold))
+    return Evaluation(
+        data.name, answers.measure, len(scores), int(covered.sum()), spread, by_pos=by_pos, **figures
+    )
+
+
+def compare(
+    first: Similarities, second: Similarities, dataset: "str | os.PathLike[str] | Dataset"
+) -> Comparison:
+    """Test whether two models differ on a data set."""
+    data = load_dataset(dataset)
+    both = [_answers(model, data) for model in (first, second)]
+    a, b = (measure(each.statistic, each.scores, each.gold) for each in both)
+    differences = np.subtract(*(bootstrap(each.statistic, each.scores, each.gold) for each in both))
+    difference = None if a is None or b is None else a - b
+    return Comparison(data.name, difference, interval(differences), statistics.two_sided_p(differences))
