@@ -21,6 +21,10 @@ LEAST_PAIRS = 20
 HUB_SHARE = 0.2
 
 
+class NoPatternError(SpembedError):
+    pass
+
+
 def measure_candidates(vocabulary: Vocabulary, runner: Runner) -> Array:
     """One row, as `symmetry` describes it, for each template with enough pairs."""
     stream = TokenStream.open(vocabulary)
@@ -54,7 +58,7 @@ def select_patterns(
     if not passed:
         best = shares[~has_hub].max(initial=0)
         advice = f"lower --threshold to {np.floor(best * 100) / 100}, " if best >= 0.01 else ""
-        raise SpembedError(
+        raise NoPatternError(
             f"No pattern passes --threshold {threshold} in these {vocabulary.totals[0]:,} words: "
             f"a pattern needs {LEAST_PAIRS} word pairs seen twice, which takes some hundred "
             f"thousand words. Supply more text, {advice}or skip discovery with "

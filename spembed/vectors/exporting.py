@@ -139,7 +139,8 @@ _FILE_WRITERS: dict[str, Callable[[Path, list[str], Array, Array], None]] = {
 FORMATS = (*_FILE_WRITERS, "spacy", "scipy")
 
 
-def export(vectors: "Vectors", path: Path, format: str, dim: int | None) -> tuple[int, int]:
+def export(vectors: "Vectors", path: Path, format: str | None, dim: int | None) -> tuple[int, int]:
+    format = format or {".bin": "word2vec-binary", ".npz": "scipy"}.get(path.suffix, "word2vec")
     if format not in FORMATS:
         raise unknown_choice("format", format, FORMATS)
     if not path.absolute().parent.is_dir():

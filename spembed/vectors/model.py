@@ -137,7 +137,7 @@ class Vectors(Similarities):
         return find_synonyms(self, None if words is None else word_list(words), threshold, topn, mutual)
 
     def export(
-        self, path: str | os.PathLike[str], format: str = "word2vec", *, dim: int | None = None
+        self, path: str | os.PathLike[str], format: str | None = None, *, dim: int | None = None
     ) -> tuple[int, int]:
         """Write the vectors for another tool. Returns the numbers of keys and dimensions."""
         from spembed.vectors.exporting import export

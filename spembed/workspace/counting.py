@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from spembed.arrays import Array
 from spembed.corpus.lexicon import Lexicon, build_lexicon, lemmatizer
 from spembed.corpus.multiword import Text, find_multiwords, open_multiwords
 from spembed.corpus.spelling import fold_entry
@@ -116,6 +117,20 @@ class CountStages:
                 )
         words = [lexicon.words[row] for row in counts.rows.tolist()]
         return Evidence(counts, self.patterns, words, language.prefixes, language.facts.get("conjunction"))
+
+    @property
+    def row_counts(self) -> Array:
+        """How often each word of the model occurs."""
+        return self.lexicon.counts[self.evidence.counts.rows]
+
+    def forms(self) -> tuple[list[str], Array, Array]:
+        """The forms pooled under the model's words, with their rows and counts."""
+        lexicon, rows = self.lexicon, self.evidence.counts.rows
+        model_row = np.full(len(lexicon.words), -1, np.int32)
+        model_row[rows] = np.arange(len(rows))
+        kept = np.flatnonzero(model_row[lexicon.form_rows] >= 0)
+        forms = [lexicon.forms[index] for index in kept]
+        return forms, model_row[lexicon.form_rows[kept]], lexicon.form_counts[kept]
 
     def windows(self, contexts: int, *, positional: bool) -> WindowCounts:
         contexts = min(contexts, len(self.lexicon.words))

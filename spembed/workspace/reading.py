@@ -17,7 +17,7 @@ from spembed.errors import SpembedError
 from spembed.files import storage
 from spembed.files.storage import DamagedError, Folder
 from spembed.languages import GUESS_FROM_WORDS, UNKNOWN, Language, guess_language, load_language
-from spembed.patterns import ANTONYM, Pattern, PatternSummary, format_patterns, read_patterns
+from spembed.patterns import ANTONYM, CONTRAST, Pattern, PatternSummary, format_patterns, read_patterns
 from spembed.progress import log
 from spembed.workspace.store import Transaction
 
@@ -43,12 +43,14 @@ class CorpusStages:
     def read(self, sources: Sources, *, extend: bool = False) -> None:
         """Make the sources the workspace's corpus, or add them to it."""
         previous = self.text_folder() if extend else None
-        identity = sources.fingerprint() or storage.random_name()
-        self.manifest["corpus"] = storage.digest([identity, extend and self.manifest["corpus"]])
+        identity, before = sources.fingerprint() or storage.random_name(), self.manifest["corpus"]
+        self.manifest["corpus"] = storage.digest([identity, extend and before])
         try:
-            self.held.stage("text", None, lambda out: read_corpus(sources, out, self.runner, previous))
+            text = self.held.stage("text", None, lambda out: read_corpus(sources, out, self.runner, previous))
         finally:
             sources.report()
+        if previous and text.load_record("corpus") == previous.load_record("corpus"):
+            self.manifest["corpus"] = before  # Nothing was new, so the cached stages still hold.
         if not len(self.vocabulary.word_ids):
             raise SpembedError(f"There are no words in {sources.describe()}. Give some text.")
 
@@ -75,19 +77,23 @@ class CorpusStages:
             )
         return language
 
+    @property
+    def _threshold(self) -> float:
+        threshold = self.manifest["threshold"]
+        return selection.DEFAULT_THRESHOLD if threshold is None else threshold
+
     def _discovery_inputs(self) -> list[object]:
-        return [self.manifest[key] for key in ("corpus", "keep_case", "language", "threshold")]
+        return [self.manifest["corpus"], self.manifest["keep_case"], self.language.code, self._threshold]
 
     def discover(self) -> list[PatternSummary]:
         """Find the patterns. `patterns.txt` follows when the command commits."""
         vocabulary, antonyms = self.vocabulary, self.language.with_role(ANTONYM)
-        threshold = self.manifest["threshold"] or selection.DEFAULT_THRESHOLD
         measured = self.held.stage(
             "templates",
             vocabulary.keep_case,
             lambda out: out.save("measured", selection.measure_candidates(vocabulary, self.runner)),
         ).load("measured")
-        selected = selection.select_patterns(measured, vocabulary, threshold, antonyms)
+        selected = selection.select_patterns(measured, vocabulary, self._threshold, antonyms)
         patterns = list(dict.fromkeys([*selected, *antonyms]))
 
         def summarise(out: Folder) -> None:
@@ -107,14 +113,19 @@ class CorpusStages:
         file, written = self.held.path / PATTERNS_FILE, self.manifest["patterns"] or {}
         return file.exists() and _checksum(file.read_bytes()) != written.get("sha256")
 
-    def patterns(self, *, rediscover: bool) -> list[Pattern]:
+    def patterns(self, *, rediscover: bool, optional: bool) -> list[Pattern]:
         """What `patterns.txt` says. Unless it was edited, it first follows the corpus."""
         file, written = self.held.path / PATTERNS_FILE, self.manifest["patterns"] or {}
         is_current = written.get("inputs") == self._discovery_inputs()
         if self._file_is_users() and (is_current or not rediscover):
             log.info("Using the patterns of %s, as edited.", file)
         elif not (is_current and file.exists()):
-            return [_as_pattern(row) for row in self.discover()]
+            try:
+                return [_as_pattern(row) for row in self.discover()]
+            except selection.NoPatternError:
+                if not optional:
+                    raise
+                return self.language.with_role(ANTONYM)
         return read_patterns(file)
 
     def commit(self) -> None:
@@ -131,8 +142,8 @@ class CorpusStages:
             self.manifest["patterns"] = {"sha256": checksum, "inputs": self._discovery_inputs()}
         self.held.commit()
 
-    def warn_without_antonyms(self, patterns: Sequence[Pattern]) -> None:
-        if not any(pattern.role == ANTONYM for pattern in patterns):
+    def warn_without_antonyms(self, roles: Sequence[str], recipe: str) -> None:
+        if ANTONYM not in roles and not (recipe == "hybrid" and CONTRAST in roles):
             lacking = "" if self.language.patterns else f" spembed has none for {self.language.name}."
             log.warning(
                 "There is no antonym pattern, so β (--beta) has nothing to act on.%s To mark one, "

@@ -1,4 +1,4 @@
-"""The workspace folder: its manifest, its lock, and its cache of finished stages.
+"""The workspace folder: its lock and its cache of finished stages.
 
 A stage's folder is named after everything that went into it, and appears by one rename. The
 manifest changes only when a command has succeeded.
@@ -9,46 +9,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from spembed.errors import SpembedError
 from spembed.files import storage
-from spembed.files.storage import DamagedError, Folder
+from spembed.files.storage import Folder
 from spembed.progress import log
+from spembed.workspace.manifest import MANIFEST, read_manifest
 
-FORMAT = 1
-MANIFEST = "spembed-workspace.json"
 STAGES = "spembed-stages"
 _STAGE_NAME = re.compile(r"(?P<corpus>[0-9a-f]{16})-(?P<kind>[a-z]+)-[0-9a-f]{16}")
 _DRAFT_NAME = re.compile(r"draft-[0-9a-f]{16}")
 _KEPT_OF_A_KIND = 4
-_FIELDS: dict[str, Any] = {
-    "corpus": str | None,
-    "keep_case": bool,
-    "language": str | None,
-    "threshold": float | None,
-    "patterns": dict | None,
-    "last_model": str | None,
-}
-
-
-def read_manifest(path: Path) -> dict[str, Any]:
-    """The manifest, or that of an empty workspace."""
-    file = path / MANIFEST
-    if path.exists() and not path.is_dir():
-        raise SpembedError(f"--workdir {path} is a file. Give a folder.")
-    if not file.exists():
-        return {"format": FORMAT, **dict.fromkeys(_FIELDS), "keep_case": False}
-    manifest = storage.read_json(file)
-    storage.check_format(file, manifest, FORMAT)
-    for name, kind in _FIELDS.items():
-        if name not in manifest or not isinstance(manifest[name], kind):
-            raise DamagedError(file, f"its {name!r} is missing or wrong")
-    if not re.fullmatch("[0-9a-f]{16}", manifest["corpus"] or "0" * 16):
-        raise DamagedError(file, "its 'corpus' is wrong")
-    return manifest
 
 
 class Transaction:

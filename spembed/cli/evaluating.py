@@ -1,0 +1,115 @@
+"""Commands that score vectors against ratings."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import spembed
+from spembed.cli import options
+from spembed.cli.output import figure, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from spembed.evaluation.scoring import Evaluation
+    from spembed.vectors.queries import Similarities
+
+_MEASURES = {"spearman": "ρ", "auc": "AUC", "accuracy": "accuracy"}
+
+joint = click.option("--joint", type=options.PATH, metavar="FILE", help="Other vectors to mix in.")
+
+
+def _span(interval: tuple[float, float] | None) -> str:
+    return f"{interval[0]:.3f} to {interval[1]:.3f}" if interval else "undefined"
+
+
+def _row(model: str, result: "Evaluation") -> list[str]:
+    scores = (getattr(result, result.measure + ending) for ending in ("", "_covered"))
+    overall, covered = map(figure, scores)
+    by_pos = "  ".join(f"{tag} {figure(value)}" for tag, value in result.by_pos.items())
+    coverage = f"{result.covered}/{result.pairs}"
+    named = f"{_MEASURES[result.measure]} {overall}"
+    return [result.dataset, model, named, _span(result.interval), coverage, covered, by_pos]
+
+
+@click.command("eval")
+@click.argument("datasets", nargs=-1, required=True)
+@click.option("--name", "names", multiple=True, help="A model's name or folder. May be repeated.")
+@click.option(
+    "--vectors",
+    "files",
+    multiple=True,
+    type=options.PATH,
+    metavar="FILE",
+    help="A word2vec, GloVe or fastText .vec file. May be repeated.",
+)
+@joint
+@click.option("--gamma", type=float, help="Our share in the joint model.  [default: 0.8]")
+@options.workdir
+@options.as_json
+def evaluate(
+    datasets: tuple[str, ...],
+    names: tuple[str, ...],
+    files: tuple[Path, ...],
+    joint: Path | None,
+    gamma: float | None,
+    workdir: Path | None,
+    as_json: bool,
+) -> None:
+    """Score models on DATASETS.
+
+    A data set is simlex999, wordsim353, wordsim353-sim, wordsim353-rel, or a file of ratings, of
+    antonym (1) and synonym (0) pairs, or of analogies. Further models are compared with the first.
+    """
+    from spembed.evaluation.datasets import load_dataset
+    from spembed.vectors.joint import DEFAULT_GAMMA
+
+    if gamma is not None and joint is None:
+        raise click.UsageError(f"--gamma {gamma} weighs a joint model. Give --joint FILE too.")
+    loaded, workspace = [load_dataset(dataset) for dataset in datasets], spembed.Workspace(workdir)
+    plain = [*map(workspace.load, names), *map(spembed.load, files)] or [workspace.load()]
+    models: list[tuple[str, Similarities]] = [(vectors.name, vectors) for vectors in plain]
+    if joint:
+        mixed = spembed.JointModel(plain[0], spembed.load(joint), DEFAULT_GAMMA if gamma is None else gamma)
+        models.insert(0, (f"joint (γ = {mixed.gamma:g})", mixed))
+    first_name, first = models[0]
+    results = [(name, spembed.evaluate(model, data)) for data in loaded for name, model in models]
+    tests = [(name, spembed.compare(first, model, data)) for data in loaded for name, model in models[1:]]
+    if as_json:
+        return print_json(
+            {
+                "results": [{"model": name, **asdict(result)} for name, result in results],
+                "comparisons": [{"models": [first_name, name], **asdict(test)} for name, test in tests],
+            }
+        )
+    header = ["data set", "model", "all pairs", "95% interval", "covered", "on those", "by part of speech"]
+    print_table(header, [_row(*entry) for entry in results], right="45")
+    if tests:
+        say()
+        rows = [
+            (test.dataset, f"{first_name} − {name}", figure(test.difference, "+"), _span(test.interval), figure(test.p_value))
+            for name, test in tests
+        ]
+        print_table(["data set", "paired test", "difference", "95% interval", "p"], rows, right="24")
+
+
+@click.command()
+@click.argument("dataset", default="simlex999")
+@options.recipe
+@joint
+@click.option("--folds", default=10, show_default=True, help="How many random splits.")
+@click.option("--seed", default=0, show_default=True, help="The seed of the splits.")
+@options.resources
+def tune(dataset: str, joint: Path | None, as_json: bool, **given: Any) -> None:
+    """Choose n, alpha and beta on DATASET (by default simlex999).
+
+    In each fold, a random 25% of the pairs chooses the settings and the other 75% scores them.
+    """
+    other = None if joint is None else spembed.load(joint)
+    result = options.take_workspace(given).tune(dataset, joint=other, **given)
+    if as_json:
+        return print_json(result)
+    say(f"{result.dataset}: held-out mean {result.mean:.3f} ± {result.std:.3f} over {len(result.scores)} folds.")
+    say(f"The settings that most folds chose:\n    {result.command}")
+    if joint:
+        say(f"    spembed eval {dataset} --joint {joint} --gamma {result.settings['gamma']:g}")

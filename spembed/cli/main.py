@@ -1,0 +1,93 @@
+"""The `spembed` command, and the one place where errors become messages."""
+
+import errno
+import io
+import logging
+import os
+import sys
+from typing import Any
+
+import click
+
+from spembed import progress
+from spembed.cli import building, evaluating, querying, senses, writing
+from spembed.cli.output import Notes, printable, show_progress
+from spembed.errors import SpembedError
+from spembed.version import __version__
+
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def _describe(error: OSError) -> str:
+    place = f" ({error.filename})" if error.filename else ""
+    fix = "Check that the path exists and that you may use it."
+    if error.errno in _FULL:
+        fix = "Free some disk space, or choose a place with more, and run the command again."
+    return f"{error.strerror or error}{place}. {fix} Finished models are unharmed."
+
+
+class _Program(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        notes, level = Notes(), progress.log.level
+        progress.log.addHandler(notes)
+        progress.log.setLevel(logging.INFO)
+        listening = progress.listener.set(show_progress)
+        try:
+            return super().invoke(ctx)
+        except SpembedError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(printable(_describe(error))) from error
+        except MemoryError as error:
+            raise click.ClickException(
+                "Out of memory. Give a --memory budget, a higher --min-count or fewer --jobs."
+            ) from error
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. The next run reuses the finished stages.", err=True)
+            ctx.exit(130)
+        finally:
+            progress.listener.reset(listening)
+            progress.log.removeHandler(notes)
+            progress.log.setLevel(level)
+
+
+@click.group(
+    cls=_Program,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    commands=[
+        building.extract_patterns,
+        building.build,
+        building.add,
+        building.models,
+        evaluating.evaluate,
+        evaluating.tune,
+        querying.similar,
+        querying.antonyms,
+        querying.explain,
+        querying.expand,
+        writing.export,
+        writing.thesaurus,
+        writing.report,
+        senses.senses,
+    ],
+)
+@click.version_option(__version__)
+def cli() -> None:
+    """Word vectors and word senses from symmetric patterns.
+
+    \b
+        spembed extract-patterns corpus.txt
+        spembed build --beta 10
+        spembed eval simlex999
+    """
+
+
+def main() -> None:
+    # spembed runs its own threads, and OpenBLAS's idle ones would spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    cli(prog_name="spembed")

@@ -1,0 +1,100 @@
+"""Results go to standard output; progress, notes and warnings to standard error."""
+
+import dataclasses
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import click
+
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 3.0
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Keep a corpus's control characters from driving the terminal."""
+    return _CONTROL.sub("\ufffd", text)
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, default=dataclasses.asdict, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: str = "") -> None:
+    """`right` holds the indices of the columns to align right."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, title in enumerate(header):
+        table.add_column(Text(title), justify="right" if str(index) in right else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(str(cell))) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    with console.capture() as captured:
+        console.print(table)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_neighbours(found: Sequence[tuple[str, float]], as_json: bool, if_empty: str) -> None:
+    if as_json:
+        print_json({"neighbours": [{"word": word, "score": score} for word, score in found]})
+        return
+    for word, score in found:
+        say(f"{score:6.3f}  {word}")
+    if not found:
+        say(if_empty)
+
+
+def figure(value: float | None, sign: str = "") -> str:
+    return "undefined" if value is None else f"{value:{sign}.3f}"
+
+
+def _amount(value: float, unit: str) -> str:
+    scale, prefix = next((s, p) for s, p in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")) if value >= s or s == 1)
+    return f"{value / scale:.4g} {prefix}B" if unit == "B" else f"{value / scale:.4g}{prefix} {unit}"
+
+
+@contextmanager
+def show_progress(label: str, total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
+    """One line that is rewritten on a terminal, and repeated every few seconds in a log."""
+    on_terminal = sys.stderr.isatty()
+    started = shown_at = time.monotonic()
+    done = 0
+
+    def advance(amount: int) -> None:
+        nonlocal done, shown_at
+        done += amount
+        now = time.monotonic()
+        if done and now - shown_at >= (_TERMINAL_SECONDS if on_terminal else _LOG_SECONDS):
+            shown_at, rate = now, done / (now - started)
+            line = f"{label}: {_amount(done, unit)}, {_amount(rate, unit)}/s"
+            if total:
+                left = timedelta(seconds=round(max(total - done, 0) / rate))
+                line += f", {min(done / total, 1):.0%}, {left} left"
+            click.echo(f"\r{line}\x1b[K" if on_terminal else line, err=True, nl=not on_terminal)
+
+    try:
+        yield advance
+    finally:
+        if on_terminal:
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+
+class Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        clear = "\r\x1b[K" if sys.stderr.isatty() else ""
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        click.echo(clear + prefix + printable(record.getMessage()), err=True)

@@ -1,0 +1,87 @@
+"""Commands that ask a model about words."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import spembed
+from spembed.cli import options
+from spembed.cli.output import print_json, print_neighbours, say
+
+if TYPE_CHECKING:
+    from spembed.vectors.explaining import PatternEvidence
+
+
+@click.command()
+@click.argument("word")
+@options.top(10)
+@options.model
+def similar(word: str, top: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
+    """Show the words most similar to WORD."""
+    found = spembed.Workspace(workdir).load(name).most_similar(word, topn=top)
+    print_neighbours(found, as_json, f"No word shares any evidence with {word!r}.")
+
+
+@click.command()
+@click.argument("word")
+@options.top(10)
+@options.model
+def antonyms(word: str, top: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
+    """Show the opposites of WORD."""
+    found = spembed.Workspace(workdir).load(name).antonyms(word, topn=top)
+    print_neighbours(found, as_json, f"The text shows no clear opposite of {word!r}.")
+
+
+class _ExpandCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Let --against take all the words that follow it, which click's options cannot."""
+        spelled: list[str] = []
+        for argument in args:
+            follows = spelled[-2:-1] == ["--against"] and not argument.startswith("-")
+            spelled += ["--against", argument] if follows else [argument]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command(cls=_ExpandCommand)
+@click.argument("words", nargs=-1, required=True)
+@click.option("--against", multiple=True, metavar="WORD...", help="Words to stay away from.")
+@options.top(30)
+@options.model
+def expand(
+    words: tuple[str, ...], against: tuple[str, ...], top: int, name: str | None, workdir: Path | None, as_json: bool
+) -> None:
+    """Grow a lexicon from the seed WORDS."""
+    found = spembed.Workspace(workdir).load(name).expand(words, against, topn=top)
+    print_neighbours(found, as_json, "No other word is like these seeds.")
+
+
+def _show_evidence(found: "list[PatternEvidence]", first: str, second: str) -> None:
+    for entry in found:
+        orders = f"{entry.forward:,} with {first} as X, {entry.reverse:,} with {second} as X"
+        say(f"\n{entry.pattern}  ({entry.role}): {orders}")
+        for example, source in zip(entry.examples, entry.sources, strict=True):
+            say(f"    {example}\n        {source['file']}:{source['line']}")
+
+
+@click.command()
+@click.argument("first")
+@click.argument("second")
+@click.option("--examples", default=2, show_default=True, help="Sentences for each pattern, up to 4.")
+@options.model
+def explain(first: str, second: str, examples: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
+    """Show the counts and sentences behind two words' similarity."""
+    found = spembed.Workspace(workdir).load(name).explain(first, second, examples)
+    if as_json:
+        return print_json(found)
+    say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
+    if found.beta:
+        change = found.similarity - found.similarity_without_beta
+        say(f"β = {found.beta:g} moved it by {change:+.3f}, from {found.similarity_without_beta:.3f} at β = 0.")
+    shared = ", ".join(f"{entry['word']} {entry['score']:.3f}" for entry in found.shared_neighbours)
+    say(f"Shared neighbours: {shared or 'none'}")
+    say(f"The pair stands in the model's patterns {found.count:,} time(s).")
+    _show_evidence(found.patterns, *found.words)
+    if found.other_patterns:
+        say("\nIn patterns that this recipe uses only for `antonyms`:")
+        _show_evidence(found.other_patterns, *found.words)

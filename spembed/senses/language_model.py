@@ -1,0 +1,159 @@
+"""A masked language model, asked for the words that fit one position."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.errors import SpembedError, import_extra, shown, unknown_choice
+from spembed.senses.uses import Use
+
+DEFAULT_MODEL = "google-bert/bert-base-uncased"
+PRECISIONS = ("float32", "bfloat16", "int8")
+CONTEXT_PIECES = 40
+_CONTEXT_CHARACTERS = 20 * CONTEXT_PIECES
+_MAX_TARGET_PIECES = 16
+_BATCH_PIECES = 1024
+
+
+@dataclass(frozen=True)
+class Query:
+    """What takes the target's place: `{target}`, words, and at most one `{mask}`.
+
+    Without a mask, the model is asked about the target's first piece.
+    """
+
+    template: str
+    weight: float = 1.0
+
+
+def check_precision(precision: str) -> None:
+    if precision not in PRECISIONS:
+        raise unknown_choice("precision", precision, PRECISIONS)
+
+
+def _load(name: str) -> tuple[Any, Any]:
+    transformers = import_extra("transformers", "senses", "Inducing senses")
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    fix = f"Give --model the hub name or folder of a masked model, such as {DEFAULT_MODEL}."
+    try:
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
+            raise SpembedError(f"{name} is a {config.model_type}, not a masked language model. {fix}")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
+            name, trust_remote_code=False, weights_only=True, output_loading_info=True
+        )
+    except SpembedError:
+        raise
+    except Exception as error:  # The hub's client and each file format have their own kinds.
+        verb = "loaded" if os.path.isdir(name) else "downloaded"
+        cause = shown(" ".join(str(error).split()), 200)
+        raise SpembedError(
+            f"The model {shown(name, 200)} could not be {verb} ({cause}). Check the name and the "
+            f"network. {fix}"
+        ) from error
+    if loading["missing_keys"] or tokenizer.mask_token_id is None:
+        raise SpembedError(f"{name} lacks the output layer of a masked language model. {fix}")
+    return tokenizer, model.float().eval()
+
+
+class MaskedModel:
+    def __init__(self, name: str, precision: str = "float32") -> None:
+        self._torch = torch = import_extra("torch", "senses", "Inducing senses")
+        self._tokenizer, self._model = _load(name)
+        self.words, word_ids = self._whole_words()
+        output = self._model.get_output_embeddings()
+        self.embeddings = output.weight.detach()[word_ids].clone()
+        # The output layer is applied apart: at one position, to whole words, without its bias.
+        self._model.base_model.register_forward_hook(self._keep_asked_positions)
+        output.forward = self._capture
+        self._device = "cuda" if torch.cuda.is_available() and precision != "int8" else "cpu"
+        if precision == "bfloat16":
+            self._model.to(torch.bfloat16)
+        elif precision == "int8":
+            with warnings.catch_warnings(action="ignore"):
+                torch.ao.quantization.quantize_dynamic(
+                    self._model.base_model, {torch.nn.Linear}, inplace=True
+                )
+        self._model.to(self._device)
+        self._frame = self._tokenizer("")["input_ids"]
+        longest = getattr(self._model.config, "max_position_embeddings", 512)
+        self._context = max(1, min(CONTEXT_PIECES, (longest - _MAX_TARGET_PIECES - 16) // 2))
+
+    def _whole_words(self) -> tuple[list[str], list[int]]:
+        """The pieces that start a word and are made of letters, in any kind of vocabulary."""
+        special = set(self._tokenizer.all_special_ids)
+        found = {}
+        for piece, index in sorted(self._tokenizer.get_vocab().items(), key=lambda item: item[1]):
+            twice = self._tokenizer.convert_tokens_to_string([piece, piece]).split()
+            if index not in special and len(twice) == 2 and twice[0].isidentifier():
+                found[index] = twice[0]
+        return list(found.values()), list(found)
+
+    def _keep_asked_positions(self, module: Any, inputs: Any, output: Any) -> Any:
+        states = output.last_hidden_state
+        output.last_hidden_state = states[self._torch.arange(len(states)), self._asked][:, None]
+        return output
+
+    def _capture(self, states: Any) -> Any:
+        self._captured = states[:, 0]
+        return states.new_zeros((len(states), 1, 1))
+
+    def _pieces(self, texts: Sequence[str]) -> list[list[int]]:
+        # A sentence's own `[MASK]` is text like any other.
+        encoded = self._tokenizer(list(texts), add_special_tokens=False, split_special_tokens=True)
+        return encoded["input_ids"]
+
+    def _sentences(self, uses: Sequence[Use], query: Query) -> list[tuple[list[int], int]]:
+        """Each use's pieces, and the position to ask about."""
+        head, mask, tail = query.template.partition("{mask}")
+        texts = [
+            text
+            for use in uses
+            for text in (
+                use.before[-_CONTEXT_CHARACTERS:].rstrip(),
+                f" {head.format(target=use.target)}".rstrip(),
+                tail.format(target=use.target),
+                use.after[:_CONTEXT_CHARACTERS],
+            )
+        ]
+        pieces = self._pieces(texts)
+        sentences = []
+        for start in range(0, len(pieces), 4):
+            before, first, second, after = pieces[start : start + 4]
+            left = self._frame[:-1] + before[-self._context :]
+            first, second = first[-_MAX_TARGET_PIECES:], second[:_MAX_TARGET_PIECES]
+            middle = [*first, self._tokenizer.mask_token_id, *second] if mask else first
+            asked = len(left) + len(first) * bool(mask)
+            sentences.append((left + middle + after[: self._context] + self._frame[-1:], asked))
+        return sentences
+
+    def states(self, uses: Sequence[Use], query: Query) -> Array:
+        """What the output layer would be given at the asked position of each use."""
+        torch, sentences = self._torch, self._sentences(uses, query)
+        order = sorted(range(len(uses)), key=lambda index: -len(sentences[index][0]))
+        states = np.empty((len(uses), self.embeddings.shape[1]), np.float32)
+        while order:
+            width = len(sentences[order[0]][0])
+            batch, order = order[: _BATCH_PIECES // width], order[_BATCH_PIECES // width :]
+            ids = torch.full((len(batch), width), self._tokenizer.pad_token_id or 0)
+            attended = torch.zeros_like(ids)
+            for row, index in enumerate(batch):
+                pieces = sentences[index][0]
+                ids[row, : len(pieces)], attended[row, : len(pieces)] = torch.tensor(pieces), 1
+            self._asked = torch.tensor([sentences[index][1] for index in batch])
+            with torch.inference_mode():
+                self._model(input_ids=ids.to(self._device), attention_mask=attended.to(self._device))
+            states[batch] = self._captured.float().cpu().numpy()
+        return states
+
+    def logits(self, uses: Sequence[Use], queries: Sequence[Query]) -> Array:
+        """The weighted sum of the queries' logits, for each use and each of `words`."""
+        total = sum(np.float32(query.weight) * self.states(uses, query) for query in queries)
+        return (self._torch.from_numpy(total) @ self.embeddings.T).numpy()
