@@ -25,7 +25,7 @@ class Settings:
     neighbours: int = 10
     alpha: float | None = None
     dim: int | None = None
-    window_weight: float | None = None
+    topic_weight: float | None = None
     phrases: bool = False
     weights: Mapping[str, float] = field(default_factory=dict)
     antonym_floor: int = 3
@@ -37,7 +37,7 @@ class Settings:
 _PLAIN = Settings(antonym_floor=1, own_weight=0.0)
 RECIPES = {
     "sp": Settings(),
-    "hybrid": replace(_PLAIN, recipe="hybrid", neighbours=0, max_words=50_000),
+    "hybrid": replace(_PLAIN, recipe="hybrid", neighbours=0, max_words=50_000, topic_weight=1.0),
     "schwartz2015": replace(
         _PLAIN, recipe="schwartz2015", lemmas=False, neighbours=250, alpha=7.0, unit_mean=False
     ),
@@ -67,7 +67,7 @@ _RANGES: dict[str, tuple[float, float, bool]] = {
     "neighbours": (0, MAX_NEIGHBOURS, True),
     "alpha": (0, MAX_WEIGHT, False),
     "dim": (1, MAX_DIMENSIONS, True),
-    "window_weight": (0, 1, False),
+    "topic_weight": (0, MAX_WEIGHT, False),
 }
 
 
@@ -83,8 +83,8 @@ def make_settings(recipe: str, **changes: Any) -> Settings:
         relation.lower(): check_number("weight", weight, -MAX_WEIGHT, MAX_WEIGHT)
         for relation, weight in given.get("weights", {}).items()
     }
-    if "window_weight" in given and recipe != "hybrid":
-        raise SpembedError(f"--window-weight has no part in {recipe}. Add --recipe hybrid.")
+    if "topic_weight" in given and recipe != "hybrid":
+        raise SpembedError(f"--topic-weight has no part in {recipe}. Add --recipe hybrid.")
     if recipe == "window" and given.get("beta"):
         given["beta"] = 0.0
     return replace(RECIPES[recipe], **given)

@@ -63,7 +63,7 @@ def _weights(context: click.Context, option: click.Parameter, values: tuple[str,
 @click.option("--neighbours", "--neighbors", "neighbours", type=int, help="n, the rows that smooth a row.")
 @click.option("--alpha", type=float, help="The weight of those rows.")
 @click.option("--dim", type=int, help="Project to this many dense dimensions.")
-@click.option("--window-weight", type=float, help="The windows' share in hybrid, from 0 to 1.")
+@click.option("--topic-weight", type=float, help="More gives hybrid related words.  [default: 1]")
 @click.option("--phrases", is_flag=True, help="Merge common word pairs and triples.")
 @click.option("--terms", type=options.PATH, metavar="FILE", help="Multi-word terms, one to a line.")
 @click.option(
@@ -111,7 +111,7 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
 
 
 def _flags(settings: dict[str, Any]) -> str:
-    shown = ("beta", "min_count", "neighbours", "alpha", "dim", "window_weight")
+    shown = ("beta", "min_count", "neighbours", "alpha", "dim", "topic_weight")
     flags = [f"--{name.replace('_', '-')} {settings[name]:g}" for name in shown if settings.get(name) is not None]
     flags += [f"--weight {relation}={weight:g}" for relation, weight in settings["weights"].items()]
     return " ".join(flags + ["--no-lemmas"] * (not settings["lemmas"]) + ["--phrases"] * settings["phrases"])

@@ -1,4 +1,4 @@
-"""Counts of the words within two tokens of each word, in blocks of rows on disk."""
+"""Counts of the words around each word, in blocks of rows on disk."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -16,7 +16,12 @@ from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import BOUNDARY
 from spembed.files.storage import Folder
 
+# For each kind of window: the columns that a context word has, and the most keys for a token.
+BAG, POSITIONAL, TOPIC = "bag", "positional", "topic"
+_KINDS = {BAG: (1, 4), POSITIONAL: (4, 4), TOPIC: (2, 6)}
 OFFSETS = 4
+TOPIC_WORDS, TOPIC_REACH = 3, 11
+FUNCTION_WORDS = 60
 _LINE_END = -2
 _MAX_GROUP = 8
 
@@ -43,22 +48,54 @@ def _window_keys(
     return size
 
 
+@kernel
+def _topic_keys(
+    rows: Array, start: int, stop: int, contexts: int, skipped: int, keys: Array, size: int
+) -> int:
+    """As `_window_keys`, for the next few content words on each side: rows past `skipped`."""
+    places = np.empty(stop - start + TOPIC_REACH + TOPIC_WORDS + 1, np.int64)
+    words = np.zeros(len(places), np.int64)
+    count = lines = 0
+    for at in range(start, stop + TOPIC_REACH):
+        row = rows[np.uint64(at)]
+        lines += row == _LINE_END
+        # The place and the line in one number, so that one difference tests both.
+        places[np.uint64(count)], words[np.uint64(count)] = at << 32 | lines, row
+        count += row >= skipped
+    places[count:] = -1
+    for first in range(count):
+        if places[first] >> 32 >= stop:
+            break
+        for second in range(first + 1, first + 1 + TOPIC_WORDS):
+            gap = places[second] - places[first]
+            near = (gap & 0xFFFFFFFF == 0) & (0 < gap) & (gap >> 32 <= TOPIC_REACH)
+            x, y = words[first], words[second]
+            keys[np.uint64(size)] = (x * contexts + y) * 2 + 1
+            size += near & (y < contexts)
+            keys[np.uint64(size)] = (y * contexts + x) * 2
+            size += near & (x < contexts)
+    return size
+
+
 @dataclass(frozen=True)
 class _WindowCounter:
     stream: TokenStream
     row_of: Array
     contexts: int
-    positional: bool
+    kind: str
     key_type: type
 
     def __call__(self, shards: slice) -> Array:
-        keys: Array = np.empty(OFFSETS * sum(self.stream.sizes[shards]) + 1, self.key_type)
+        room = _KINDS[self.kind][1] * sum(self.stream.sizes[shards]) + 1
+        keys: Array = np.empty(room, self.key_type)
         size = 0
         for shard in self.stream.shards[shards]:
             span = self.stream.read(shard, self.row_of)
-            size = _window_keys(
-                span.tokens, span.start, span.stop, self.contexts, self.positional, keys, size
-            )
+            scanned = span.tokens, span.start, span.stop, self.contexts
+            if self.kind == TOPIC:
+                size = _topic_keys(*scanned, min(FUNCTION_WORDS, self.contexts // 20), keys, size)
+            else:
+                size = _window_keys(*scanned, self.kind == POSITIONAL, keys, size)
         return count_keys(keys[:size])
 
 
@@ -80,17 +117,21 @@ def count_windows(
     stream: TokenStream,
     row_of_type: Array,
     contexts: int,
-    positional: bool,
+    kind: str,
     folder: Folder,
     runner: Runner,
 ) -> None:
-    """The first `contexts` rows are contexts: once, or once for each offset if `positional`."""
+    """Count with the first `contexts` rows as contexts.
+
+    BAG takes two tokens on each side, POSITIONAL tells those four offsets apart, and TOPIC takes
+    three content words on each side and tells the sides apart.
+    """
     rows = int(row_of_type.max()) + 1
-    columns = contexts * (OFFSETS if positional else 1)
+    columns = contexts * _KINDS[kind][0]
     row_of = np.array(row_of_type)
     row_of[BOUNDARY] = _LINE_END
     key_type = np.uint32 if rows * columns < 1 << 32 else np.int64  # Half the bytes to sort.
-    count = _WindowCounter(stream, row_of, contexts, positional, key_type)
+    count = _WindowCounter(stream, row_of, contexts, kind, key_type)
     # Shards counted together share most of their keys, which leaves less to merge.
     room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
     groups = slices(len(stream.sizes), min(_MAX_GROUP, room, -(-len(stream.sizes) // runner.jobs)))

@@ -18,6 +18,7 @@ CONTEXT_PIECES = 40
 _CONTEXT_CHARACTERS = 20 * CONTEXT_PIECES
 _MAX_TARGET_PIECES = 16
 _BATCH_PIECES = 1024
+_TARGET = "{target}"
 
 
 @dataclass(frozen=True)
@@ -118,8 +119,8 @@ class MaskedModel:
             for use in uses
             for text in (
                 use.before[-_CONTEXT_CHARACTERS:].rstrip(),
-                f" {head.format(target=use.target)}".rstrip(),
-                tail.format(target=use.target),
+                f" {head.replace(_TARGET, use.target)}".rstrip(),
+                tail.replace(_TARGET, use.target),
                 use.after[:_CONTEXT_CHARACTERS],
             )
         ]

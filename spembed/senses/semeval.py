@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 from xml.etree import ElementTree
 
+from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
 from spembed.files.decoding import opened, read_lines
 from spembed.senses.uses import Use
@@ -90,3 +91,15 @@ def format_key(key: Key) -> Iterator[str]:
         for instance, labels in instances.items():
             weighted = " ".join(f"{label}/{weight:.6g}" for label, weight in labels.items())
             yield f"{word} {instance} {weighted}\n"
+
+
+def lemma_of(item: str) -> str:
+    return (item.rpartition(".")[0] or item).lower()
+
+
+def as_labels(item: str, instances: Sequence[str], weights: Array) -> dict[str, dict[str, float]]:
+    """A word's part of a key, from each instance's weights for its senses."""
+    return {
+        instance: {f"{item}.{sense}": w / max(row) for sense, w in enumerate(row, 1) if w > 0}
+        for instance, row in zip(instances, weights.tolist(), strict=True)
+    }

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from spembed.corpus.sources import Corpus, Sources
     from spembed.evaluation.tuning import Tuning
     from spembed.patterns import Pattern, PatternSummary
-    from spembed.senses.finding import Uses
     from spembed.workspace.building import ModelBuilder
     from spembed.workspace.reading import CorpusStages
 
@@ -150,7 +149,7 @@ class Workspace:
         neighbours: int | None = None,
         alpha: float | None = None,
         dim: int | None = None,
-        window_weight: float | None = None,
+        topic_weight: float | None = None,
         lemmas: bool | None = None,
         phrases: bool = False,
         terms: PathLike | Iterable[str] | None = None,
@@ -171,7 +170,7 @@ class Workspace:
             neighbours=neighbours,
             alpha=alpha,
             dim=dim,
-            window_weight=window_weight,
+            topic_weight=topic_weight,
             lemmas=lemmas,
             phrases=phrases,
             weights=weights,
@@ -249,13 +248,6 @@ class Workspace:
             remove_model(path)
         if path.exists():
             log.info("Left %s in place: it holds files that spembed did not write.", path)
-
-    @contextmanager
-    def _uses(self, word: str, language: str | None) -> Iterator["Uses"]:
-        from spembed.senses.finding import find_uses
-
-        with self._stages(language=language) as stages:
-            yield find_uses(word, stages.vocabulary, stages.language, stages.runner)
 
 
 def _given_patterns(patterns: PathLike | Sequence[str] | None, recipe: str) -> "list[Pattern] | None":

@@ -1,5 +1,6 @@
 """The stages from counts to a saved model."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,8 @@ from spembed.arrays import Array, slices
 from spembed.compute.runs import COUNT, KEY
 from spembed.corpus.quotes import QUOTED_FILES
 from spembed.counting.matcher import split_keys
-from spembed.embedding import blocks, combining, contrast, smoothing
+from spembed.counting.windows import BAG, POSITIONAL, TOPIC
+from spembed.embedding import blocks, combining, contrast, rarity, smoothing
 from spembed.embedding.opposites import find_opposites
 from spembed.embedding.spaces import Space, SparseSpace, unit_sparse_rows
 from spembed.embedding.svd import project
@@ -31,45 +33,47 @@ class ModelBuilder:
     def __init__(self, counts: CountStages) -> None:
         self.counts, self.runner, self.settings = counts, counts.runner, counts.settings
         self.words = counts.vocabulary.totals[0]
+        self.plan = blocks.Plan.for_corpus(self.words)
 
     @cached_property
     def neutral(self) -> Array | sparse.csr_array:
         """The rows before beta, other relations and smoothing act on them."""
         if self.settings.recipe == "hybrid":
-            return self._joined_blocks()
+            return blocks.join(self.blocks(), [self.plan.pattern_weight, 1, self.settings.topic_weight or 0])
         if self.settings.recipe == "window":
-            windows = self.counts.windows(len(self.counts.lexicon.words), positional=False)
+            windows = self.counts.windows(len(self.counts.lexicon.words), BAG)
             self.runner.require(32 * int(windows.lengths.sum()), "the window matrix")
             return combining.window_rows(windows)
         return combining.pattern_rows(self.counts.evidence)
 
-    def _joined_blocks(self) -> Array:
-        counts, evidence = self.counts, self.counts.evidence
-        plan = blocks.BlockPlan.for_corpus(self.words)
-        self.runner.require(blocks.memory_needed(len(evidence.words), plan), "the recipe hybrid")
+    def blocks(self) -> list[Array]:
+        """The hybrid recipe's pattern, window and topic blocks."""
+        counts, evidence, plan, runner = self.counts, self.counts.evidence, self.plan, self.runner
+        runner.require(blocks.memory_needed(len(evidence.words)), "the recipe hybrid")
 
-        def make_patterns(out: Folder) -> None:
-            out.save("block", blocks.pattern_block(evidence, plan.patterns, self.runner))
+        def cached(kind: str, inputs: object, make: Callable[[], Array]) -> Array:
+            key = [counts.lexicon_folder.path.name, inputs]
+            return counts.stage(f"{kind}block", key, lambda out: out.save("block", make())).load("block")
 
-        def make_windows(out: Folder) -> None:
-            windows = counts.windows(blocks.CONTEXTS, positional=True)
-            out.save("block", blocks.window_block(windows, plan.windows, self.runner))
+        def of_windows(kind: str, dimensions: int) -> Array:
+            def make() -> Array:
+                return blocks.window_block(counts.windows(blocks.CONTEXTS, kind), dimensions, runner)
+
+            return cached(kind, dimensions, make)
 
         roles = [[pattern.text, pattern.role] for pattern in evidence.patterns]
-        lexicon = counts.lexicon_folder.path.name
-        parts = [
-            counts.stage("patternblock", [lexicon, roles, plan.patterns], make_patterns).load("block"),
-            counts.stage("windowblock", [lexicon, plan.windows], make_windows).load("block"),
+        return [
+            cached("pattern", roles, lambda: blocks.pattern_block(evidence, runner)),
+            of_windows(POSITIONAL, plan.window_dimensions),
+            of_windows(TOPIC, blocks.TOPIC_DIMENSIONS),
         ]
-        weight = self.settings.window_weight
-        self.settings = replace(self.settings, window_weight=plan.window_weight if weight is None else weight)
-        return blocks.join(parts, self.settings.window_weight)
 
     def base(self) -> Array | sparse.csr_array:
         """The rows before smoothing, at this builder's settings."""
         neutral, evidence = self.neutral, self.counts.evidence
         if isinstance(neutral, np.ndarray):
-            return contrast.separate(neutral, evidence, self.counts.row_counts, self.settings, self.runner)
+            pushes = contrast.Pushes(contrast=self.plan.contrast_push)
+            return contrast.separate(neutral, evidence, self.settings, pushes, self.runner)
         return combining.combine(neutral, evidence, self.settings)
 
     def _space(self) -> Space:
@@ -142,9 +146,10 @@ class ModelBuilder:
             self._save_words(out)
             save_space(out, space)
             save_sparse(out, "opposites", opposites)
-            if is_dense:
-                pieces = (neutral[part] for part in slices(len(neutral), 4096))
-                out.save_rows("neutral", pieces, np.float16, neutral.shape[1:])
+            if is_dense:  # What beta = 0 would give, for `explain`.
+                width = (neutral.shape[1] + rarity.own_dimensions(len(neutral)),)
+                pieces = (rarity.with_own_coordinates(neutral, part) for part in slices(len(neutral), 4096))
+                out.save_rows("neutral", pieces, np.float16, width)
             out.link_from(evidence.counts.folder, ["pairs.sp.npy"])
             out.link_from(vocabulary.corpus, QUOTED_FILES)
 
@@ -153,7 +158,7 @@ class ModelBuilder:
 
     def _advise(self, space: Space, patterns: list[dict[str, Any]]) -> None:
         settings, language = self.settings, self.counts.corpus.language
-        wanted = settings.dim or (blocks.BlockPlan.for_corpus(self.words).dimensions)
+        wanted = settings.dim or self.plan.dimensions
         if not isinstance(space, SparseSpace) and space.shape[1] < wanted:
             log.warning(
                 "These %d words and this recipe give only %d dimensions, fewer than %d.",

@@ -132,12 +132,12 @@ class CountStages:
         forms = [lexicon.forms[index] for index in kept]
         return forms, model_row[lexicon.form_rows[kept]], lexicon.form_counts[kept]
 
-    def windows(self, contexts: int, *, positional: bool) -> WindowCounts:
+    def windows(self, contexts: int, kind: str) -> WindowCounts:
         contexts = min(contexts, len(self.lexicon.words))
-        arguments = self.lexicon.row_of_type, contexts, positional
+        arguments = self.lexicon.row_of_type, contexts, kind
         folder = self.stage(
             "windows",
-            [self.lexicon_folder.path.name, contexts, positional],
+            [self.lexicon_folder.path.name, contexts, kind],
             lambda out: count_windows(self.text.stream, *arguments, out, self.runner),
         )
         return WindowCounts(folder)
