@@ -26,6 +26,15 @@ def _folded(spellings: Array, keep_case: bool) -> Array:
     return np.frombuffer(b"\n " + folded, np.uint8)  # The boundary comes first.
 
 
+def _starts_with_capital(spellings: Array) -> Array:
+    # The scripts that have capitals spell nearly all of them in one or two bytes.
+    capitals = np.zeros((256, 256), bool)
+    for letter in filter(str.isupper, map(chr, range(0x800))):
+        capitals[tuple(letter.encode())] = True
+    starts = interning.spans(spellings)[0]
+    return capitals[spellings[starts], spellings[starts + 1]]
+
+
 def build_vocabulary(corpus: Folder, folder: Folder, keep_case: bool) -> None:
     spellings, spelling_counts = corpus.load("spellings"), corpus.load("counts")
     table = interning.StringTable(len(spelling_counts) + 1)
@@ -43,10 +52,14 @@ def build_vocabulary(corpus: Folder, folder: Folder, keep_case: bool) -> None:
     commonest = np.zeros(table.size, np.int32)
     commonest[types[winners]] = winners
 
+    uncapitalised = np.zeros(table.size, np.int64)
+    np.add.at(uncapitalised, types, spelling_counts * ~_starts_with_capital(spellings))
+
     words = interning.select(table.blob, order)
     folder.save("words", words)
     folder.save("counts", counts[order])
     folder.save("kinds", token_kinds(words, *interning.spans(words)))
+    folder.save("uncapitalised", uncapitalised)
     folder.save("types", types)
     folder.save("commonest", commonest)
 

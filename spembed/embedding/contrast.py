@@ -27,8 +27,9 @@ class Pushes:
 
     contrast: float = 0.5
     prefixes: float = 3.0
+    two_sided: float = 0.5
     listed: float = 0.35
-    carried_contrast: float = 0.22
+    carried_contrast: float = 0.26
     carried_listed: float = 0.08
     own_length: float = rarity.OWN_LENGTH
 
@@ -83,6 +84,19 @@ def _saturated(counts: sparse.csr_array) -> sparse.csr_array:
     return counts.sqrt() / 2
 
 
+def two_sidedness(evidence: Evidence, x: Array, y: Array, contrasts: Array) -> Array:
+    """Near 1 for opposites, which come in twos; lower for two of a kind, which come in lists."""
+    return (contrasts + 1) / (contrasts + 1 + evidence.matrix(LIST)[x, y])
+
+
+def _contrast_weights(evidence: Evidence, pushes: Pushes) -> sparse.csr_array:
+    counts = evidence.matrix(ANTONYM, CONTRAST)
+    weights = _saturated(counts)
+    if counts.nnz:
+        weights.data *= two_sidedness(evidence, *counts.tocoo().coords, counts.data) ** pushes.two_sided
+    return weights + pushes.prefixes * negated_pairs(evidence)
+
+
 def separate(vectors: Array, evidence: Evidence, settings: Settings, pushes: Pushes, runner: Runner) -> Array:
     """The hybrid recipe's final unit vectors. A negative beta pulls where a positive one pushes."""
     rows, width = vectors.shape
@@ -94,8 +108,7 @@ def separate(vectors: Array, evidence: Evidence, settings: Settings, pushes: Pus
         related = times_cosine(_saturated(evidence.matrix(relation)), vectors, 0, runner)
         first = first + _normalised(related) * np.float32(weight / 20)
     if scale:
-        contrasted = _saturated(evidence.matrix(ANTONYM, CONTRAST)) + pushes.prefixes * negated_pairs(evidence)
-        contrasts = times_cosine(contrasted, vectors, 0, runner)
+        contrasts = times_cosine(_contrast_weights(evidence, pushes), vectors, 0, runner)
         first = first - _normalised(contrasts) * np.float32(scale * pushes.contrast)
 
     def push_contrasts(part: slice) -> None:

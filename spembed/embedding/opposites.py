@@ -5,10 +5,43 @@ from scipy import sparse
 
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
-from spembed.embedding.contrast import negated_pairs, times_cosine
+from spembed.embedding.contrast import negated_pairs, two_sidedness
 from spembed.embedding.evidence import Evidence
+from spembed.embedding.nearest import pair_cosines
 from spembed.patterns import ANTONYM, CONTRAST
 
+PREFIX_WEIGHT = 4
+# The strength of evidence that gives a score of one half.
+HALF_SURE = 0.3
+# `from Paris to Lyon` is a journey, not an opposition.
+NAME_WEIGHT = 0.4
+# Sparse rows share few coordinates, so their cosines run about this much lower.
+SPARSE_SCALE = 2.5
 
-def find_opposites(vectors: Array | sparse.csr_array, evidence: Evidence, runner: Runner) -> sparse.csr_array:
-    return times_cosine(evidence.matrix(ANTONYM, CONTRAST) + negated_pairs(evidence), vectors, 0, runner)
+
+def find_opposites(
+    vectors: Array | sparse.csr_array, evidence: Evidence, is_name: Array, runner: Runner
+) -> sparse.csr_array:
+    """A score from 0 to 1 for each contrasted pair. `vectors` are unit rows that beta has not moved.
+
+    Opposites are contrasted often and in several patterns, are seldom in comma lists, are alike
+    otherwise, and are each other's strongest contrast.
+    """
+    contrasted, negated = evidence.matrix(ANTONYM, CONTRAST), negated_pairs(evidence)
+    pairs = sparse.triu(contrasted + negated, 1, format="csr").tocoo()
+    if not pairs.nnz:
+        return sparse.csr_array(contrasted.shape, dtype=np.float32)
+    x, y = pairs.coords
+    cosines = np.maximum(pair_cosines(vectors, x, y, runner), 0)
+    if not isinstance(vectors, np.ndarray):
+        cosines = np.minimum(SPARSE_SCALE * cosines, 1)
+    counts, variety = contrasted[x, y], evidence.counts.variety(evidence.texts(ANTONYM, CONTRAST), x, y)
+    # A floor under the cosine lets a small text's repeated contrasts speak for themselves.
+    strength = np.sqrt(counts * variety * np.maximum(cosines, 0.01)) / 2 * two_sidedness(evidence, x, y, counts)
+    strength += PREFIX_WEIGHT * negated[x, y] * cosines
+    strongest = np.full(contrasted.shape[0], 1e-9)
+    np.maximum.at(strongest, np.concatenate([x, y]), np.tile(strength, 2))
+    mutuality = strength / np.sqrt(strongest[x] * strongest[y])
+    pairs.data = strength / (strength + HALF_SURE) * mutuality * np.where(is_name[x] | is_name[y], NAME_WEIGHT, 1)
+    pairs.data = np.maximum(pairs.data, 1e-6)
+    return (pairs + pairs.T).tocsr().astype(np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from spembed.arrays import Array, unit_rows
 
 OWN_DIMENSIONS = 44
-OWN_LENGTH = 0.45
+OWN_LENGTH = 0.5
 # The own length grows with the logarithm of the rank, between these two.
 FIRST_RARE, FULLY_RARE = 8000, 25_000
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from spembed.vectors.explaining import Explanation
 
 # Stored opposites below this score are doubtful: a thesaurus avoids them, `antonyms` omits them.
-SURE_OPPOSITE = 0.5
+SURE_OPPOSITE = 0.55
 
 
 class Vectors(Similarities):

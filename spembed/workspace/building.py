@@ -121,7 +121,7 @@ class ModelBuilder:
         vocabulary, evidence, neutral = self.counts.vocabulary, self.counts.evidence, self.neutral
         is_dense = isinstance(neutral, np.ndarray)
         unit = neutral if is_dense else unit_sparse_rows(neutral)
-        opposites = find_opposites(unit, evidence, self.runner)
+        opposites = find_opposites(unit, evidence, self.counts.names(), self.runner)
         del unit
         space = self._space()
         record = {

@@ -55,7 +55,7 @@ class CountStages:
                 )
         for role in sorted(roles - self.used_roles - set(BUILT_IN_ROLES)):
             log.warning("The patterns marked %r are unused without --weight %s=W.", role, role)
-        return [pattern for pattern in known if pattern.role in self.used_roles | {CONTRAST}]
+        return [pattern for pattern in known if pattern.role in self.used_roles | {CONTRAST, LIST}]
 
     @cached_property
     def _text_inputs(self) -> list[object]:
@@ -122,6 +122,18 @@ class CountStages:
     def row_counts(self) -> Array:
         """How often each word of the model occurs."""
         return self.lexicon.counts[self.evidence.counts.rows]
+
+    def names(self) -> Array:
+        """Whether each word of the model is nearly always capitalised, where that marks a name."""
+        lexicon, vocabulary = self.lexicon, self.vocabulary
+        rows = lexicon.row_of_type[: len(vocabulary.counts)]
+        plain, total = (
+            np.bincount(rows[rows >= 0], counts[rows >= 0], len(lexicon.words))
+            for counts in (vocabulary.folder.load("uncapitalised"), vocabulary.counts)
+        )
+        is_name = (plain < 0.1 * total)[self.evidence.counts.rows]
+        # German capitalises all its nouns, and some texts everything.
+        return is_name & (is_name[:1000].mean() < 0.3)
 
     def forms(self) -> tuple[list[str], Array, Array]:
         """The forms pooled under the model's words, with their rows and counts."""
