@@ -30,3 +30,10 @@ def best_first(scores: Array, top: int) -> Array:
     least = np.partition(scores, -top)[-top] if top else np.inf
     contenders = np.flatnonzero(scores >= least)
     return contenders[np.argsort(-scores[contenders], kind="stable")[:top]]
+
+
+def read_only(array: Array) -> Array:
+    """A view that numba types like a mapped file, so that one compiled kernel serves both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -12,11 +12,15 @@ from spembed.cli.output import print_json, print_table, say
 
 @click.command("extract-patterns")
 @click.argument("corpus", nargs=-1, required=True, type=options.PATH)
-@click.option("--threshold", default=0.15, show_default=True, help="The least symmetry of a pattern.")
+@click.option(
+    "--threshold", default=0.15, show_default=True, help="The least symmetry of a pattern."
+)
 @options.reading
 @options.keep_case
 @options.resources
-def extract_patterns(corpus: tuple[Path, ...], as_json: bool, keep_case: bool | None, **given: Any) -> None:
+def extract_patterns(
+    corpus: tuple[Path, ...], as_json: bool, keep_case: bool | None, **given: Any
+) -> None:
     """Read CORPUS and discover its symmetric patterns.
 
     CORPUS is files, folders, or - for standard input. It replaces the workspace's corpus.
@@ -26,9 +30,13 @@ def extract_patterns(corpus: tuple[Path, ...], as_json: bool, keep_case: bool | 
     if as_json:
         return print_json(found)
     say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.\n")
-    rows = [(p.pattern, p.role, f"{p.symmetry:.2f}", f"{p.count:,}", p.example) for p in found.patterns]
+    rows = [
+        (p.pattern, p.role, f"{p.symmetry:.2f}", f"{p.count:,}", p.example) for p in found.patterns
+    ]
     print_table(["pattern", "role", "symmetry", "count", "example"], rows, right="23")
-    say(f"\nWrote {workspace.path / 'patterns.txt'}. Edit it if you like, then run `spembed build`.")
+    say(
+        f"\nWrote {workspace.path / 'patterns.txt'}. Edit it if you like, then run `spembed build`."
+    )
 
 
 @click.command()
@@ -44,7 +52,9 @@ def add(corpus: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     say(f"The corpus has {words:,} words. Run `spembed build` to use them.")
 
 
-def _weights(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, float]:
+def _weights(
+    context: click.Context, option: click.Parameter, values: tuple[str, ...]
+) -> dict[str, float]:
     weights = {}
     for value in values:
         relation, _, number = value.partition("=")
@@ -60,7 +70,9 @@ def _weights(context: click.Context, option: click.Parameter, values: tuple[str,
 @click.option("--beta", type=float, help="How far to push antonyms apart.  [default: 10]")
 @options.recipe
 @click.option("--max-words", type=int, help="The most words to keep.  [default: by recipe]")
-@click.option("--neighbours", "--neighbors", "neighbours", type=int, help="n, the rows that smooth a row.")
+@click.option(
+    "--neighbours", "--neighbors", "neighbours", type=int, help="n, the rows that smooth a row."
+)
 @click.option("--alpha", type=float, help="The weight of those rows.")
 @click.option("--dim", type=int, help="Project to this many dense dimensions.")
 @click.option("--topic-weight", type=float, help="More gives hybrid related words.  [default: 1]")
@@ -101,9 +113,17 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
     if as_json:
         return print_json({"models": found})
     if not found:
-        return say(f"There is no model in {workspace.path}. Run `spembed build CORPUS` to make one.")
+        return say(
+            f"There is no model in {workspace.path}. Run `spembed build CORPUS` to make one."
+        )
     rows = [
-        (m.name + " *" * m.latest, m.recipe, f"{m.vocabulary:,}", f"{m.dimensions:,}", _flags(m.settings))
+        (
+            m.name + " *" * m.latest,
+            m.recipe,
+            f"{m.vocabulary:,}",
+            f"{m.dimensions:,}",
+            _flags(m.settings),
+        )
         for m in found
     ]
     print_table(["name", "recipe", "words", "dimensions", "settings"], rows, right="23")
@@ -112,6 +132,12 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
 
 def _flags(settings: dict[str, Any]) -> str:
     shown = ("beta", "min_count", "neighbours", "alpha", "dim", "topic_weight")
-    flags = [f"--{name.replace('_', '-')} {settings[name]:g}" for name in shown if settings.get(name) is not None]
+    flags = [
+        f"--{name.replace('_', '-')} {settings[name]:g}"
+        for name in shown
+        if settings.get(name) is not None
+    ]
     flags += [f"--weight {relation}={weight:g}" for relation, weight in settings["weights"].items()]
-    return " ".join(flags + ["--no-lemmas"] * (not settings["lemmas"]) + ["--phrases"] * settings["phrases"])
+    return " ".join(
+        flags + ["--no-lemmas"] * (not settings["lemmas"]) + ["--phrases"] * settings["phrases"]
+    )

@@ -70,27 +70,49 @@ def evaluate(
     plain = [*map(workspace.load, names), *map(spembed.load, files)] or [workspace.load()]
     models: list[tuple[str, Similarities]] = [(vectors.name, vectors) for vectors in plain]
     if joint:
-        mixed = spembed.JointModel(plain[0], spembed.load(joint), DEFAULT_GAMMA if gamma is None else gamma)
+        mixed = spembed.JointModel(
+            plain[0], spembed.load(joint), DEFAULT_GAMMA if gamma is None else gamma
+        )
         models.insert(0, (f"joint (γ = {mixed.gamma:g})", mixed))
     first_name, first = models[0]
     results = [(name, spembed.evaluate(model, data)) for data in loaded for name, model in models]
-    tests = [(name, spembed.compare(first, model, data)) for data in loaded for name, model in models[1:]]
+    tests = [
+        (name, spembed.compare(first, model, data)) for data in loaded for name, model in models[1:]
+    ]
     if as_json:
         return print_json(
             {
                 "results": [{"model": name, **asdict(result)} for name, result in results],
-                "comparisons": [{"models": [first_name, name], **asdict(test)} for name, test in tests],
+                "comparisons": [
+                    {"models": [first_name, name], **asdict(test)} for name, test in tests
+                ],
             }
         )
-    header = ["data set", "model", "all pairs", "95% interval", "covered", "on those", "by part of speech"]
+    header = [
+        "data set",
+        "model",
+        "all pairs",
+        "95% interval",
+        "covered",
+        "on those",
+        "by part of speech",
+    ]
     print_table(header, [_row(*entry) for entry in results], right="45")
     if tests:
         say()
         rows = [
-            (test.dataset, f"{first_name} − {name}", figure(test.difference, "+"), _span(test.interval), figure(test.p_value))
+            (
+                test.dataset,
+                f"{first_name} − {name}",
+                figure(test.difference, "+"),
+                _span(test.interval),
+                figure(test.p_value),
+            )
             for name, test in tests
         ]
-        print_table(["data set", "paired test", "difference", "95% interval", "p"], rows, right="24")
+        print_table(
+            ["data set", "paired test", "difference", "95% interval", "p"], rows, right="24"
+        )
 
 
 @click.command()
@@ -109,7 +131,9 @@ def tune(dataset: str, joint: Path | None, as_json: bool, **given: Any) -> None:
     result = options.take_workspace(given).tune(dataset, joint=other, **given)
     if as_json:
         return print_json(result)
-    say(f"{result.dataset}: held-out mean {result.mean:.3f} ± {result.std:.3f} over {len(result.scores)} folds.")
+    say(
+        f"{result.dataset}: held-out mean {result.mean:.3f} ± {result.std:.3f} over {len(result.scores)} folds."
+    )
     say(f"The settings that most folds chose:\n    {result.command}")
     if joint:
         say(f"    spembed eval {dataset} --joint {joint} --gamma {result.settings['gamma']:g}")

@@ -41,7 +41,9 @@ reading = group(
     click.option("--field", help="The text column of JSONL, CSV, TSV or Parquet.  [default: text]"),
     click.option("--unwrap", is_flag=True, help="Join the lines of each paragraph."),
 )
-keep_case = click.option("--keep-case", is_flag=True, default=None, help="Tell `Apple` from `apple`.")
+keep_case = click.option(
+    "--keep-case", is_flag=True, default=None, help="Tell `Apple` from `apple`."
+)
 resources = group(
     click.option("-j", "--jobs", type=int, help="Threads.  [default: all cores]"),
     click.option("--memory", metavar="SIZE", help="A memory budget, such as 2G."),
@@ -50,10 +52,16 @@ resources = group(
     as_json,
 )
 recipe = group(
-    click.option("--recipe", default="sp", show_default=True, help="sp, hybrid, schwartz2015 or window."),
+    click.option(
+        "--recipe", default="sp", show_default=True, help="sp, hybrid, schwartz2015 or window."
+    ),
     click.option("--patterns", metavar="FILE|NAME", help="A pattern file, or schwartz2015."),
-    click.option("--min-count", type=int, help="The least count of a word.  [default: by corpus size]"),
-    click.option("--lemmas/--no-lemmas", default=None, help="Pool inflections.  [default: by recipe]"),
+    click.option(
+        "--min-count", type=int, help="The least count of a word.  [default: by corpus size]"
+    ),
+    click.option(
+        "--lemmas/--no-lemmas", default=None, help="Pool inflections.  [default: by recipe]"
+    ),
 )
 
 

@@ -39,7 +39,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: 
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, title in enumerate(header):
-        table.add_column(Text(title), justify="right" if str(index) in right else "left", overflow="fold")
+        table.add_column(
+            Text(title), justify="right" if str(index) in right else "left", overflow="fold"
+        )
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 1000)
@@ -63,8 +65,12 @@ def figure(value: float | None, sign: str = "") -> str:
 
 
 def _amount(value: float, unit: str) -> str:
-    scale, prefix = next((s, p) for s, p in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")) if value >= s or s == 1)
-    return f"{value / scale:.4g} {prefix}B" if unit == "B" else f"{value / scale:.4g}{prefix} {unit}"
+    scale, prefix = next(
+        (s, p) for s, p in ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")) if value >= s or s == 1
+    )
+    return (
+        f"{value / scale:.4g} {prefix}B" if unit == "B" else f"{value / scale:.4g}{prefix} {unit}"
+    )
 
 
 @contextmanager

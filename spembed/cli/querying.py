@@ -49,7 +49,12 @@ class _ExpandCommand(click.Command):
 @options.top(30)
 @options.model
 def expand(
-    words: tuple[str, ...], against: tuple[str, ...], top: int, name: str | None, workdir: Path | None, as_json: bool
+    words: tuple[str, ...],
+    against: tuple[str, ...],
+    top: int,
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
 ) -> None:
     """Grow a lexicon from the seed WORDS."""
     found = spembed.Workspace(workdir).load(name).expand(words, against, topn=top)
@@ -67,9 +72,13 @@ def _show_evidence(found: "list[PatternEvidence]", first: str, second: str) -> N
 @click.command()
 @click.argument("first")
 @click.argument("second")
-@click.option("--examples", default=2, show_default=True, help="Sentences for each pattern, up to 4.")
+@click.option(
+    "--examples", default=2, show_default=True, help="Sentences for each pattern, up to 4."
+)
 @options.model
-def explain(first: str, second: str, examples: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
+def explain(
+    first: str, second: str, examples: int, name: str | None, workdir: Path | None, as_json: bool
+) -> None:
     """Show the counts and sentences behind two words' similarity."""
     found = spembed.Workspace(workdir).load(name).explain(first, second, examples)
     if as_json:
@@ -77,7 +86,9 @@ def explain(first: str, second: str, examples: int, name: str | None, workdir: P
     say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
     if found.beta:
         change = found.similarity - found.similarity_without_beta
-        say(f"β = {found.beta:g} moved it by {change:+.3f}, from {found.similarity_without_beta:.3f} at β = 0.")
+        say(
+            f"β = {found.beta:g} moved it by {change:+.3f}, from {found.similarity_without_beta:.3f} at β = 0."
+        )
     shared = ", ".join(f"{entry['word']} {entry['score']:.3f}" for entry in found.shared_neighbours)
     say(f"Shared neighbours: {shared or 'none'}")
     say(f"The pair stands in the model's patterns {found.count:,} time(s).")

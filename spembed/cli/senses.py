@@ -10,14 +10,25 @@ from spembed.cli import options
 from spembed.cli.output import print_json, say
 
 inducing = options.group(
-    click.option("--model", default="google-bert/bert-base-uncased", show_default=True, help="A masked model's hub name or folder."),
+    click.option(
+        "--model",
+        default="google-bert/bert-base-uncased",
+        show_default=True,
+        help="A masked model's hub name or folder.",
+    ),
     click.option("--recipe", default="default", help="default, amrami2018 or amrami2019."),
-    click.option("--clusters", metavar="N|auto", help="The number of senses.  [default: by recipe]"),
+    click.option(
+        "--clusters", metavar="N|auto", help="The number of senses.  [default: by recipe]"
+    ),
     click.option("--seed", default=0, show_default=True, help="The seed of all sampling."),
     click.option("--conjunction", help="The pattern's word, for a language without a file."),
-    click.option("--precision", default="float32", show_default=True, help="float32, bfloat16 or int8."),
+    click.option(
+        "--precision", default="float32", show_default=True, help="float32, bfloat16 or int8."
+    ),
     click.option("--pattern/--no-pattern", default=True, help="Ablation: ask without a pattern."),
-    click.option("--lemmas/--no-lemmas", default=True, help="Ablation: keep substitutes inflected."),
+    click.option(
+        "--lemmas/--no-lemmas", default=True, help="Ablation: keep substitutes inflected."
+    ),
     click.option("--tfidf/--no-tfidf", default=True, help="Ablation: weigh all substitutes alike."),
     options.workdir,
     options.as_json,
@@ -33,19 +44,29 @@ def senses() -> None:
 @click.argument("word")
 @click.argument("corpus", nargs=-1, type=options.PATH)
 @click.option("--sample", default=300, show_default=True, help="The most uses to cluster.")
-@click.option("--assignments", type=options.PATH, metavar="FILE", help="Write every use's senses as JSONL.")
-@click.option("--save", type=options.PATH, metavar="FILE", help="Save the senses for `senses assign`.")
+@click.option(
+    "--assignments", type=options.PATH, metavar="FILE", help="Write every use's senses as JSONL."
+)
+@click.option(
+    "--save", type=options.PATH, metavar="FILE", help="Save the senses for `senses assign`."
+)
 @options.reading
 @inducing
-def induce(word: str, corpus: tuple[Path, ...], save: Path | None, as_json: bool, **given: Any) -> None:
+def induce(
+    word: str, corpus: tuple[Path, ...], save: Path | None, as_json: bool, **given: Any
+) -> None:
     """Find the senses of WORD in CORPUS, or in the workspace's corpus."""
-    call = {name: given.pop(name) for name in ("sample", "assignments", "encoding", "field", "unwrap")}
+    call = {
+        name: given.pop(name) for name in ("sample", "assignments", "encoding", "field", "unwrap")
+    }
     found = spembed.SenseInducer(**given).induce(word, corpus or None, **call)
     if save:
         found.save(save)
     if as_json:
         return print_json({"word": found.word, "uses": found.uses, "senses": found.senses})
-    say(f"{found.word}: {len(found.senses)} sense(s) in {len(found.assignments):,} of {found.uses:,} use(s)")
+    say(
+        f"{found.word}: {len(found.senses)} sense(s) in {len(found.assignments):,} of {found.uses:,} use(s)"
+    )
     for number, sense in enumerate(found.senses):
         say(f"\n{number}. {sense.share:.0%}  {', '.join(sense.substitutes)}")
         for example in sense.examples:
@@ -76,7 +97,9 @@ def assign(
 
     workspace = spembed.Workspace(workdir)
     found = spembed.load_senses(saved, cache=workspace.path)
-    with uses_in(found.word, corpus, workspace, language or found.language, ReadOptions(**reading)) as uses:
+    with uses_in(
+        found.word, corpus, workspace, language or found.language, ReadOptions(**reading)
+    ) as uses:
         placed = found._assign_uses(uses.fetch(np.arange(len(uses))))
         if assignments:
             write_assignments(placed, assignments)
@@ -89,7 +112,9 @@ def assign(
 
 @senses.command()
 @click.argument("xml", type=options.PATH)
-@click.option("--key", required=True, type=options.PATH, metavar="OUT", help="The key file to write.")
+@click.option(
+    "--key", required=True, type=options.PATH, metavar="OUT", help="The key file to write."
+)
 @click.option("--language", help="A code such as en or de.  [default: en]")
 @inducing
 def semeval(xml: Path, key: Path, as_json: bool, **given: Any) -> None:

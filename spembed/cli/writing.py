@@ -20,7 +20,12 @@ from spembed.cli.output import print_json, say
 @click.option("--dim", type=int, help="Project to this many dimensions.  [default: 300 if sparse]")
 @options.model
 def export(
-    file: Path, format: str | None, dim: int | None, name: str | None, workdir: Path | None, as_json: bool
+    file: Path,
+    format: str | None,
+    dim: int | None,
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
 ) -> None:
     """Write the vectors to FILE."""
     words, dimensions = spembed.Workspace(workdir).load(name).export(file, format, dim=dim)
@@ -31,7 +36,9 @@ def export(
 
 @click.command()
 @click.argument("file", type=options.PATH)
-@click.option("--format", help="solr, elasticsearch, tsv or json.  [default: by the suffix, else solr]")
+@click.option(
+    "--format", help="solr, elasticsearch, tsv or json.  [default: by the suffix, else solr]"
+)
 @click.option("--words", type=options.PATH, metavar="FILE", help="Only these words, one to a line.")
 @click.option("--threshold", type=float, help="The least score.  [default: by the kind of model]")
 @options.top(5)
@@ -65,7 +72,9 @@ def thesaurus(
 
 @click.command()
 @click.argument("file", type=options.PATH)
-@click.option("--words", default=3000, show_default=True, help="How many common words can be searched.")
+@click.option(
+    "--words", default=3000, show_default=True, help="How many common words can be searched."
+)
 @options.model
 def report(file: Path, words: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
     """Write one self-contained HTML page about the model to FILE."""

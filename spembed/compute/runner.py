@@ -33,7 +33,9 @@ class Cluster(Protocol):
 
 def parse_size(size: str | int) -> int:
     """Bytes from `2G`, `1.5 GiB` or `800MB`. Units are powers of 1024."""
-    found = re.fullmatch(r"(\d{1,18}(?:[.,]\d{1,2})?)\s*([kmgt]?)(?:i?b)?", str(size).strip().lower())
+    found = re.fullmatch(
+        r"(\d{1,18}(?:[.,]\d{1,2})?)\s*([kmgt]?)(?:i?b)?", str(size).strip().lower()
+    )
     if not found:
         raise SpembedError(f"--memory {shown(size)} is no size. Write it like 800M or 4G.")
     return int(float(found[1].replace(",", ".")) * 1024 ** " kmgt".index(found[2] or " "))

@@ -44,38 +44,50 @@ def count_placed_keys(keys: Array, positions: Array) -> Array:
 
 
 @kernel
-def _merge_two(left: Array, right: Array, width: int) -> Array:
-    """Merge two flattened runs."""
-    merged = np.empty(len(left) + len(right), np.int64)
-    step, one = np.uint64(width), np.uint64(1)
+def _merge_counts(left: Array, right: Array, merged: Array) -> tuple[int, int, int]:
+    """Merge flattened runs of two columns until one ends, without a branch."""
+    one = np.uint64(1)
     i = j = k = np.uint64(0)
-    while i < np.uint64(len(left)) and j < np.uint64(len(right)):
+    while (i < np.uint64(len(left))) & (j < np.uint64(len(right))):
+        # Keys are not negative, so a difference's sign bit compares them.
+        skip_left, skip_right = (right[j] - left[i]) >> 63, (left[i] - right[j]) >> 63
+        merged[k] = left[i] & ~skip_left | right[j] & skip_left
+        merged[k + one] = (left[i + one] & ~skip_left) + (right[j + one] & ~skip_right)
+        i += np.uint64(2 & ~skip_left)
+        j += np.uint64(2 & ~skip_right)
+        k += np.uint64(2)
+    return np.int64(i), np.int64(j), np.int64(k)
+
+
+@kernel
+def _merge_placed(left: Array, right: Array, merged: Array) -> tuple[int, int, int]:
+    """The same for four columns."""
+    i = j = k = 0
+    while i < len(left) and j < len(right):
         from_left, from_right = left[i] <= right[j], right[j] <= left[i]
-        merged[k] = min(left[i], right[j])
-        merged[k + one] = left[i + one] * from_left + right[j + one] * from_right
-        if width > FIRST:
-            a, b, out = np.int64(i), np.int64(j), np.int64(k)
-            if from_left and from_right:
-                merged[out + FIRST] = min(left[a + FIRST], right[b + FIRST])
-                merged[out + LAST] = max(left[a + LAST], right[b + LAST])
-            else:
-                merged[out + FIRST] = left[a + FIRST] if from_left else right[b + FIRST]
-                merged[out + LAST] = left[a + LAST] if from_left else right[b + LAST]
-        i += step * np.uint64(from_left)
-        j += step * np.uint64(from_right)
-        k += step
-    rest = left[i:] if i < np.uint64(len(left)) else right[j:]
-    for value in rest:
-        merged[k] = value
-        k += one
-    return merged[:k]
+        for column in range(4):
+            merged[k + column] = left[i + column] if from_left else right[j + column]
+        if from_left and from_right:
+            merged[k + COUNT] += right[j + COUNT]
+            merged[k + FIRST] = min(left[i + FIRST], right[j + FIRST])
+            merged[k + LAST] = max(left[i + LAST], right[j + LAST])
+        i, j, k = i + 4 * from_left, j + 4 * from_right, k + 4
+    return i, j, k
+
+
+def _merge_two(left: Array, right: Array) -> Array:
+    width = left.shape[1]
+    left, right = left.reshape(-1), right.reshape(-1)
+    merged = np.empty(len(left) + len(right), np.int64)
+    i, j, k = (_merge_counts if width == 2 else _merge_placed)(left, right, merged)
+    rest = left[i:] if i < len(left) else right[j:]
+    merged[k : k + len(rest)] = rest
+    return merged[: k + len(rest)].reshape(-1, width)
 
 
 def merge_runs(runs: Iterable[Array]) -> Array:
     """Merge one or more runs, as a balanced tree."""
     queue = deque(runs)
-    width = queue[0].shape[1]
     while len(queue) > 1:
-        pair = queue.popleft().reshape(-1), queue.popleft().reshape(-1)
-        queue.append(_merge_two(*pair, width).reshape(-1, width))
+        queue.append(_merge_two(queue.popleft(), queue.popleft()))
     return queue[0]

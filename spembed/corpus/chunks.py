@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from spembed.arrays import Array
 from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
 
 SHARD_BYTES = 1 << 24
+TILE_BYTES = 1 << 19
 _LOOKAHEAD = 1 << 16
 
 
@@ -51,6 +53,16 @@ def cut_shards(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
     while rest:
         shard, rest = _split(rest, size)
         yield shard
+
+
+def tiles(text: Array, size: int) -> Iterator[slice]:
+    """Cut a shard further, into parts that stay in the processor's cache."""
+    start = 0
+    while start < len(text):
+        ahead = text[start + size : start + size + _LOOKAHEAD].tobytes()
+        stop = min(len(text), start + size + _cut_after(ahead, 0))
+        yield slice(start, stop)
+        start = stop
 
 
 def _split(text: bytes, size: int) -> tuple[bytes, bytes]:

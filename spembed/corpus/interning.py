@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.arrays import Array, read_only
 from spembed.compute.jit import kernel
 
 PADDING = 16
-_LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+_BATCH = 512
+_HEAD, _TAIL, _MISSED = range(3)
+_LOW_BYTES = np.array([divmod((1 << 8 * size) - 1, 1 << 64)[::-1] for size in range(17)], np.uint64)
 _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 
 
@@ -14,6 +16,33 @@ _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 def _slot(head: np.uint64, tail: np.uint64, mask: np.uint64) -> np.uint64:
     mixed = (head ^ (head >> np.uint64(29))) * _ODD + tail
     return ((mixed ^ (mixed >> np.uint64(32))) * _OTHER_ODD >> np.uint64(32)) & mask
+
+
+@kernel
+def _first_guesses(
+    octets: Array, starts: Array, ends: Array, slots: Array, keys: Array, ids: Array, work: Array
+) -> int:
+    """Look in each string's first slot, and list in work[_MISSED] those not found there.
+
+    Short loops without branches let the processor wait for many cache misses at once.
+    """
+    heads, tails, missed = work[_HEAD], work[_TAIL], work[_MISSED]
+    mask, count = np.uint64(len(slots) - 1), 0
+    for token in range(len(starts)):
+        start = np.uint64(starts[token])
+        length = min(np.uint64(ends[token]) - start, np.uint64(16))
+        # No token holds a NUL, so two padded integers spell any string of up to 15 bytes.
+        heads[token] = octets[start] & _LOW_BYTES[length, 0]
+        tails[token] = octets[start + np.uint64(8)] & _LOW_BYTES[length, 1]
+        missed[token] = _slot(heads[token], tails[token], mask)
+    for token in range(len(starts)):
+        ids[token] = slots[missed[token]] - 1
+    for token in range(len(starts)):
+        entry = np.uint32(ids[token] + (ids[token] < 0))
+        differs = (keys[entry, 0] ^ heads[token]) | (keys[entry, 1] ^ tails[token])
+        missed[np.uint64(count)] = token
+        count += (differs != 0) | (ids[token] < 0) | (ends[token] - starts[token] > 15)
+    return count
 
 
 @kernel
@@ -30,41 +59,43 @@ def _intern(
     size: int,
 ) -> tuple[int, int]:
     """Fill `ids` until the table is full. Returns how many are done, and the table's size."""
-    mask = np.uint64(len(slots) - 1)
-    for token in range(len(starts)):
-        start, length = np.int64(starts[token]), np.int64(ends[token]) - np.int64(starts[token])
-        # No token holds a NUL, so two padded integers spell any string of up to 15 bytes.
-        head = octets[np.uint64(start)] & _LOW_BYTES[np.uint64(min(length, 8))]
-        tail = octets[np.uint64(start + 8)] & _LOW_BYTES[np.uint64(min(max(length - 8, 0), 8))]
-        if length > 15:
-            for at in range(start + 15, start + length):
-                tail = (tail ^ np.uint64(text[at])) * _ODD
-                tail ^= tail >> np.uint64(32)
-            tail |= np.uint64(1 << 63)
-        slot = _slot(head, tail, mask)
-        while slots[slot]:
-            entry = np.uint64(slots[slot] - 1)
-            same = (keys[entry, 0] == head) & (keys[entry, 1] == tail)
-            if same and length > 15:
-                stored = offsets[entry]
-                same = offsets[np.int64(entry) + 1] - stored - 1 == length
-                for at in range(length if same else 0):
-                    same &= blob[stored + at] == text[start + at]
-            if same:
-                break
-            slot = (slot + np.uint64(1)) & mask
-        if not slots[slot]:
-            used = offsets[size]
-            if size == len(keys) or used + length >= len(blob):
-                return token, size
-            for at in range(length):
-                blob[used + at] = text[start + at]
-            blob[used + length] = 0x20
-            keys[size, 0], keys[size, 1] = head, tail
-            size += 1
-            offsets[size] = used + length + 1
-            slots[slot] = size
-        ids[token] = slots[slot] - 1
+    mask, work = np.uint64(len(slots) - 1), np.empty((3, _BATCH), np.uint64)
+    for first in range(0, len(starts), _BATCH):
+        batch = slice(first, first + _BATCH)
+        for miss in range(
+            _first_guesses(octets, starts[batch], ends[batch], slots, keys, ids[batch], work)
+        ):
+            within = np.int64(work[_MISSED, miss])
+            token, head, tail = first + within, work[_HEAD, within], work[_TAIL, within]
+            start, length = np.int64(starts[token]), np.int64(ends[token]) - np.int64(starts[token])
+            if length > 15:
+                for at in range(start + 15, start + length):
+                    tail = (tail ^ np.uint64(text[at])) * _ODD
+                    tail ^= tail >> np.uint64(32)
+                tail |= np.uint64(1 << 63)
+            slot = _slot(head, tail, mask)
+            while slots[slot]:
+                entry = slots[slot] - 1
+                same = (keys[entry, 0] == head) & (keys[entry, 1] == tail)
+                if same and length > 15:
+                    same = offsets[entry + 1] - offsets[entry] - 1 == length
+                    for at in range(length if same else 0):
+                        same &= blob[offsets[entry] + at] == text[start + at]
+                if same:
+                    break
+                slot = (slot + np.uint64(1)) & mask
+            if not slots[slot]:
+                used = offsets[size]
+                if size == len(keys) or used + length >= len(blob):
+                    return token, size
+                for at in range(length):
+                    blob[used + at] = text[start + at]
+                blob[used + length] = 0x20
+                keys[size, 0], keys[size, 1] = head, tail
+                size += 1
+                offsets[size] = used + length + 1
+                slots[slot] = size
+            ids[token] = slots[slot] - 1
     return len(starts), size
 
 
@@ -89,16 +120,26 @@ def _gather(blob: Array, starts: Array, ends: Array) -> Array:
     return out
 
 
+@kernel
+def _bounds(blob: Array) -> Array:
+    bounds = np.zeros(np.sum(blob == 0x20) + 2, np.int64)
+    count = np.uint64(1)
+    for at in range(len(blob)):
+        bounds[count] = at + 1
+        count += np.uint64(blob[at] == 0x20)
+    return bounds[:-1]
+
+
 def spans(blob: Array) -> tuple[Array, Array]:
     """Where each string of a blob starts and ends. In a blob, a space follows each string."""
-    ends = np.flatnonzero(blob == 0x20)
-    return np.concatenate([[0], ends + 1])[:-1], ends
+    bounds = _bounds(read_only(blob))
+    return bounds[:-1], bounds[1:] - 1
 
 
 def select(blob: Array, chosen: Array) -> Array:
     """A blob of the chosen strings, in that order."""
     starts, ends = spans(blob)
-    return _gather(blob, starts[chosen], ends[chosen])
+    return _gather(read_only(blob), starts[chosen], ends[chosen])
 
 
 def strings(blob: Array) -> list[str]:
@@ -115,7 +156,7 @@ class StringTable:
     def __init__(self, capacity: int = 1 << 10) -> None:
         capacity = 1 << max(capacity - 1, 1).bit_length()
         self.size = 0
-        self._slots = np.zeros(2 * capacity, np.int32)
+        self._slots = np.zeros(4 * capacity, np.int32)
         self._keys = np.empty((capacity, 2), np.uint64)
         self._offsets = np.zeros(capacity + 1, np.int64)
         self._blob = np.empty(16 * capacity, np.uint8)
@@ -131,7 +172,9 @@ class StringTable:
         done = 0
         while True:
             table = self._slots, self._keys, self._offsets, self._blob, self.size
-            more, self.size = _intern(padded, octets, starts[done:], ends[done:], ids[done:], *table)
+            more, self.size = _intern(
+                padded, octets, starts[done:], ends[done:], ids[done:], *table
+            )
             done += more
             if done == len(ids):
                 return ids
@@ -146,7 +189,7 @@ class StringTable:
         if self.size < len(self._keys):
             self._blob = _grown(self._blob, 2 * len(self._blob))
             return
-        self._slots = np.zeros(4 * self.size, np.int32)
+        self._slots = np.zeros(8 * self.size, np.int32)
         _rehash(self._keys, self._slots)
         self._keys = _grown(self._keys, 2 * self.size)
         self._offsets = _grown(self._offsets, 2 * self.size + 1)

@@ -96,7 +96,9 @@ def build_lexicon(
     forms = lemmas = vocabulary.names(ids)
     if lemmatize:
         found = map(lemmatize, vocabulary.commonest_spellings(ids))
-        lemmas = [_in_case_of(*pair, vocabulary.keep_case) for pair in zip(forms, found, strict=True)]
+        lemmas = [
+            _in_case_of(*pair, vocabulary.keep_case) for pair in zip(forms, found, strict=True)
+        ]
         lemmas = _settle(forms, lemmas, text.counts[ids].tolist())
     first_merged = len(vocabulary.counts)
     ids = np.concatenate([ids, first_merged + np.arange(len(text.merged))])

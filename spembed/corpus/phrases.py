@@ -1,6 +1,5 @@
 """Merge common word pairs as word2phrase does. A second pass finds triples."""
 
-from collections import deque
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,7 +9,6 @@ from spembed.arrays import Array
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.compute.runs import COUNT, KEY, count_keys
-from spembed.compute.tally import Tally
 from spembed.corpus.stream import Span, TokenStream
 
 # word2phrase's own discount, and the thresholds of its two passes.
@@ -63,18 +61,19 @@ class PhraseMerger:
         return span.merged(starts, np.full(len(starts), 2), found + self.first_id)
 
 
-def _count_adjacent(stream: TokenStream, mergeable: Array, shard: int) -> Array:
-    span = stream.read(shard)
-    return count_keys(_adjacent_pairs(span.tokens, span.start, span.stop, mergeable))
+def _count_adjacent(stream: TokenStream, mergeable: Array, shards: slice) -> Array:
+    spans = map(stream.read, stream.shards[shards])
+    return count_keys(
+        np.concatenate([_adjacent_pairs(s.tokens, s.start, s.stop, mergeable) for s in spans])
+    )
 
 
 def find_phrases(
     stream: TokenStream, counts: Array, mergeable: Array, threshold: float, runner: Runner
 ) -> Array:
     """The pairs of mergeable ids whose word2phrase score passes the threshold."""
-    tally = Tally(runner)
     count = partial(_count_adjacent, stream, mergeable & (counts > DISCOUNT))
-    deque(stream.track(tally.count(count, stream.shards), "Finding phrases"), maxlen=0)
+    tally = stream.tally(count, "Finding phrases", runner)
     total = float(counts.sum())
 
     def passing(run: Array) -> Array:

@@ -28,6 +28,7 @@ from spembed.files.storage import Folder
 SHARD_FILES = ("text-*", "lines-*", "ids-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
 BYTES_PER_SPELLING = 100
+_PADDING = np.full(PADDING + 1, ord("\n"), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,9 @@ def _redirect_overlong(starts: Array, ends: Array, line_end_at: int) -> int:
 
 
 @kernel
-def _count_ids(ids: Array, size: int) -> Array:
-    counts = np.zeros(size, np.int64)
+def _count_ids(ids: Array, counts: Array) -> None:
     for token in ids:
         counts[np.uint32(token)] += 1
-    return counts
 
 
 def _save_text(folder: Folder, numbered: tuple[int, bytes]) -> int:
@@ -64,17 +63,27 @@ def _save_text(folder: Folder, numbered: tuple[int, bytes]) -> int:
 
 def _tokenize_shard(folder: Folder, index: int) -> _Tokenized:
     text = folder.load(f"text-{index}")
-    starts, ends = find_tokens(text)
-    line_ends = np.flatnonzero(text == ord("\n"))
-    line_tokens = np.searchsorted(starts, line_ends.astype(np.uint32))
-    folder.save(f"lines-{index}", np.column_stack([line_tokens, line_ends]).astype(np.int32))
-    overlong = _redirect_overlong(starts, ends, len(text))
-    table = StringTable(min(len(starts), 1 << 18))
-    ids = table.add_spans(np.pad(text, (0, PADDING + 1), constant_values=ord("\n")), starts, ends)
-    folder.save(f"ids-{index}", ids)
-    lines = len(line_ends) + int(np.count_nonzero(text == ord(SOFT_LINE_END)))
-    shard = {"bytes": len(text), "tokens": len(ids), "lines": lines}
-    return _Tokenized(table.blob.copy(), _count_ids(ids, table.size), shard, overlong)
+    table = StringTable(min(len(text) // 4, 1 << 18))
+    ids = []
+    size = overlong = soft_lines = 0
+    lines = []
+    for part in chunks.tiles(text, chunks.TILE_BYTES):
+        tile = text[part]
+        starts, ends = find_tokens(tile)
+        line_ends = np.flatnonzero(tile == ord("\n"))
+        line_tokens = np.searchsorted(starts, line_ends.astype(np.uint32))
+        lines.append(np.column_stack([size + line_tokens, part.start + line_ends]))
+        soft_lines += int(np.count_nonzero(tile == ord(SOFT_LINE_END)))
+        overlong += _redirect_overlong(starts, ends, len(tile))
+        ids.append(table.add_spans(np.concatenate([tile, _PADDING]), starts, ends))
+        size += len(starts)
+    folder.save_rows(f"lines-{index}", lines, np.int32, (2,))
+    folder.save_rows(f"ids-{index}", ids, np.int32, ())
+    counts = np.zeros(table.size, np.int64)
+    for tile_ids in ids:
+        _count_ids(tile_ids, counts)
+    shard = {"bytes": len(text), "tokens": size, "lines": sum(map(len, lines)) + soft_lines}
+    return _Tokenized(table.blob.copy(), counts, shard, overlong)
 
 
 def _blocks(

@@ -114,7 +114,11 @@ class Sources:
             return "part of a spembed workspace"
         if path.is_dir():
             is_own = any((path / marker).exists() for marker in _OWN_MARKERS)
-            return "a spembed workspace or model" if is_own or path.resolve() == self._workdir else None
+            return (
+                "a spembed workspace or model"
+                if is_own or path.resolve() == self._workdir
+                else None
+            )
         if not path.is_file():
             return "a broken link or not a regular file"
         kind = _MIME_TYPES.guess_type(path.name)[0] or ""
@@ -221,7 +225,12 @@ class Sources:
                 "Segment it into words first.",
                 _listed(self._unsegmented),
             )
-        for noticed in (self._skipped_files, self._skipped_records, self._wrapped, self._unsegmented):
+        for noticed in (
+            self._skipped_files,
+            self._skipped_records,
+            self._wrapped,
+            self._unsegmented,
+        ):
             noticed.clear()
 
 

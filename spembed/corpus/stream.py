@@ -1,5 +1,6 @@
 """A corpus as word ids, one shard at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
@@ -7,9 +8,10 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from spembed import progress
-from spembed.arrays import Array
+from spembed.arrays import Array, slices
 from spembed.compute.jit import kernel
-from spembed.compute.runner import Runner
+from spembed.compute.runner import JOB_MEMORY, Runner
+from spembed.compute.tally import Tally
 from spembed.corpus.vocabulary import BOUNDARY, Vocabulary
 from spembed.files.storage import DamagedError, Folder
 
@@ -19,6 +21,7 @@ Item = TypeVar("Item")
 MARGIN = 256
 # Boundaries beyond the margins, so that a kernel can look this far without a bounds check.
 REACH = 16
+_MAX_GROUP = 5
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,15 @@ class TokenStream:
         """Show progress over one result for each shard."""
         return progress.track(results, label, list(self.sizes), "tokens")
 
+    def tally(self, count: Callable[[slice], Array], label: str, runner: Runner) -> Tally:
+        """Add up `count` over groups of shards. Sorting a group leaves less to merge."""
+        room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
+        size = min(_MAX_GROUP, room, -(-len(self.sizes) // (2 * runner.jobs)))
+        groups, tally = slices(len(self.sizes), size), Tally(runner)
+        sizes = [sum(self.sizes[group]) for group in groups]
+        deque(progress.track(tally.count(count, groups), label, sizes, "tokens"), maxlen=0)
+        return tally
+
     def scan(self, function: Callable[[int], Item], label: str, runner: Runner) -> Iterator[Item]:
         return self.track(runner.distribute(function, self.shards), label)
 
@@ -123,7 +135,9 @@ class TokenStream:
         span = Span(tokens, start, stop, sum(self.sizes[:shard]) - start)
         for merger in self.mergers:
             span = merger(span)
-        return span if table is direct or table is None else replace(span, tokens=table[span.tokens])
+        return (
+            span if table is direct or table is None else replace(span, tokens=table[span.tokens])
+        )
 
     def _fill(self, shard: int, part: slice, table: Array | None, out: Array) -> None:
         ids = self.corpus.load(f"ids-{shard}")[part]

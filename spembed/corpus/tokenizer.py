@@ -8,15 +8,17 @@ import unicodedata
 from functools import cache
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from spembed.arrays import Array
+from spembed.arrays import Array, read_only
 from spembed.compute.jit import kernel
 from spembed.corpus.spelling import INVISIBLES, JOINERS, LINE_ENDS, fold
 
 MAX_TOKEN_BYTES = 1000
 
 SPACE, PUNCTUATION, DIGIT, LETTER, MARK, JOINER, DOT = range(7)
-_MULTIBYTE = 7
+_WORD, _CONTINUED, _UNDECIDED = 2, 3, 4
+_EACH_BYTE, _GATHER_BITS = 0x0101010101010101, 0x0102040810204080
 _BY_CATEGORY = {"L": LETTER, "N": DIGIT, "M": MARK, "Z": SPACE, "P": PUNCTUATION, "S": PUNCTUATION}
 
 
@@ -64,27 +66,53 @@ def _resolve(text: Array, at: int, in_word: bool, classes: Array) -> tuple[int, 
 
 
 @kernel
-def _find_tokens(text: Array, classes: Array, starts: Array, ends: Array) -> int:
-    by_byte = np.full(256, _MULTIBYTE, np.uint8)
-    by_byte[:128] = classes[:128]
-    opened = closed = np.uint64(0)
-    in_token = in_word = False
-    at = 0
-    while at < len(text):
-        kind, width = np.int64(by_byte[text[np.uint64(at)]]), 1
-        if kind > LETTER:
-            kind, width = _resolve(text, at, in_word, classes)
-        # Always write, and advance by a comparison: token ends are too irregular to branch on.
-        is_word = kind >= DIGIT
-        breaks = not (in_word & is_word)
-        ends[closed] = at
-        closed += np.uint64(in_token & breaks)
-        in_token, in_word = kind != SPACE, is_word
-        starts[opened] = at
-        opened += np.uint64(in_token & breaks)
-        at += width
-    ends[closed] = at
-    return np.int64(opened)
+def _classify(text: Array, classes: Array, kinds: Array) -> None:
+    """kinds[at + 1] becomes SPACE, _WORD, PUNCTUATION or _CONTINUED for each byte."""
+    after = kinds[1:]
+    for at in range(len(text)):  # Plain arithmetic, so that the loop is vectorised.
+        byte = text[at]
+        is_word = (np.uint8((byte | 0x20) - 0x61) < 26) | (np.uint8(byte - 0x30) < 10)
+        is_mark = (np.uint8(byte - 0x21) < 0x5E) | (np.uint8(byte - 0x0A) < 4)
+        is_hard = (byte >= 0x80) | (byte == 0x27) | (np.uint8(byte - 0x2D) < 2)
+        after[at] = (
+            _UNDECIDED if is_hard else _WORD if is_word else PUNCTUATION if is_mark else SPACE
+        )
+    octets, undecided = kinds.view(np.uint64), np.uint64(_UNDECIDED * _EACH_BYTE)
+    for group in range(len(octets)):
+        while octets[group] & undecided:
+            place = 8 * group + np.int64(trailing_zeros(octets[group] & undecided)) // 8
+            kind, width = _resolve(text, place - 1, kinds[place - 1] == _WORD, classes)
+            kinds[place] = min(kind, _WORD)
+            for rest in range(place + 1, place + width):
+                kinds[rest] = _CONTINUED if kind == PUNCTUATION else kinds[place]
+
+
+@kernel
+def _edges(kinds: Array, edges: Array) -> int:
+    """Set bit 0 where a token starts and bit 1 where one ends. Returns the number of tokens."""
+    count, after = 0, kinds[1:]
+    for at in range(len(after)):
+        before, here = kinds[at], after[at]
+        breaks = (here != _CONTINUED) & ((here != _WORD) | (before != _WORD))
+        starts = breaks & (here != SPACE)
+        edges[at] = np.uint8(starts) | np.uint8(breaks & (before != SPACE)) << 1
+        count += starts
+    return count
+
+
+@kernel
+def _places(octets: Array, bit: int, places: Array) -> None:
+    """List the bytes that have a bit set, from a mask of 64 at a time."""
+    size = np.uint64(0)
+    for block in range(0, len(octets), 8):
+        mask = np.uint64(0)
+        for group in range(8):
+            flags = octets[np.uint64(block + group)] >> np.uint64(bit) & np.uint64(_EACH_BYTE)
+            mask |= flags * np.uint64(_GATHER_BITS) >> np.uint64(56) << np.uint64(8 * group)
+        while mask:
+            places[size] = np.uint64(8 * block) + trailing_zeros(mask)
+            size += np.uint64(1)
+            mask &= mask - np.uint64(1)
 
 
 @kernel
@@ -106,21 +134,19 @@ def as_bytes(text: str) -> Array:
 
 def find_tokens(text: Array) -> tuple[Array, Array]:
     """The byte offsets at which tokens start and end."""
-    starts, ends = np.empty(len(text) + 1, np.uint32), np.empty(len(text) + 1, np.uint32)
-    count = _find_tokens(read_only(text), character_classes(), starts, ends)
-    return starts[:count], ends[:count]
+    padded = (len(text) + 2 + 63) // 64 * 64
+    kinds, edges = np.zeros(padded, np.uint8), np.zeros(padded, np.uint8)
+    _classify(read_only(text), character_classes(), kinds)
+    count = _edges(kinds, edges)
+    starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    _places(edges.view(np.uint64), 0, starts)
+    _places(edges.view(np.uint64), 1, ends)
+    return starts, ends
 
 
 def token_kinds(text: Array, starts: Array, ends: Array) -> Array:
     """LETTER for a word, DIGIT for a number and PUNCTUATION for the rest."""
     return _token_kinds(read_only(text), starts, ends, character_classes())
-
-
-def read_only(array: Array) -> Array:
-    """A view that numba types like a mapped file, so that one compiled kernel serves both."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 def tokenize(text: str, *, keep_case: bool = False) -> list[str]:

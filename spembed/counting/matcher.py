@@ -5,54 +5,51 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.arrays import Array, slices
 from spembed.compute.jit import kernel
 from spembed.corpus.multiword import Text
 from spembed.corpus.stream import TokenStream
 from spembed.patterns import MAX_PATTERN_TOKENS, WILDCARDS
 
 PATTERN_BITS, ROW_BITS = 12, 25
+_BATCH = 1 << 18
 # The columns of a pattern's plan. Offsets are from its anchor, which is its rarest word.
 _INDEX, _X, _Y, _CHECKS, _FIRST_CHECK = range(5)
 
 
 @kernel
+def _anchors(tokens: Array, start: int, stop: int, is_anchor: Array) -> Array:
+    anchors = np.empty(stop - start + 1, np.int32)
+    count = 0
+    for at in range(start, stop):
+        anchors[np.uint64(count)] = at
+        count += is_anchor[np.uint32(tokens[np.uint64(at)])]
+    return anchors[:count]
+
+
+@kernel
 def _match(
     tokens: Array,
-    start: int,
-    stop: int,
+    anchors: Array,
     literal_of: Array,
     row_of: Array,
     plans: Array,
     first_plan: Array,
-) -> tuple[Array, Array]:
-    """The key and the place of X for each instance whose anchor lies between start and stop."""
-    anchors = np.empty(stop - start + 1, np.int32)
-    count = most = 0
-    for at in range(start, stop):
-        literal = np.uint64(literal_of[np.uint32(tokens[np.uint64(at)])])
-        choices = first_plan[literal + np.uint64(1)] - first_plan[literal]
-        anchors[np.uint64(count)] = at
-        count += choices > 0
-        most += choices
-    keys, places = np.empty(min(most, count + 1), np.int64), np.empty(min(most, count + 1), np.int64)
+    out: Array,
+) -> int:
+    """Write the key and the place of X of each instance. Returns how many there are."""
     size = 0
-    for at in anchors[:count]:
+    for at in anchors:
         literal = literal_of[tokens[at]]
         for plan in range(first_plan[literal], first_plan[literal + 1]):
-            matches = True
+            x, y = row_of[tokens[at + plans[plan, _X]]], row_of[tokens[at + plans[plan, _Y]]]
+            matches = (x >= 0) & (y >= 0) & (x != y)
             for check in range(_FIRST_CHECK, _FIRST_CHECK + 2 * plans[plan, _CHECKS], 2):
                 matches &= literal_of[tokens[at + plans[plan, check]]] == plans[plan, check + 1]
-            if not matches:
-                continue
-            x, y = row_of[tokens[at + plans[plan, _X]]], row_of[tokens[at + plans[plan, _Y]]]
-            if x >= 0 and y >= 0 and x != y:
-                if size == len(keys):
-                    keys, places = np.concatenate((keys, keys)), np.concatenate((places, places))
-                keys[size] = (np.int64(x) << ROW_BITS | y) << PATTERN_BITS | plans[plan, _INDEX]
-                places[size] = at + plans[plan, _X]
-                size += 1
-    return keys[:size], places[:size]
+            out[0, size] = (np.int64(x) << ROW_BITS | y) << PATTERN_BITS | plans[plan, _INDEX]
+            out[1, size] = at + plans[plan, _X]
+            size += matches
+    return size
 
 
 def split_keys(keys: Array) -> tuple[Array, Array, Array]:
@@ -96,6 +93,12 @@ class Matcher:
     def instances(self, shard: int) -> tuple[Array, Array]:
         """Each instance's key, and the position of its X in the corpus."""
         span = self.stream.read(shard)
+        choices = np.diff(self.first_plan)
+        anchors = _anchors(span.tokens, span.start, span.stop, (choices > 0)[self.literal_of])
         tables = self.literal_of, self.row_of, self.plans, self.first_plan
-        keys, places = _match(span.tokens, span.start, span.stop, *tables)
+        out = np.empty((2, _BATCH + 1), np.int64)
+        found = [out[:, :0]]
+        for batch in slices(len(anchors), _BATCH // max(1, choices.max())):
+            found.append(out[:, : _match(span.tokens, anchors[batch], *tables, out)].copy())
+        keys, places = np.concatenate(found, axis=1)
         return keys, span.positions(places)

@@ -1,17 +1,14 @@
 """Counts of the words around each word, in blocks of rows on disk."""
 
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from spembed import progress
-from spembed.arrays import Array, slices
+from spembed.arrays import Array
 from spembed.compute.jit import kernel
-from spembed.compute.runner import JOB_MEMORY, Runner
+from spembed.compute.runner import Runner
 from spembed.compute.runs import COUNT, KEY, count_keys
-from spembed.compute.tally import Tally
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import BOUNDARY
 from spembed.files.storage import Folder
@@ -23,7 +20,6 @@ OFFSETS = 4
 TOPIC_WORDS, TOPIC_REACH = 3, 11
 FUNCTION_WORDS = 60
 _LINE_END = -2
-_MAX_GROUP = 8
 
 
 @kernel
@@ -132,12 +128,7 @@ def count_windows(
     row_of[BOUNDARY] = _LINE_END
     key_type = np.uint32 if rows * columns < 1 << 32 else np.int64  # Half the bytes to sort.
     count = _WindowCounter(stream, row_of, contexts, kind, key_type)
-    # Shards counted together share most of their keys, which leaves less to merge.
-    room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
-    groups = slices(len(stream.sizes), min(_MAX_GROUP, room, -(-len(stream.sizes) // runner.jobs)))
-    tally = Tally(runner)
-    sizes = [sum(stream.sizes[group]) for group in groups]
-    deque(progress.track(tally.count(count, groups), "Counting windows", sizes, "tokens"), maxlen=0)
+    tally = stream.tally(count, "Counting windows", runner)
 
     def split(run: Array) -> tuple[int, Array, Array, Array, Array]:
         first, last = (run[[0, -1], KEY] // columns).tolist() if len(run) else (0, -1)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.arrays import Array, slices
 from spembed.compute.jit import kernel
 from spembed.compute.runs import count_keys
 from spembed.corpus.stream import TokenStream
@@ -25,7 +25,7 @@ PAIR_BITS = 2 * WILDCARD_BITS + 1
 # A token's code: its rank among the words, and flags for what it may be.
 _RANK = (1 << WILDCARD_BITS) - 1
 _IS_WILDCARD, _IS_PATTERN_WORD, _IS_BOUNDARY = 14, 15, 16
-_BATCH = 1 << 12
+_BATCH = 1 << 16
 
 
 def token_codes(vocabulary: Vocabulary) -> Array:
@@ -67,8 +67,8 @@ def _put(keys: Array, size: int, key: int, holds: int) -> int:
 
 
 @kernel
-def _instances(codes: Array, start: int, stop: int, is_new: Array) -> Array:
-    """All instances whose X lies between start and stop, in a new line."""
+def _heads(codes: Array, start: int, stop: int, is_new: Array) -> Array:
+    """The places between start and stop, in new lines, of a wildcard before a pattern word."""
     heads = np.empty(stop - start + 1, np.int32)
     count = line = 0
     for at in range(start, stop):
@@ -76,13 +76,7 @@ def _instances(codes: Array, start: int, stop: int, is_new: Array) -> Array:
         line += code >> _IS_BOUNDARY
         heads[np.uint64(count)] = at
         count += code >> _IS_WILDCARD & following >> _IS_PATTERN_WORD & is_new[np.uint64(line)]
-    keys = np.empty(2 * count + len(SHAPES) * _BATCH, np.int64)
-    size = 0
-    for batch in range(0, count, _BATCH):
-        if size + len(SHAPES) * _BATCH >= len(keys):
-            keys = np.concatenate((keys, np.empty(len(keys) // 2, np.int64)))
-        size = _emit(codes, heads[batch : min(batch + _BATCH, count)], keys, size)
-    return keys[:size]
+    return heads[:count]
 
 
 @kernel
@@ -90,9 +84,9 @@ def _emit(codes: Array, heads: Array, keys: Array, size: int) -> int:
     # Every key is written and only the true ones are kept: branches would be mispredicted.
     word = _IS_PATTERN_WORD
     for at in heads:
-        l2, l1, x = np.int64(codes[at - 2]), np.int64(codes[at - 1]), np.int64(codes[at])
-        r1, r2 = np.int64(codes[at + 1]), np.int64(codes[at + 2])
-        r3, r4 = np.int64(codes[at + 3]), np.int64(codes[at + 4])
+        l2, l1, x = codes[np.uint64(at - 2)], codes[np.uint64(at - 1)], codes[np.uint64(at)]
+        r1, r2 = codes[np.uint64(at + 1)], codes[np.uint64(at + 2)]
+        r3, r4 = codes[np.uint64(at + 3)], codes[np.uint64(at + 4)]
         pair, holds = _pair(x, r2)
         size = _put(keys, size, _key(0, r1, 0, 0, pair), holds)
         size = _put(keys, size, _key(1, l1, r1, 0, pair), holds & l1 >> word)
@@ -113,8 +107,17 @@ def _emit(codes: Array, heads: Array, keys: Array, size: int) -> int:
 class CandidateCounter:
     stream: TokenStream
     codes: Array
+    new_lines: Sequence[Array]
 
-    def __call__(self, shard_and_lines: tuple[int, Array]) -> Array:
-        shard, is_new = shard_and_lines
-        span = self.stream.read(shard, self.codes)
-        return count_keys(_instances(span.tokens, span.start, span.stop, is_new.astype(np.int32)))
+    def __call__(self, shards: slice) -> Array:
+        keys, size = np.empty(sum(self.stream.sizes[shards]), np.int64), 0
+        for shard in self.stream.shards[shards]:
+            span = self.stream.read(shard, self.codes)
+            heads = _heads(
+                span.tokens, span.start, span.stop, self.new_lines[shard].astype(np.int32)
+            )
+            for batch in slices(len(heads), _BATCH):
+                if (room := len(SHAPES) * (batch.stop - batch.start) + 1) > len(keys) - size:
+                    keys = np.concatenate([keys[:size], np.empty(size // 2 + room, np.int64)])
+                size = _emit(span.tokens, heads[batch], keys, size)
+        return count_keys(keys[:size])

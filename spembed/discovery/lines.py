@@ -44,7 +44,9 @@ def first_appearances(stream: TokenStream, runner: Runner) -> list[Array]:
     tally = Tally(runner, width=4)
     bounds = [0]
     unfinished = 0
-    for hashes, first_length in stream.scan(partial(_hash_shard, stream), "Comparing lines", runner):
+    for hashes, first_length in stream.scan(
+        partial(_hash_shard, stream), "Comparing lines", runner
+    ):
         # A line that began in an earlier shard goes on from that shard's hash.
         hashes = hashes.copy()
         hashes[0] = (unfinished * pow(_BASE, first_length, _WORD) + int(hashes[0])) % _WORD

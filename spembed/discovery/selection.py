@@ -1,13 +1,11 @@
 """Measure all templates of a corpus, and select the symmetric ones."""
 
-from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
 
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
-from spembed.compute.tally import Tally
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.discovery import candidates, symmetry
@@ -29,9 +27,8 @@ def measure_candidates(vocabulary: Vocabulary, runner: Runner) -> Array:
     """One row, as `symmetry` describes it, for each template with enough pairs."""
     stream = TokenStream.open(vocabulary)
     new_lines = first_appearances(stream, runner)
-    count = candidates.CandidateCounter(stream, candidates.token_codes(vocabulary))
-    tally = Tally(runner)
-    deque(stream.track(tally.count(count, enumerate(new_lines)), "Tallying templates"), maxlen=0)
+    count = candidates.CandidateCounter(stream, candidates.token_codes(vocabulary), new_lines)
+    tally = stream.tally(count, "Tallying templates", runner)
     rows = tally.pieces(
         lambda run: symmetry.measure_templates(run, LEAST_PAIRS), group=1 << candidates.PAIR_BITS
     )

@@ -61,7 +61,10 @@ def pattern_block(evidence: Evidence, runner: Runner) -> Array:
 def window_matrix(windows: WindowCounts, runner: Runner) -> RowBlocks:
     """Held in memory if the budget allows, and otherwise mapped from disk a block at a time."""
     weights = windows.column_sums**CONTEXT_POWER
-    blocks = runner.map(lambda n: unit_sparse_rows(soft_ppmi(windows.block(n), weights)), range(len(windows.starts) - 1))
+    blocks = runner.map(
+        lambda n: unit_sparse_rows(soft_ppmi(windows.block(n), weights)),
+        range(len(windows.starts) - 1),
+    )
     if runner.scratch is None or 8 * windows.lengths.sum() < runner.spare // 4:
         return RowBlocks(windows.shape, windows.starts, list(blocks).__getitem__)
     folder, name, parts = Folder(runner.scratch), random_name(), ("data", "indices", "indptr")

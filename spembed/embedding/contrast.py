@@ -41,7 +41,9 @@ def negated_pairs(evidence: Evidence) -> sparse.csr_array:
         (row, rows[word[len(prefix) :]])
         for prefix in evidence.negating_prefixes
         for word, row in rows.items()
-        if word.startswith(prefix) and len(word) - len(prefix) >= SHORTEST_STEM and word[len(prefix) :] in rows
+        if word.startswith(prefix)
+        and len(word) - len(prefix) >= SHORTEST_STEM
+        and word[len(prefix) :] in rows
     }
     places = tuple(np.array(sorted(found), np.int32).reshape(-1, 2).T)
     pairs = sparse.csr_array((np.ones(len(found)), places), shape=(len(rows), len(rows)))
@@ -53,7 +55,9 @@ def times_cosine(
 ) -> sparse.csr_array:
     """Symmetric weights, each times how far its pair's cosine lies above the margin."""
     upper = sparse.triu(weights, 1, format="csr").tocoo()
-    upper.data = upper.data * np.maximum(pair_cosines(vectors, upper.row, upper.col, runner) - margin, 0)
+    upper.data = upper.data * np.maximum(
+        pair_cosines(vectors, upper.row, upper.col, runner) - margin, 0
+    )
     result = (upper + upper.T).tocsr().astype(np.float32)
     result.eliminate_zeros()
     return result
@@ -93,11 +97,15 @@ def _contrast_weights(evidence: Evidence, pushes: Pushes) -> sparse.csr_array:
     counts = evidence.matrix(ANTONYM, CONTRAST)
     weights = _saturated(counts)
     if counts.nnz:
-        weights.data *= two_sidedness(evidence, *counts.tocoo().coords, counts.data) ** pushes.two_sided
+        weights.data *= (
+            two_sidedness(evidence, *counts.tocoo().coords, counts.data) ** pushes.two_sided
+        )
     return weights + pushes.prefixes * negated_pairs(evidence)
 
 
-def separate(vectors: Array, evidence: Evidence, settings: Settings, pushes: Pushes, runner: Runner) -> Array:
+def separate(
+    vectors: Array, evidence: Evidence, settings: Settings, pushes: Pushes, runner: Runner
+) -> Array:
     """The hybrid recipe's final unit vectors. A negative beta pulls where a positive one pushes."""
     rows, width = vectors.shape
     scale, parts = settings.beta / 10, slices(rows, _ROWS)

@@ -62,7 +62,11 @@ def _nearest_sparse(
         work = 0
         for entry in range(pointers[query], pointers[query + 1]):
             low, high = column_pointers[indices[entry]], column_pointers[indices[entry] + 1]
-            value, rows_there, values_there = values[entry], holders[low:high], column_values[low:high]
+            value, rows_there, values_there = (
+                values[entry],
+                holders[low:high],
+                column_values[low:high],
+            )
             for at in range(high - low):
                 totals[np.uint32(rows_there[at])] += value * values_there[at]
             work += high - low
@@ -73,7 +77,9 @@ def _nearest_sparse(
             continue
         least = scores[out, 0]
         for entry in range(pointers[query], pointers[query + 1]):  # Visit only what was touched.
-            for row in holders[column_pointers[indices[entry]] : column_pointers[indices[entry] + 1]]:
+            for row in holders[
+                column_pointers[indices[entry]] : column_pointers[indices[entry] + 1]
+            ]:
                 total = totals[np.uint32(row)]
                 totals[np.uint32(row)] = 0
                 if (total >= least) & (total > 0):
@@ -88,7 +94,11 @@ def _nearest_dense(queries: Array, totals: Array, best: Array, scores: Array) ->
 
 
 def _in_blocks(
-    search: Callable[[Array, Array, Array], None], queries: Array, top: int, step: int, runner: Runner
+    search: Callable[[Array, Array, Array], None],
+    queries: Array,
+    top: int,
+    step: int,
+    runner: Runner,
 ) -> tuple[Array, Array]:
     best = np.full((len(queries), top), -1, np.int32)
     scores = np.zeros((len(queries), top), np.float32)

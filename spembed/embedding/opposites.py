@@ -11,6 +11,8 @@ from spembed.embedding.nearest import pair_cosines
 from spembed.patterns import ANTONYM, CONTRAST
 
 PREFIX_WEIGHT = 4
+# Taken off each count: a pair contrasted once is mostly noise.
+DISCOUNT = 0.75
 # The strength of evidence that gives a score of one half.
 HALF_SURE = 0.3
 # `from Paris to Lyon` is a journey, not an opposition.
@@ -35,13 +37,25 @@ def find_opposites(
     cosines = np.maximum(pair_cosines(vectors, x, y, runner), 0)
     if not isinstance(vectors, np.ndarray):
         cosines = np.minimum(SPARSE_SCALE * cosines, 1)
-    counts, variety = contrasted[x, y], evidence.counts.variety(evidence.texts(ANTONYM, CONTRAST), x, y)
+    counts, variety = (
+        contrasted[x, y],
+        evidence.counts.variety(evidence.texts(ANTONYM, CONTRAST), x, y),
+    )
     # A floor under the cosine lets a small text's repeated contrasts speak for themselves.
-    strength = np.sqrt(counts * variety * np.maximum(cosines, 0.01)) / 2 * two_sidedness(evidence, x, y, counts)
+    strength = (
+        np.sqrt(np.maximum(counts - DISCOUNT, 0) * variety * np.maximum(cosines, 0.01))
+        / 2
+        * two_sidedness(evidence, x, y, counts)
+    )
     strength += PREFIX_WEIGHT * negated[x, y] * cosines
     strongest = np.full(contrasted.shape[0], 1e-9)
     np.maximum.at(strongest, np.concatenate([x, y]), np.tile(strength, 2))
-    mutuality = strength / np.sqrt(strongest[x] * strongest[y])
-    pairs.data = strength / (strength + HALF_SURE) * mutuality * np.where(is_name[x] | is_name[y], NAME_WEIGHT, 1)
+    mutuality = np.sqrt(strength / np.sqrt(strongest[x] * strongest[y]))
+    pairs.data = (
+        strength
+        / (strength + HALF_SURE)
+        * mutuality
+        * np.where(is_name[x] | is_name[y], NAME_WEIGHT, 1)
+    )
     pairs.data = np.maximum(pairs.data, 1e-6)
     return (pairs + pairs.T).tocsr().astype(np.float32)

@@ -6,46 +6,70 @@ the processor's cache, and a thread owns it, so no sum depends on the number of 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from scipy import sparse
 
-from spembed.arrays import Array, slices
+from spembed.arrays import Array, read_only, slices
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
-from spembed.corpus.tokenizer import read_only
 
-PANEL = 64
+PANEL = 32
 _BLOCK_ENTRIES = 1 << 22
+
+
+@intrinsic
+def _add_scaled(
+    typing: Any, out: Any, out_row: Any, source: Any, source_row: Any, factor: Any
+) -> Any:
+    """out[out_row] += factor * source[source_row], for contiguous panels, as one vector operation.
+
+    Written as a loop, it is unrolled but not vectorised, and runs eight times slower.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        row = ir.VectorType(ir.FloatType(), PANEL)
+
+        def address(index: int) -> Any:
+            array = context.make_array(signature.args[index])(context, builder, arguments[index])
+            return builder.gep(
+                builder.bitcast(array.data, row.as_pointer()), [arguments[index + 1]]
+            )
+
+        factors = ir.Constant(row, ir.Undefined)
+        for lane in range(PANEL):
+            factors = builder.insert_element(factors, arguments[4], ir.IntType(32)(lane))
+        target = address(0)
+        term = builder.fmul(factors, builder.load(address(2), align=4), flags=["contract"])
+        total = builder.fadd(builder.load(target, align=4), term, flags=["contract"])
+        builder.store(total, target, align=4)
+
+    return types.void(out, types.int64, source, types.int64, types.float32), generate
 
 
 @kernel
 def _gather(rows: tuple[Array, Array, Array], panel: Array, out: Array) -> None:
-    """out = rows @ panel."""
+    """out += rows @ panel."""
     pointers, indices, values = rows
+    total = np.empty((1, PANEL), np.float32)
     for row in range(len(out)):
-        total = np.zeros(PANEL, np.float32)
+        total[:] = 0
         for entry in range(pointers[row], pointers[row + 1]):
-            value, column = values[np.uint64(entry)], np.uint32(indices[np.uint64(entry)])
-            for k in range(PANEL):
-                total[k] += value * panel[column, k]
-        for k in range(PANEL):
-            out[row, k] = total[k]
+            _add_scaled(total, 0, panel, indices[np.uint64(entry)], values[np.uint64(entry)])
+        _add_scaled(out, row, total, 0, np.float32(1))
 
 
 @kernel
 def _scatter(rows: tuple[Array, Array, Array], panel: Array, out: Array) -> None:
     """out += rows.T @ panel."""
     pointers, indices, values = rows
-    source = np.empty(PANEL, np.float32)
     for row in range(len(panel)):
-        for k in range(PANEL):
-            source[k] = panel[row, k]
         for entry in range(pointers[row], pointers[row + 1]):
-            value, column = values[np.uint64(entry)], np.uint32(indices[np.uint64(entry)])
-            for k in range(PANEL):
-                out[column, k] += value * source[k]
+            _add_scaled(out, indices[np.uint64(entry)], panel, row, values[np.uint64(entry)])
 
 
 def new_panels(panels: int, rows: int) -> Array:
@@ -104,7 +128,9 @@ class RowBlocks:
     def times(self, panels: Array, rows: int, runner: Runner) -> Array:
         out = new_panels(len(panels), rows)
         runner.each(
-            lambda p: self._sweep(rows, lambda block, part: _gather(block, panels[p], out[p, part])),
+            lambda p: self._sweep(
+                rows, lambda block, part: _gather(block, panels[p], out[p, part])
+            ),
             range(len(panels)),
         )
         return out

@@ -54,7 +54,9 @@ def truncated_svd(
         image = matrix.times(matrix.transposed_times(to_panels(basis), runner), rows, runner)
         advance(width)
     used = basis.shape[1]
-    squares, rotation = _spectrum(products.inner(basis, from_panels(image[:, :fitted])[:, :used], runner))
+    squares, rotation = _spectrum(
+        products.inner(basis, from_panels(image[:, :fitted])[:, :used], runner)
+    )
     singular = np.sqrt(squares[:dimensions])
     rotation = (rotation[:, :dimensions] / singular).astype(np.float32)
     out = np.zeros((rows, max(1, len(singular))), np.float32)

@@ -22,7 +22,16 @@ _NUMBER = re.compile(r"[-+]?([0-9]{1,30}([.,][0-9]*)?|[.,][0-9]+)(e[-+]?[0-9]{1,
 _LABELS = {"antonym": 1.0, "ant": 1.0, "synonym": 0.0, "syn": 0.0}
 _SCORE_HEADER = re.compile(r"simlex|score|similarity|rating|mean|human|average|avg|gold", re.I)
 _SUFFIX = re.compile(r"(.+)[-_]([nvjar])", re.I)
-_POS = {"a": "A", "j": "A", "adj": "A", "adjective": "A", "n": "N", "noun": "N", "v": "V", "verb": "V"}
+_POS = {
+    "a": "A",
+    "j": "A",
+    "adj": "A",
+    "adjective": "A",
+    "n": "N",
+    "noun": "N",
+    "v": "V",
+    "verb": "V",
+}
 
 Row: TypeAlias = tuple[int, list[str]]
 
@@ -117,7 +126,11 @@ def _ratings(rows: list[Row], name: str) -> Ratings:
                 f"{name}, line {line}: {shown(' '.join(cells))} is not two words with a number in "
                 f"column {score + 1}. Mend or remove that line."
             )
-        if header and len(header) == score + 1 == len(cells) - 1 and "".join(cells[score:]).isdigit():
+        if (
+            header
+            and len(header) == score + 1 == len(cells) - 1
+            and "".join(cells[score:]).isdigit()
+        ):
             raise SpembedError(
                 f"{name}, line {line}: {shown(','.join(cells[score:]))} may be one number with a "
                 "decimal comma, or two columns. Use a decimal point, or another separator."

@@ -95,7 +95,12 @@ def evaluate(model: Similarities, dataset: "str | os.PathLike[str] | Dataset") -
     """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
     data = load_dataset(dataset)
     answers = _answers(model, data)
-    statistic, scores, gold, covered = answers.statistic, answers.scores, answers.gold, answers.covered
+    statistic, scores, gold, covered = (
+        answers.statistic,
+        answers.scores,
+        answers.gold,
+        answers.covered,
+    )
     by_pos = {}
     if not isinstance(data, Analogies) and not data.is_contrast:
         for tag in sorted(set(filter(None, data.pos))):
@@ -107,7 +112,13 @@ def evaluate(model: Similarities, dataset: "str | os.PathLike[str] | Dataset") -
     }
     spread = interval(bootstrap(statistic, scores, gold))
     return Evaluation(
-        data.name, answers.measure, len(scores), int(covered.sum()), spread, by_pos=by_pos, **figures
+        data.name,
+        answers.measure,
+        len(scores),
+        int(covered.sum()),
+        spread,
+        by_pos=by_pos,
+        **figures,
     )
 
 
@@ -120,4 +131,6 @@ def compare(
     a, b = (measure(each.statistic, each.scores, each.gold) for each in both)
     differences = np.subtract(*(bootstrap(each.statistic, each.scores, each.gold) for each in both))
     difference = None if a is None or b is None else a - b
-    return Comparison(data.name, difference, interval(differences), statistics.two_sided_p(differences))
+    return Comparison(
+        data.name, difference, interval(differences), statistics.two_sided_p(differences)
+    )

@@ -44,7 +44,9 @@ def resampled_auc(scores: Array, is_antonym: Array) -> Callable[[Array], float]:
         synonyms, antonyms = of_synonyms.sum(), draws.sum() - of_synonyms.sum()
         if not (synonyms and antonyms):
             return np.nan
-        return float((of_synonyms @ ranks(draws) - synonyms * (synonyms + 1) / 2) / synonyms / antonyms)
+        return float(
+            (of_synonyms @ ranks(draws) - synonyms * (synonyms + 1) / 2) / synonyms / antonyms
+        )
 
     return area
 
@@ -65,7 +67,9 @@ def spearman(scores: Array, gold: Array) -> float | None:
 def bootstrap(statistic: Statistic, scores: Array, gold: Array) -> Array:
     """The statistic over resamples. They depend only on the size, so two models' are paired."""
     random, size, of = np.random.default_rng(0), len(scores), statistic(scores, gold)
-    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    draws = (
+        np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES)
+    )
     return np.array([of(draw) for draw in draws])
 
 

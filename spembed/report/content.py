@@ -42,8 +42,12 @@ def _map(vectors: Vectors, searchable: int) -> list[list[Any]]:
     space = vectors._space
     points = space.rows(rows) if isinstance(space, DenseSpace) else space.sparse_rows(rows)
     cosines = points @ points.T
-    distances = np.maximum(1 - (cosines if isinstance(cosines, np.ndarray) else cosines.toarray()), 0)
-    layout = TSNE(metric="precomputed", init="random", perplexity=min(15, len(rows) / 3), random_state=0)
+    distances = np.maximum(
+        1 - (cosines if isinstance(cosines, np.ndarray) else cosines.toarray()), 0
+    )
+    layout = TSNE(
+        metric="precomputed", init="random", perplexity=min(15, len(rows) / 3), random_state=0
+    )
     places = layout.fit_transform(distances)
     groups = KMeans(MAP_GROUPS, n_init=1, random_state=0).fit_predict(places)
     places = (places - places.min(axis=0)) / np.maximum(np.ptp(places, axis=0), 1e-9)
@@ -68,17 +72,28 @@ def _example_places(witness: Witness, row: int, partners: list[int]) -> list[tup
 def _entries(vectors: Vectors, witness: Witness, rows: Array) -> list[dict[str, Any]]:
     words = vectors.index_to_key
     entries, wanted = [], []
-    for row, near, scores in zip(rows, *nearest(vectors._space, rows, NEIGHBOURS, Runner.create()), strict=True):
+    for row, near, scores in zip(
+        rows, *nearest(vectors._space, rows, NEIGHBOURS, Runner.create()), strict=True
+    ):
         opposites = vectors.antonyms(words[row], OPPOSITES)
         listed = near[near >= 0].tolist()
-        similar = [[words[other], round(float(s), 3)] for other, s in zip(listed, scores, strict=False)]
+        similar = [
+            [words[other], round(float(s), 3)] for other, s in zip(listed, scores, strict=False)
+        ]
         opposed = [[word, round(score, 2)] for word, score in opposites]
-        entries.append({"word": words[row], "similar": similar, "opposites": opposed, "sentences": []})
+        entries.append(
+            {"word": words[row], "similar": similar, "opposites": opposed, "sentences": []}
+        )
         partners = [*vectors._rows(word for word, _ in opposites[:1]).tolist(), *listed]
-        wanted += [(*place, row) for place in _example_places(witness, int(row), list(dict.fromkeys(partners)))]
+        wanted += [
+            (*place, row)
+            for place in _example_places(witness, int(row), list(dict.fromkeys(partners)))
+        ]
     for position, partner, pattern, row in sorted(wanted):
         quote = witness.quoter.quote(position)
-        entries[row]["sentences"].append([quote.text, f"{quote.file}:{quote.line}", pattern, words[partner]])
+        entries[row]["sentences"].append(
+            [quote.text, f"{quote.file}:{quote.line}", pattern, words[partner]]
+        )
     return entries
 
 
@@ -93,5 +108,9 @@ def gather(vectors: Vectors, words: int) -> dict[str, Any]:
         "scores": _scores(vectors),
         "map": _map(vectors, len(rows)),
         "entries": _entries(vectors, Witness(saved), rows),
-        "forms": [[form, row] for form, row in zip(forms, form_rows.tolist(), strict=True) if row < len(rows)],
+        "forms": [
+            [form, row]
+            for form, row in zip(forms, form_rows.tolist(), strict=True)
+            if row < len(rows)
+        ],
     }

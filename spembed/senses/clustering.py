@@ -28,9 +28,16 @@ _IDENTICAL = 1e-5
 
 
 def _probabilities(answers: Sequence[Substitutes], columns: dict[str, int]) -> sparse.csr_array:
-    entries = [(row, columns[word], p) for row, answer in enumerate(answers) for word, p in answer.items() if word in columns]
+    entries = [
+        (row, columns[word], p)
+        for row, answer in enumerate(answers)
+        for word, p in answer.items()
+        if word in columns
+    ]
     rows, indices, values = np.array(entries).reshape(-1, 3).T
-    return sparse.csr_array((values, (rows.astype(int), indices.astype(int))), (len(answers), len(columns)))
+    return sparse.csr_array(
+        (values, (rows.astype(int), indices.astype(int))), (len(answers), len(columns))
+    )
 
 
 def _expected(view: sparse.csr_array, recipe: SenseRecipe) -> sparse.csr_array:
@@ -39,7 +46,9 @@ def _expected(view: sparse.csr_array, recipe: SenseRecipe) -> sparse.csr_array:
     return chances
 
 
-def _sampled(views: Views, columns: dict[str, int], recipe: SenseRecipe, seed: int) -> sparse.csr_array:
+def _sampled(
+    views: Views, columns: dict[str, int], recipe: SenseRecipe, seed: int
+) -> sparse.csr_array:
     drawn = []
     for answers in zip(*views, strict=True):
         # Seeded by content, so that identical uses are identical points wherever they stand.
@@ -49,7 +58,11 @@ def _sampled(views: Views, columns: dict[str, int], recipe: SenseRecipe, seed: i
         for answer in answers:
             shares = np.array(list(answer.values()))
             indices = [columns.get(word, len(columns)) for word in answer]
-            sides.append(random.choice(indices, (recipe.representatives, recipe.samples), p=shares / shares.sum()))
+            sides.append(
+                random.choice(
+                    indices, (recipe.representatives, recipe.samples), p=shares / shares.sum()
+                )
+            )
         drawn.append(np.hstack(sides))
     words = np.vstack(drawn)
     entries = np.ones(words.size), (np.repeat(np.arange(len(words)), words.shape[1]), words.ravel())
@@ -57,7 +70,9 @@ def _sampled(views: Views, columns: dict[str, int], recipe: SenseRecipe, seed: i
     return counts.minimum(1) if recipe.as_sets else counts
 
 
-def _raw_points(views: Views, words: Sequence[str], recipe: SenseRecipe, seed: int) -> list[sparse.csr_array]:
+def _raw_points(
+    views: Views, words: Sequence[str], recipe: SenseRecipe, seed: int
+) -> list[sparse.csr_array]:
     columns = {word: column for column, word in enumerate(words)}
     if recipe.representatives:
         return [_sampled(views, columns, recipe, seed)]
@@ -69,7 +84,10 @@ def _idf(points: sparse.csr_array) -> Array:
 
 
 def _weighted(blocks: list[sparse.csr_array], idf: Array) -> sparse.csr_array:
-    units = [unit_sparse_rows(sparse.csr_array(block * row)) for block, row in zip(blocks, idf, strict=True)]
+    units = [
+        unit_sparse_rows(sparse.csr_array(block * row))
+        for block, row in zip(blocks, idf, strict=True)
+    ]
     return unit_sparse_rows(sparse.hstack(units, format="csr")).astype(np.float32)
 
 
@@ -133,7 +151,9 @@ class Clustering:
         if recipe.representatives:  # The dot product with a mean is the average linkage.
             return _shares((points @ self.means.T).argmax(axis=1), uses, len(self.means))
         cosines = self.likeness(points)
-        weights = np.exp((cosines / np.maximum(cosines.max(axis=1, keepdims=True), 1e-9) - 1) / SOFTNESS)
+        weights = np.exp(
+            (cosines / np.maximum(cosines.max(axis=1, keepdims=True), 1e-9) - 1) / SOFTNESS
+        )
         weights *= weights > LEAST_WEIGHT * weights.max(axis=1, keepdims=True)
         return weights / weights.sum(axis=1, keepdims=True)
 
@@ -159,14 +179,20 @@ def cluster(views: Views, recipe: SenseRecipe, seed: int) -> tuple[Clustering, A
         labels = _absorb_weak(points, _cut(points, recipe.clusters), uses, recipe)
     found = Clustering(words, idf, _means(points, labels))
     is_sampled = recipe.representatives > 0
-    weights = _shares(labels, uses, len(found.means)) if is_sampled else found.weights(points, uses, recipe)
+    weights = (
+        _shares(labels, uses, len(found.means))
+        if is_sampled
+        else found.weights(points, uses, recipe)
+    )
     order = np.argsort(-weights.sum(axis=0), kind="stable")
     found = Clustering(words, idf, found.means[order])
     typical = found.likeness(points).reshape(uses, -1, len(order)).mean(axis=1)
     return found, weights[:, order], typical
 
 
-def telling_substitutes(views: Views, words: Sequence[str], weights: Array, top: int) -> list[list[str]]:
+def telling_substitutes(
+    views: Views, words: Sequence[str], weights: Array, top: int
+) -> list[list[str]]:
     """For each sense, the words that its uses call for much more than the other uses do."""
     columns = {word: column for column, word in enumerate(words)}
     mean = sum(_probabilities(answers, columns) for answers in views).sqrt()  # type: ignore[union-attr]

@@ -54,7 +54,9 @@ def _forms(word: str, vocabulary: Vocabulary, language: Language) -> Array:
     # A rare form is irregular so seldom that only those with the word's start are worth asking.
     stem = word[: max(2, len(word) - 3)]
     asked = [
-        i for i, name in enumerate(vocabulary.names(ids)) if i < POOLED_TYPES // 4 or name.lower().startswith(stem)
+        i
+        for i, name in enumerate(vocabulary.names(ids))
+        if i < POOLED_TYPES // 4 or name.lower().startswith(stem)
     ]
     lemmas = map(lemmatize, vocabulary.commonest_spellings(ids[asked]))
     return np.union1d(own[own >= 0], ids[asked][[lemma.lower() == word for lemma in lemmas]])

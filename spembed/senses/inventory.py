@@ -73,7 +73,9 @@ class SenseInventory:
         remaining = iter(uses)
         while batch := list(islice(remaining, _ASSIGN_AT_ONCE)):
             views = self._source.substitutes(self.word, batch, self._recipe, self.language)
-            yield from map(assignment, batch, self._clustering.assign(views, self._recipe, self._seed))
+            yield from map(
+                assignment, batch, self._clustering.assign(views, self._recipe, self._seed)
+            )
 
     def _first_use(self, sentence: str, line: int) -> Use:
         raw = sentence.encode("utf-8", "replace")
@@ -81,13 +83,19 @@ class SenseInventory:
         for start, end in zip(*find_tokens(np.frombuffer(raw, np.uint8)), strict=True):
             token = fold(raw[start:end].decode(), keep_case=True)
             if self.word in (token.lower(), lemmatize(token).lower()):
-                return Use(raw[:start].decode(), raw[start:end].decode(), raw[end:].decode(), "", line)
-        raise SpembedError(f"The sentence {shown(sentence)} has no form of {self.word!r}. Leave it out.")
+                return Use(
+                    raw[:start].decode(), raw[start:end].decode(), raw[end:].decode(), "", line
+                )
+        raise SpembedError(
+            f"The sentence {shown(sentence)} has no form of {self.word!r}. Leave it out."
+        )
 
     def assign(self, sentences: str | Iterable[str]) -> list[Assignment]:
         """Place the word's first use in each new sentence among the senses."""
         listed = [sentences] if isinstance(sentences, str) else sentences
-        return list(self._assign_uses([self._first_use(text, n) for n, text in enumerate(listed, 1)]))
+        return list(
+            self._assign_uses([self._first_use(text, n) for n, text in enumerate(listed, 1)])
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that `load_senses` opens."""
@@ -110,7 +118,12 @@ class SenseInventory:
 
 
 def induce(
-    word: str, language: str, uses: Sequence[Use], recipe: SenseRecipe, source: SubstituteSource, seed: int
+    word: str,
+    language: str,
+    uses: Sequence[Use],
+    recipe: SenseRecipe,
+    source: SubstituteSource,
+    seed: int,
 ) -> SenseInventory:
     views = source.substitutes(word, uses, recipe, language)
     clustering, weights, typical = cluster(views, recipe, seed)
@@ -133,16 +146,22 @@ def _from_record(record: dict[str, Any], cache: Path | None) -> SenseInventory:
     means = np.array(record["means"], np.float32).reshape(len(senses), blocks * len(words))
     source = SubstituteSource(record["model"], record["precision"], cache)
     found = Clustering(words, idf, means)
-    inventory = SenseInventory(record["word"], record["language"], senses, found, recipe, source, int(record["seed"]))
+    inventory = SenseInventory(
+        record["word"], record["language"], senses, found, recipe, source, int(record["seed"])
+    )
     inventory.uses = record["uses"]
     return inventory
 
 
-def load_senses(path: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None) -> SenseInventory:
+def load_senses(
+    path: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None
+) -> SenseInventory:
     """Open saved senses. `cache` is a folder in which to keep the model's answers."""
     file = Path(path)
     if not file.is_file():
-        raise SpembedError(f"There is no file {file}. Write one with `spembed senses induce WORD --save FILE`.")
+        raise SpembedError(
+            f"There is no file {file}. Write one with `spembed senses induce WORD --save FILE`."
+        )
     record = storage.read_json(file)
     storage.check_format(file, record, FORMAT)
     try:

@@ -44,8 +44,13 @@ def _load(name: str) -> tuple[Any, Any]:
     fix = f"Give --model the hub name or folder of a masked model, such as {DEFAULT_MODEL}."
     try:
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        if type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING or config.is_encoder_decoder:
-            raise SpembedError(f"{name} is a {config.model_type}, not a masked language model. {fix}")
+        if (
+            type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
+            or config.is_encoder_decoder
+        ):
+            raise SpembedError(
+                f"{name} is a {config.model_type}, not a masked language model. {fix}"
+            )
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
             name, trust_remote_code=False, weights_only=True, output_loading_info=True
@@ -150,7 +155,9 @@ class MaskedModel:
                 ids[row, : len(pieces)], attended[row, : len(pieces)] = torch.tensor(pieces), 1
             self._asked = torch.tensor([sentences[index][1] for index in batch])
             with torch.inference_mode():
-                self._model(input_ids=ids.to(self._device), attention_mask=attended.to(self._device))
+                self._model(
+                    input_ids=ids.to(self._device), attention_mask=attended.to(self._device)
+                )
             states[batch] = self._captured.float().cpu().numpy()
         return states
 

@@ -90,7 +90,9 @@ def fuzzy_b_cubed(gold: Array, system: Array) -> list[float]:
     common = np.minimum(sides[0][0], sides[1][0])
     sums = []
     for agreement, partners in sides:
-        ratios = np.divide(common, agreement, out=np.zeros_like(common), where=partners & (agreement > 0))
+        ratios = np.divide(
+            common, agreement, out=np.zeros_like(common), where=partners & (agreement > 0)
+        )
         sums.append(float((ratios.sum(axis=1) / np.maximum(partners.sum(axis=1), 1)).sum()))
     return sums
 

@@ -67,19 +67,27 @@ RECIPES = {
 }
 
 
-def make_recipe(name: str, clusters: int | str | None, pattern: bool, lemmas: bool, tfidf: bool) -> SenseRecipe:
+def make_recipe(
+    name: str, clusters: int | str | None, pattern: bool, lemmas: bool, tfidf: bool
+) -> SenseRecipe:
     if name not in RECIPES:
         raise unknown_choice("recipe", name, RECIPES)
     recipe = replace(RECIPES[name], lemmas=lemmas, tfidf=tfidf)
     if not pattern:  # The model fills the target's own place, and as many words are drawn.
-        recipe = replace(recipe, views=((Query("{mask}"),),), samples=recipe.samples * len(recipe.views))
+        recipe = replace(
+            recipe, views=((Query("{mask}"),),), samples=recipe.samples * len(recipe.views)
+        )
     if clusters is None:
         return recipe
     if clusters == "auto":
-        return replace(recipe, clusters=None, least_uses=2, least_share=RECIPES["default"].least_share)
+        return replace(
+            recipe, clusters=None, least_uses=2, least_share=RECIPES["default"].least_share
+        )
     if isinstance(clusters, str):
         if not (clusters.isascii() and clusters.isdigit() and len(clusters) < 10):
-            raise SpembedError(f"--clusters {shown(clusters)} makes no sense. Give a number, or auto.")
+            raise SpembedError(
+                f"--clusters {shown(clusters)} makes no sense. Give a number, or auto."
+            )
         clusters = int(clusters)
     return replace(recipe, clusters=check_number("clusters", clusters, 1, MAX_CLUSTERS, whole=True))
 

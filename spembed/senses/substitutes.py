@@ -43,7 +43,12 @@ class SubstituteSource:
         self.name, self.precision, self._folder = model, precision, folder
         # A folder's model may be retrained in place.
         files = sorted(Path(model).iterdir()) if os.path.isdir(model) else []
-        self._identity = [model, precision, CONTEXT_PIECES, [file.stat().st_mtime_ns for file in files]]
+        self._identity = [
+            model,
+            precision,
+            CONTEXT_PIECES,
+            [file.stat().st_mtime_ns for file in files],
+        ]
 
     @cached_property
     def _model(self) -> MaskedModel:
@@ -56,7 +61,9 @@ class SubstituteSource:
         location = self._folder / CACHE_FILE if self._folder else ":memory:"
         try:
             with closing(sqlite3.connect(location, timeout=60)) as database:
-                database.execute("CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, answer TEXT)")
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, answer TEXT)"
+                )
                 yield database
         except (sqlite3.Error, json.JSONDecodeError) as error:
             raise SpembedError(
@@ -64,7 +71,9 @@ class SubstituteSource:
                 "if there is none, or else delete that file."
             ) from error
 
-    def _ask(self, word: str, uses: Sequence[Use], view: Sequence[Query], top: int, language: str) -> list[Substitutes]:
+    def _ask(
+        self, word: str, uses: Sequence[Use], view: Sequence[Query], top: int, language: str
+    ) -> list[Substitutes]:
         model, lemma = self._model, _lemma_function(language)
         logits = model.logits(uses, view)
         lemmas, spellings = np.array([lemma(w) for w in model.words]), np.char.lower(model.words)
@@ -76,26 +85,36 @@ class SubstituteSource:
             best = best[np.isfinite(row[best])]
             weights = np.exp(row[best] - row[best[0]])
             shares = (weights / weights.sum()).tolist()
-            answers.append({model.words[i]: float(f"{p:.5g}") for i, p in zip(best, shares, strict=True)})
+            answers.append(
+                {model.words[i]: float(f"{p:.5g}") for i, p in zip(best, shares, strict=True)}
+            )
         return answers
 
-    def _view(self, word: str, uses: Sequence[Use], view: Sequence[Query], top: int, language: str) -> list[Substitutes]:
+    def _view(
+        self, word: str, uses: Sequence[Use], view: Sequence[Query], top: int, language: str
+    ) -> list[Substitutes]:
         asked = json.dumps([self._identity, word, [asdict(query) for query in view], top, language])
         questions = [
-            hashlib.sha256(json.dumps([asked, use.before, use.target, use.after]).encode()).hexdigest()
+            hashlib.sha256(
+                json.dumps([asked, use.before, use.target, use.after]).encode()
+            ).hexdigest()
             for use in uses
         ]
         known: dict[str, Substitutes] = {}
         with self._cache() as database:
             for question in set(questions):
-                for (answer,) in database.execute("SELECT answer FROM answers WHERE question = ?", [question]):
+                for (answer,) in database.execute(
+                    "SELECT answer FROM answers WHERE question = ?", [question]
+                ):
                     known[question] = json.loads(answer)
             missing = {q: use for q, use in zip(questions, uses, strict=True) if q not in known}
             # Sentences of like length share a batch, and waste little on padding.
             order = sorted(missing, key=lambda question: len(missing[question].sentence))
             with progress.task(f"Asking {self.name}", len(order), "uses") as advance:
                 for part in slices(len(order), _SAVE_EVERY):
-                    answers = self._ask(word, [missing[q] for q in order[part]], view, top, language)
+                    answers = self._ask(
+                        word, [missing[q] for q in order[part]], view, top, language
+                    )
                     known.update(zip(order[part], answers, strict=True))
                     with database:
                         rows = [(question, json.dumps(known[question])) for question in order[part]]
@@ -103,7 +122,9 @@ class SubstituteSource:
                     advance(len(answers))
         return [known[question] for question in questions]
 
-    def substitutes(self, word: str, uses: Sequence[Use], recipe: SenseRecipe, language: str) -> list[list[Substitutes]]:
+    def substitutes(
+        self, word: str, uses: Sequence[Use], recipe: SenseRecipe, language: str
+    ) -> list[list[Substitutes]]:
         """For each of the recipe's views, each use's substitutes, lemmatised if it says so."""
         lemma = _lemma_function(language) if recipe.lemmas else str
         views = [self._view(word, uses, view, recipe.top, language) for view in recipe.views]

@@ -80,7 +80,9 @@ class Witness:
                 found[self.counts.patterns[index]] = (*counts, list(dict.fromkeys(places)))
         return found
 
-    def evidence(self, first: int, second: int, examples: int) -> list[tuple[bool, PatternEvidence]]:
+    def evidence(
+        self, first: int, second: int, examples: int
+    ) -> list[tuple[bool, PatternEvidence]]:
         found = []
         for text, (forward, reverse, places) in self.instances(first, second).items():
             entries = [entry for entry in self.entries if entry["pattern"] == text]
@@ -90,14 +92,18 @@ class Witness:
             sources: list[dict[str, str | int]] = [{"file": q.file, "line": q.line} for q in quotes]
             counts = forward + reverse, forward, reverse
             texts = [quote.text for quote in quotes]
-            found.append((entry["used"], PatternEvidence(text, entry["role"], *counts, texts, sources)))
+            found.append(
+                (entry["used"], PatternEvidence(text, entry["role"], *counts, texts, sources))
+            )
         return sorted(found, key=lambda item: -item[1].count)
 
     def similarity_without_beta(self, words: list[str], rows: Array) -> float:
         """The cosine at beta = 0, before any projection to --dim."""
         saved, settings = self.saved, self.saved.settings
         if saved.folder.has("neutral"):
-            pair = saved.array("neutral", (np.float16,), (len(words), None))[rows].astype(np.float32)
+            pair = saved.array("neutral", (np.float16,), (len(words), None))[rows].astype(
+                np.float32
+            )
         else:
             patterns = [Pattern(tuple(e["pattern"].split(" ")), e["role"]) for e in self.entries]
             evidence = Evidence(self.counts, patterns, words)

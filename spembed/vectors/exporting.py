@@ -93,7 +93,9 @@ def _spacy(path: Path, keys: list[str], rows: Array, matrix: Array, language: st
         pipeline = spacy.blank(language)
     except ImportError:
         pipeline = spacy.blank("xx")
-    pipeline.vocab.vectors = spacy.vectors.Vectors(strings=pipeline.vocab.strings, data=np.array(matrix))
+    pipeline.vocab.vectors = spacy.vectors.Vectors(
+        strings=pipeline.vocab.strings, data=np.array(matrix)
+    )
     for key, row in zip(keys, rows.tolist(), strict=True):
         pipeline.vocab.vectors.add(pipeline.vocab.strings.add(key), row=row)
     with tempfile.TemporaryDirectory(dir=path.absolute().parent, suffix=".sp.part") as scratch:
@@ -151,7 +153,9 @@ def export(vectors: "Vectors", path: Path, format: str | None, dim: int | None) 
         return _scipy(vectors, path)
     matrix, (keys, rows) = dense_matrix(vectors, dim), export_keys(vectors)
     if format == "spacy":
-        _spacy(path, keys, rows, matrix, vectors._saved.record["language"] if vectors._saved else "xx")
+        _spacy(
+            path, keys, rows, matrix, vectors._saved.record["language"] if vectors._saved else "xx"
+        )
     else:
         _FILE_WRITERS[format](path, keys, rows, matrix)
     return len(keys), matrix.shape[1]

@@ -83,7 +83,9 @@ def write_model(path: Path, record: dict[str, Any], fill: Callable[[Folder], obj
             data.path.mkdir()
             try:
                 fill(data)
-                storage.write_json(path / RECORD, {**record, "format": FORMAT, "data": data.path.name})
+                storage.write_json(
+                    path / RECORD, {**record, "format": FORMAT, "data": data.path.name}
+                )
             finally:
                 tidy(path)
     finally:
@@ -185,7 +187,9 @@ class SavedModel:
     def space(self) -> Space:
         size = self.record["vocabulary"]
         if self.folder.has("vectors"):
-            return DenseSpace(self.array("vectors", (np.float32,), (size, self.record["dimensions"])))
+            return DenseSpace(
+                self.array("vectors", (np.float32,), (size, self.record["dimensions"]))
+            )
         from scipy import sparse
 
         return SparseSpace(

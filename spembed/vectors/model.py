@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from spembed.vectors.explaining import Explanation
 
 # Stored opposites below this score are doubtful: a thesaurus avoids them, `antonyms` omits them.
-SURE_OPPOSITE = 0.55
+SURE_OPPOSITE = 0.5
 
 
 class Vectors(Similarities):
@@ -134,7 +134,9 @@ class Vectors(Similarities):
         """Synonyms for some words or all of them, with opposites left out."""
         from spembed.vectors.thesaurus import find_synonyms
 
-        return find_synonyms(self, None if words is None else word_list(words), threshold, topn, mutual)
+        return find_synonyms(
+            self, None if words is None else word_list(words), threshold, topn, mutual
+        )
 
     def export(
         self, path: str | os.PathLike[str], format: str | None = None, *, dim: int | None = None
@@ -166,7 +168,9 @@ def _why_unknown(saved: SavedModel | None) -> str:
     if saved is None:
         return "The vector file does not list it."
     settings = saved.settings
-    reason = f"be among the {settings.max_words:,} commonest (--max-words)" if settings.max_words else ""
+    reason = (
+        f"be among the {settings.max_words:,} commonest (--max-words)" if settings.max_words else ""
+    )
     return (
         f"A word must reach --min-count {settings.min_count} and {reason or 'stand in a pattern'}; "
         "several words need --terms or --phrases. Try another word, or build with more text."

@@ -65,7 +65,9 @@ def _text_rows(stream: IO[str], path: Path) -> Iterator[tuple[str, Array]]:
         raise _fault(path, f"line {number}", cause if count < (promised or 0) else cause[:-17])
 
 
-def _binary_rows(stream: IO[bytes], path: Path, words: int, width: int) -> Iterator[tuple[str, Array]]:
+def _binary_rows(
+    stream: IO[bytes], path: Path, words: int, width: int
+) -> Iterator[tuple[str, Array]]:
     stream.readline()
     held, at = b"", 0
     for number in range(1, words + 1):

@@ -57,7 +57,9 @@ class Workspace:
         self.path = Path(path or os.environ.get("SPEMBED_WORKDIR") or "spembed-work")
         self._jobs, self._memory, self._scheduler = jobs, memory, scheduler
 
-    def _sources(self, corpus: "Corpus", encoding: str | None, field: str | None, unwrap: bool) -> "Sources":
+    def _sources(
+        self, corpus: "Corpus", encoding: str | None, field: str | None, unwrap: bool
+    ) -> "Sources":
         from spembed.corpus.sources import ReadOptions, Sources
 
         return Sources(corpus, ReadOptions(encoding, field, unwrap), self.path)
@@ -77,7 +79,9 @@ class Workspace:
         if options.get("language"):
             options["language"] = load_language(options["language"]).code
         with transaction(self.path) as held, single_threaded_blas(), ExitStack() as stack:
-            held.manifest.update({key: value for key, value in options.items() if value is not None})
+            held.manifest.update(
+                {key: value for key, value in options.items() if value is not None}
+            )
             runner = replace(runner, scratch=held.draft().path)
             if self._scheduler:
                 cluster = stack.enter_context(connect(self._scheduler, held.draft().path))
@@ -98,7 +102,9 @@ class Workspace:
         """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`."""
         threshold = check_number("threshold", threshold, 0, 1)
         sources = self._sources(corpus, encoding, field, unwrap)
-        with self._stages(keep_case=keep_case, language=language or "", threshold=threshold) as stages:
+        with self._stages(
+            keep_case=keep_case, language=language or "", threshold=threshold
+        ) as stages:
             stages.read(sources)
             found = stages.discover()
             stages.commit()
@@ -182,20 +188,28 @@ class Workspace:
             check_destination(path)
         given, listed = _given_patterns(patterns, recipe), _given_terms(terms)
         if corpus is None and (encoding or field or unwrap):
-            raise SpembedError("--encoding, --field and --unwrap act on text as it is read. Give the CORPUS too.")
+            raise SpembedError(
+                "--encoding, --field and --unwrap act on text as it is read. Give the CORPUS too."
+            )
         sources = None if corpus is None else self._sources(corpus, encoding, field, unwrap)
         if sources:  # A new corpus starts from the defaults, not from the last one's options.
             keep_case, language = bool(keep_case), language or ""
-        with self._stages(recipe, keep_case=keep_case, language=language, threshold=threshold) as stages:
+        with self._stages(
+            recipe, keep_case=keep_case, language=language, threshold=threshold
+        ) as stages:
             if sources:
                 stages.manifest["threshold"] = threshold
                 stages.read(sources)
             builder = self._builder(stages, settings, given, listed, rediscover=bool(sources))
             wanted = recipe if recipe == "window" else f"{recipe}-beta{settings.beta:g}"
-            path = path or self.path / models.MODELS / models.free_name(self.path, wanted, builder.fingerprint())
+            path = path or self.path / models.MODELS / models.free_name(
+                self.path, wanted, builder.fingerprint()
+            )
             builder.write(path)
             is_inside = path.parent == self.path / models.MODELS
-            stages.manifest["last_model"] = f"{models.MODELS}/{path.name}" if is_inside else str(path.absolute())
+            stages.manifest["last_model"] = (
+                f"{models.MODELS}/{path.name}" if is_inside else str(path.absolute())
+            )
             stages.commit()
             del builder
             return load(path)
@@ -225,7 +239,9 @@ class Workspace:
         options += ["--min-count", str(min_count)] if min_count else []
         options += [] if lemmas is None else ["--lemmas" if lemmas else "--no-lemmas"]
         with self._stages(recipe) as stages:
-            result = tune(self._builder(stages, settings, given, []), ratings, joint, folds, seed, options)
+            result = tune(
+                self._builder(stages, settings, given, []), ratings, joint, folds, seed, options
+            )
             stages.commit()
             return result
 
@@ -250,7 +266,9 @@ class Workspace:
             log.info("Left %s in place: it holds files that spembed did not write.", path)
 
 
-def _given_patterns(patterns: PathLike | Sequence[str] | None, recipe: str) -> "list[Pattern] | None":
+def _given_patterns(
+    patterns: PathLike | Sequence[str] | None, recipe: str
+) -> "list[Pattern] | None":
     from spembed.languages import PAPER_PATTERNS, resolve_patterns
 
     if patterns is None and recipe == PAPER_PATTERNS:
@@ -266,7 +284,9 @@ def _given_terms(terms: PathLike | Iterable[str] | None) -> list[str]:
     return [term.replace("_", " ") for term in terms or ()]
 
 
-def build(corpus: "Corpus", *, jobs: int | None = None, memory: str | None = None, **options: Any) -> Vectors:
+def build(
+    corpus: "Corpus", *, jobs: int | None = None, memory: str | None = None, **options: Any
+) -> Vectors:
     """Build vectors in a temporary workspace, with the options of `Workspace.build`.
 
     The corpus is a path, a list of Path objects, or any iterable of sentences. `save` keeps the model.

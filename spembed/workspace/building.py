@@ -39,7 +39,9 @@ class ModelBuilder:
     def neutral(self) -> Array | sparse.csr_array:
         """The rows before beta, other relations and smoothing act on them."""
         if self.settings.recipe == "hybrid":
-            return blocks.join(self.blocks(), [self.plan.pattern_weight, 1, self.settings.topic_weight or 0])
+            return blocks.join(
+                self.blocks(), [self.plan.pattern_weight, 1, self.settings.topic_weight or 0]
+            )
         if self.settings.recipe == "window":
             windows = self.counts.windows(len(self.counts.lexicon.words), BAG)
             self.runner.require(32 * int(windows.lengths.sum()), "the window matrix")
@@ -53,11 +55,15 @@ class ModelBuilder:
 
         def cached(kind: str, inputs: object, make: Callable[[], Array]) -> Array:
             key = [counts.lexicon_folder.path.name, inputs]
-            return counts.stage(f"{kind}block", key, lambda out: out.save("block", make())).load("block")
+            return counts.stage(f"{kind}block", key, lambda out: out.save("block", make())).load(
+                "block"
+            )
 
         def of_windows(kind: str, dimensions: int) -> Array:
             def make() -> Array:
-                return blocks.window_block(counts.windows(blocks.CONTEXTS, kind), dimensions, runner)
+                return blocks.window_block(
+                    counts.windows(blocks.CONTEXTS, kind), dimensions, runner
+                )
 
             return cached(kind, dimensions, make)
 
@@ -86,11 +92,15 @@ class ModelBuilder:
 
     def _neighbour_weight(self) -> float:
         settings = self.settings
-        return smoothing.neighbour_weight(settings.neighbours, settings.alpha or 0.0, settings.unit_mean)
+        return smoothing.neighbour_weight(
+            settings.neighbours, settings.alpha or 0.0, settings.unit_mean
+        )
 
     def fingerprint(self) -> str:
         patterns = [asdict(pattern) for pattern in self.counts.patterns]
-        return digest([self.counts.lexicon_folder.path.name, patterns, asdict(self.counts.settings)])
+        return digest(
+            [self.counts.lexicon_folder.path.name, patterns, asdict(self.counts.settings)]
+        )
 
     def _pattern_records(self) -> list[dict[str, Any]]:
         pairs = self.counts.evidence.counts
@@ -148,7 +158,10 @@ class ModelBuilder:
             save_sparse(out, "opposites", opposites)
             if is_dense:  # What beta = 0 would give, for `explain`.
                 width = (neutral.shape[1] + rarity.own_dimensions(len(neutral)),)
-                pieces = (rarity.with_own_coordinates(neutral, part) for part in slices(len(neutral), 4096))
+                pieces = (
+                    rarity.with_own_coordinates(neutral, part)
+                    for part in slices(len(neutral), 4096)
+                )
                 out.save_rows("neutral", pieces, np.float16, width)
             out.link_from(evidence.counts.folder, ["pairs.sp.npy"])
             out.link_from(vocabulary.corpus, QUOTED_FILES)

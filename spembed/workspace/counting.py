@@ -28,7 +28,11 @@ _BYTES_PER_PAIR = 60
 
 class CountStages:
     def __init__(
-        self, corpus: CorpusStages, settings: Settings, patterns: list[Pattern], terms: Sequence[str]
+        self,
+        corpus: CorpusStages,
+        settings: Settings,
+        patterns: list[Pattern],
+        terms: Sequence[str],
     ) -> None:
         self.corpus, self.runner, self.stage = corpus, corpus.runner, corpus.held.stage
         self.vocabulary = corpus.vocabulary
@@ -86,7 +90,9 @@ class CountStages:
                 log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
             build_lexicon(self.text, lemmatize, self._min_count, settings.max_words).save(out)
 
-        return self.stage("lexicon", [self._text_inputs, code, self._min_count, settings.max_words], make)
+        return self.stage(
+            "lexicon", [self._text_inputs, code, self._min_count, settings.max_words], make
+        )
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -108,7 +114,9 @@ class CountStages:
         counts = PairCounts(folder, texts, len(lexicon.words), np.arange(len(lexicon.words)))
         self.runner.require(_BYTES_PER_PAIR * len(counts), f"{len(counts):,} distinct pairs")
         if self.settings.recipe in ("sp", "schwartz2015"):
-            counts = counts.among_joined_rows([p.text for p in self.patterns if p.role in self.used_roles])
+            counts = counts.among_joined_rows(
+                [p.text for p in self.patterns if p.role in self.used_roles]
+            )
             if not len(counts.rows):
                 raise SpembedError(
                     f"None of the patterns ({shown(', '.join(texts), 60)}) joins two words that "
@@ -116,7 +124,9 @@ class CountStages:
                     "text's language with --patterns, or supply more text."
                 )
         words = [lexicon.words[row] for row in counts.rows.tolist()]
-        return Evidence(counts, self.patterns, words, language.prefixes, language.facts.get("conjunction"))
+        return Evidence(
+            counts, self.patterns, words, language.prefixes, language.facts.get("conjunction")
+        )
 
     @property
     def row_counts(self) -> Array:

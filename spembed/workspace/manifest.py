@@ -35,5 +35,3 @@ def read_manifest(path: Path) -> dict[str, Any]:
     if not re.fullmatch("[0-9a-f]{16}", manifest["corpus"] or "0" * 16):
         raise DamagedError(file, "its 'corpus' is wrong")
     return manifest
-
-

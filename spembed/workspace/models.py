@@ -45,7 +45,9 @@ def model_path(workdir: Path, name: str | os.PathLike[str]) -> Path:
 
 def _saved(workdir: Path) -> list[Path]:
     """The models' folders, oldest first."""
-    records = sorted((workdir / MODELS).glob(f"*/{RECORD}"), key=lambda file: file.stat().st_mtime_ns)
+    records = sorted(
+        (workdir / MODELS).glob(f"*/{RECORD}"), key=lambda file: file.stat().st_mtime_ns
+    )
     return [file.parent for file in records]
 
 
@@ -100,5 +102,7 @@ def list_models(workdir: Path) -> list[ModelInfo]:
             log.warning("%s", error)
             continue
         sizes, settings = (record["vocabulary"], record["dimensions"]), record["settings"]
-        models.append(ModelInfo(path.name, settings["recipe"], *sizes, settings, str(path), path == latest))
+        models.append(
+            ModelInfo(path.name, settings["recipe"], *sizes, settings, str(path), path == latest)
+        )
     return models

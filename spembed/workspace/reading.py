@@ -17,7 +17,14 @@ from spembed.errors import SpembedError
 from spembed.files import storage
 from spembed.files.storage import DamagedError, Folder
 from spembed.languages import GUESS_FROM_WORDS, UNKNOWN, Language, guess_language, load_language
-from spembed.patterns import ANTONYM, CONTRAST, Pattern, PatternSummary, format_patterns, read_patterns
+from spembed.patterns import (
+    ANTONYM,
+    CONTRAST,
+    Pattern,
+    PatternSummary,
+    format_patterns,
+    read_patterns,
+)
 from spembed.progress import log
 from spembed.workspace.store import Transaction
 
@@ -46,7 +53,9 @@ class CorpusStages:
         identity, before = sources.fingerprint() or storage.random_name(), self.manifest["corpus"]
         self.manifest["corpus"] = storage.digest([identity, extend and before])
         try:
-            text = self.held.stage("text", None, lambda out: read_corpus(sources, out, self.runner, previous))
+            text = self.held.stage(
+                "text", None, lambda out: read_corpus(sources, out, self.runner, previous)
+            )
         finally:
             sources.report()
         if previous and text.load_record("corpus") == previous.load_record("corpus"):
@@ -83,7 +92,12 @@ class CorpusStages:
         return selection.DEFAULT_THRESHOLD if threshold is None else threshold
 
     def _discovery_inputs(self) -> list[object]:
-        return [self.manifest["corpus"], self.manifest["keep_case"], self.language.code, self._threshold]
+        return [
+            self.manifest["corpus"],
+            self.manifest["keep_case"],
+            self.language.code,
+            self._threshold,
+        ]
 
     def discover(self) -> list[PatternSummary]:
         """Find the patterns. `patterns.txt` follows when the command commits."""
@@ -144,7 +158,9 @@ class CorpusStages:
 
     def warn_without_antonyms(self, roles: Sequence[str], recipe: str) -> None:
         if ANTONYM not in roles and not (recipe == "hybrid" and CONTRAST in roles):
-            lacking = "" if self.language.patterns else f" spembed has none for {self.language.name}."
+            lacking = (
+                "" if self.language.patterns else f" spembed has none for {self.language.name}."
+            )
             log.warning(
                 "There is no antonym pattern, so β (--beta) has nothing to act on.%s To mark one, "
                 "give it that role in %s or your pattern file, like `from X to Y | antonym`.",

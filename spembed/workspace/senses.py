@@ -36,14 +36,20 @@ def _check_folder(path: PathLike | None) -> None:
 
 @contextmanager
 def uses_in(
-    word: str, corpus: Corpus | None, workspace: Workspace, language: str | None, options: ReadOptions
+    word: str,
+    corpus: Corpus | None,
+    workspace: Workspace,
+    language: str | None,
+    options: ReadOptions,
 ) -> Iterator[Uses]:
     """A word's uses in a corpus, which is read aside, or else in the workspace's own."""
     single_word(word)
     sources = None if corpus is None else Sources(corpus, options, workspace.path)
     with ExitStack() as stack:
         if sources:
-            workspace = Workspace(stack.enter_context(tempfile.TemporaryDirectory(prefix="spembed-")))
+            workspace = Workspace(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="spembed-"))
+            )
         stages = stack.enter_context(workspace._stages(language=language))
         if sources:
             stages.read(sources)
@@ -98,15 +104,25 @@ class SenseInducer:
         options = ReadOptions(encoding, field, unwrap)
         with uses_in(word, corpus, self._workspace, self._language, options) as uses:
             language = uses.language
-            if language.code == UNKNOWN and not self._conjunction and self._source.name == DEFAULT_MODEL:
-                language = load_language("en")  # A few sentences may not show it, but the model is English.
+            if (
+                language.code == UNKNOWN
+                and not self._conjunction
+                and self._source.name == DEFAULT_MODEL
+            ):
+                language = load_language(
+                    "en"
+                )  # A few sentences may not show it, but the model is English.
             recipe = in_language(self._recipe, language, self._conjunction)
             random = np.random.default_rng(self._seed)
             chosen = np.sort(random.choice(len(uses), min(sample, len(uses)), replace=False))
-            found = induce(uses.word, language.code, list(uses.fetch(chosen)), recipe, self._source, self._seed)
+            found = induce(
+                uses.word, language.code, list(uses.fetch(chosen)), recipe, self._source, self._seed
+            )
             found.uses = len(uses)
             if len(uses) < 20:
-                progress.log.warning("%r has only %d use(s): too few to show its senses.", word, len(uses))
+                progress.log.warning(
+                    "%r has only %d use(s): too few to show its senses.", word, len(uses)
+                )
             if assignments is not None:
                 write_assignments(_all_assignments(found, uses, chosen), assignments)
         return found
@@ -119,11 +135,17 @@ class SenseInducer:
         items = semeval.read_contexts(Path(contexts))
         sizes = [len(uses) for uses in items.values()]
         if max(sizes) * max(1, recipe.representatives) > MAX_POINTS:
-            raise SpembedError(f"{contexts} has a word with {max(sizes):,} instances, too many to cluster. Give fewer.")
+            raise SpembedError(
+                f"{contexts} has a word with {max(sizes):,} instances, too many to cluster. Give fewer."
+            )
         answers: semeval.Key = {}
         for item, uses in progress.track(items.items(), "Inducing senses", sizes, "instances"):
-            views = self._source.substitutes(semeval.lemma_of(item), list(uses.values()), recipe, language.code)
-            answers[item] = semeval.as_labels(item, list(uses), cluster(views, recipe, self._seed)[1])
+            views = self._source.substitutes(
+                semeval.lemma_of(item), list(uses.values()), recipe, language.code
+            )
+            answers[item] = semeval.as_labels(
+                item, list(uses), cluster(views, recipe, self._seed)[1]
+            )
         write_text(Path(key), semeval.format_key(answers))
         return sum(sizes)
 
@@ -131,7 +153,10 @@ class SenseInducer:
 def _all_assignments(found: SenseInventory, uses: Uses, chosen: np.ndarray) -> Iterator[Assignment]:
     """In the corpus's order, with the sample's own weights."""
     in_sample = np.isin(np.arange(len(uses)), chosen)
-    sampled, others = iter(found.assignments), found._assign_uses(uses.fetch(np.flatnonzero(~in_sample)))
+    sampled, others = (
+        iter(found.assignments),
+        found._assign_uses(uses.fetch(np.flatnonzero(~in_sample))),
+    )
     with progress.task("Assigning uses", len(uses), "uses") as advance:
         for is_sampled in in_sample:
             yield next(sampled if is_sampled else others)

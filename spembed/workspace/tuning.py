@@ -56,15 +56,25 @@ def tune(
 
     grid, points = tuning.Grid.of(builder.settings), []
     other = joint._cosines_or_zero(ratings.pairs) if joint else None
-    found = tuning.grid_cosines(base_for, rows[covered], grid, builder.settings.unit_mean, builder.runner)
+    found = tuning.grid_cosines(
+        base_for, rows[covered], grid, builder.settings.unit_mean, builder.runner
+    )
     for point, known in found:
         cosines = np.zeros(len(covered))
         cosines[covered] = known
         if other is None:
             points.append((point, cosines))
         else:
-            points += [({**point, "gamma": g}, g * cosines + (1 - g) * other) for g in tuning.GAMMAS]
+            points += [
+                ({**point, "gamma": g}, g * cosines + (1 - g) * other) for g in tuning.GAMMAS
+            ]
     scores, chosen = tuning.cross_validate(points, ratings, folds, seed)
-    flags = [word for name in ("beta", "neighbours", "alpha") for word in (f"--{name}", f"{chosen[name]:g}")]
+    flags = [
+        word
+        for name in ("beta", "neighbours", "alpha")
+        for word in (f"--{name}", f"{chosen[name]:g}")
+    ]
     command = shlex.join(["spembed", "build", *options, *flags])
-    return tuning.Tuning(ratings.name, float(np.mean(scores)), float(np.std(scores)), scores, chosen, command)
+    return tuning.Tuning(
+        ratings.name, float(np.mean(scores)), float(np.std(scores)), scores, chosen, command
+    )
