@@ -64,7 +64,7 @@ def _topic_keys(
             break
         for second in range(first + 1, first + 1 + TOPIC_WORDS):
             gap = places[second] - places[first]
-            near = (gap & 0xFFFFFFFF == 0) & (0 < gap) & (gap >> 32 <= TOPIC_REACH)
+            near = (gap & 0xFFFFFFFF == 0) & (gap > 0) & (gap >> 32 <= TOPIC_REACH)
             x, y = words[first], words[second]
             keys[np.uint64(size)] = (x * contexts + y) * 2 + 1
             size += near & (y < contexts)

@@ -1,0 +1,96 @@
+"""What the benchmark scripts share."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from spembed.evaluation.datasets import Ratings, load_dataset
+
+
+def parser(description: str | None, *, corpus: bool = True) -> argparse.ArgumentParser:
+    arguments = argparse.ArgumentParser(description=description)
+    if corpus:
+        arguments.add_argument("corpus", nargs="+", type=Path, help="text files")
+    arguments.add_argument(
+        "--cache", type=Path, default=Path("benchmark-cache"), help="for workspaces and peers"
+    )
+    return arguments
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print Markdown, ready for the docs."""
+    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        cells = (f"{c:.3f}" if isinstance(c, float) else "" if c is None else str(c) for c in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_mib: int
+    output: str
+
+    @property
+    def json(self) -> dict:
+        return json.loads(self.output)
+
+
+def timed(command: Sequence[object], cores: int | None = None, **environment: str) -> Run:
+    """Run a command, on only the first `cores` if given."""
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    with tempfile.NamedTemporaryFile("r") as peak:
+        # GNU time, because a child of this process would inherit its peak.
+        measured = ["time", "-f", "%M", "-o", peak.name, *map(str, command)]
+        started = time.perf_counter()
+        done = subprocess.run(
+            ["taskset", "-c", ",".join(map(str, allowed)), *measured],
+            capture_output=True,
+            text=True,
+            env={**os.environ, **environment},
+        )
+        seconds = time.perf_counter() - started
+        if done.returncode:
+            sys.exit(f"{command} failed:\n{done.stderr}")
+        return Run(seconds, int(peak.read()) // 1024, done.stdout)
+
+
+def spembed_command(*arguments: object, cores: int | None = None, **environment: str) -> Run:
+    return timed([sys.executable, "-m", "spembed", *arguments, "--json"], cores, **environment)
+
+
+def half(ratings: Ratings, *, tuned: bool) -> Ratings:
+    """The development half is the 2nd, 4th, 6th ... pairs."""
+    chosen = range(int(tuned), len(ratings.pairs), 2)
+    return ratings.subset(chosen, f"{ratings.name}, {'tuned' if tuned else 'other'} half")
+
+
+def antonym_pairs(folder: Path) -> Ratings:
+    parts = [load_dataset(file) for file in sorted(folder.glob("antsyn-*-pairs.val"))]
+    pairs = [pair for part in parts for pair in part.pairs]
+    scores = np.concatenate([part.scores for part in parts])
+    return Ratings("antonyms", pairs, scores, [None] * len(pairs))
+
+
+def development_sets(folder: Path) -> dict[str, Ratings]:
+    return {
+        "SimLex, tuned half": half(load_dataset("simlex999"), tuned=True),
+        "SimLex, other half": half(load_dataset("simlex999"), tuned=False),
+        "WordSim similarity": load_dataset("wordsim353-sim"),
+        "SimVerb dev": load_dataset(folder / "SimVerb-500-dev.txt"),
+        "MEN dev": load_dataset(folder / "MEN_dataset_lemma_form.dev"),
+        "antonym AUC": antonym_pairs(folder),
+    }
+
+
+def headline(result) -> float | None:
+    return getattr(result, result.measure)
