@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+# In a kernel, `int` and numpy's int64 are one type.
+Integer: TypeAlias = int | np.int64
 
 
 def slices(length: int, step: int) -> list[slice]:

@@ -62,7 +62,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str]) -> Array | sparse.csr_array:
         check_is_fitted(self)
         sums = self.vectors_._space.combine(self._count(X) @ sparse.diags_array(self.weights_))
-        if sparse.issparse(sums):  # Several estimators take only 32-bit indices.
+        if not isinstance(sums, np.ndarray):  # Several estimators take only 32-bit indices.
             sums.indices, sums.indptr = sparse.safely_cast_index_arrays(sums, np.int32)
         return normalize(sums) if sums.shape[0] else sums
 

@@ -131,9 +131,8 @@ def tune(dataset: str, joint: Path | None, as_json: bool, **given: Any) -> None:
     result = options.take_workspace(given).tune(dataset, joint=other, **given)
     if as_json:
         return print_json(result)
-    say(
-        f"{result.dataset}: held-out mean {result.mean:.3f} ± {result.std:.3f} over {len(result.scores)} folds."
-    )
+    mean = f"{result.mean:.3f} ± {result.std:.3f}"
+    say(f"{result.dataset}: held-out mean {mean} over {len(result.scores)} folds.")
     say(f"The settings that most folds chose:\n    {result.command}")
     if joint:
         say(f"    spembed eval {dataset} --joint {joint} --gamma {result.settings['gamma']:g}")

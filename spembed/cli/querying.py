@@ -85,10 +85,9 @@ def explain(
         return print_json(found)
     say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
     if found.beta:
-        change = found.similarity - found.similarity_without_beta
-        say(
-            f"β = {found.beta:g} moved it by {change:+.3f}, from {found.similarity_without_beta:.3f} at β = 0."
-        )
+        neutral = found.similarity_without_beta
+        change = found.similarity - neutral
+        say(f"β = {found.beta:g} moved it by {change:+.3f}, from {neutral:.3f} at β = 0.")
     shared = ", ".join(f"{entry['word']} {entry['score']:.3f}" for entry in found.shared_neighbours)
     say(f"Shared neighbours: {shared or 'none'}")
     say(f"The pair stands in the model's patterns {found.count:,} time(s).")

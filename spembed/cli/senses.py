@@ -64,9 +64,8 @@ def induce(
         found.save(save)
     if as_json:
         return print_json({"word": found.word, "uses": found.uses, "senses": found.senses})
-    say(
-        f"{found.word}: {len(found.senses)} sense(s) in {len(found.assignments):,} of {found.uses:,} use(s)"
-    )
+    sampled = f"{len(found.assignments):,} of {found.uses:,} use(s)"
+    say(f"{found.word}: {len(found.senses)} sense(s) in {sampled}")
     for number, sense in enumerate(found.senses):
         say(f"\n{number}. {sense.share:.0%}  {', '.join(sense.substitutes)}")
         for example in sense.examples:

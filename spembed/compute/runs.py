@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.arrays import Array, Integer
 from spembed.compute.jit import kernel
 
 KEY, COUNT, FIRST, LAST = range(4)
@@ -44,7 +44,7 @@ def count_placed_keys(keys: Array, positions: Array) -> Array:
 
 
 @kernel
-def _merge_counts(left: Array, right: Array, merged: Array) -> tuple[int, int, int]:
+def _merge_counts(left: Array, right: Array, merged: Array) -> tuple[Integer, ...]:
     """Merge flattened runs of two columns until one ends, without a branch."""
     one = np.uint64(1)
     i = j = k = np.uint64(0)
@@ -60,7 +60,7 @@ def _merge_counts(left: Array, right: Array, merged: Array) -> tuple[int, int, i
 
 
 @kernel
-def _merge_placed(left: Array, right: Array, merged: Array) -> tuple[int, int, int]:
+def _merge_placed(left: Array, right: Array, merged: Array) -> tuple[Integer, ...]:
     """The same for four columns."""
     i = j = k = 0
     while i < len(left) and j < len(right):

@@ -115,7 +115,8 @@ class Tally:
             branches = [level[part] for part in slices(len(level), FAN_IN)]
             self.spilled = list(self.runner.distribute(merge, branches))
             _delete(level)
-        runs = [*self.held, *self.spilled] or [np.empty((0, self.width), np.int64)]
+        runs: list[Array | _Spilled] = [*self.held, *self.spilled]
+        runs = runs or [np.empty((0, self.width), np.int64)]
         yield from _merged(runs, self.runner, consume, group)
         _delete(self.spilled)
         self.held, self.spilled = [], []

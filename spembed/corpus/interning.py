@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spembed.arrays import Array, read_only
+from spembed.arrays import Array, Integer, read_only
 from spembed.compute.jit import kernel
 
 PADDING = 16
@@ -57,7 +57,7 @@ def _intern(
     offsets: Array,
     blob: Array,
     size: int,
-) -> tuple[int, int]:
+) -> tuple[Integer, int]:
     """Fill `ids` until the table is full. Returns how many are done, and the table's size."""
     mask, work = np.uint64(len(slots) - 1), np.empty((3, _BATCH), np.uint64)
     for first in range(0, len(starts), _BATCH):
@@ -175,7 +175,7 @@ class StringTable:
             more, self.size = _intern(
                 padded, octets, starts[done:], ends[done:], ids[done:], *table
             )
-            done += more
+            done += int(more)
             if done == len(ids):
                 return ids
             self._grow()

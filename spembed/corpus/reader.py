@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -87,7 +86,7 @@ def _tokenize_shard(folder: Folder, index: int) -> _Tokenized:
 
 
 def _blocks(
-    sources: Sources, record: dict[str, Any], spool: Path | None, advance: progress.Advance
+    sources: Sources, record: dict[str, Any], spool: str | None, advance: progress.Advance
 ) -> Iterator[bytes]:
     """All the text, noting where each source starts. With a `spool`, known text is left out."""
     offset = sum(shard["bytes"] for shard in record["shards"])
@@ -127,7 +126,7 @@ def read_corpus(
         counts = extend.load("counts").copy()
     overlong = 0
     with progress.task("Reading text", sources.total_bytes(), "B") as advance:
-        blocks = _blocks(sources, record, folder.path if extend else None, advance)
+        blocks = _blocks(sources, record, str(folder.path) if extend else None, advance)
         shards = enumerate(chunks.cut_shards(blocks, chunks.SHARD_BYTES), len(record["shards"]))
         saved = map(partial(_save_text, folder), shards)
         for result in runner.distribute(partial(_tokenize_shard, folder), saved):

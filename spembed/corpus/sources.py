@@ -114,11 +114,8 @@ class Sources:
             return "part of a spembed workspace"
         if path.is_dir():
             is_own = any((path / marker).exists() for marker in _OWN_MARKERS)
-            return (
-                "a spembed workspace or model"
-                if is_own or path.resolve() == self._workdir
-                else None
-            )
+            is_own |= path.resolve() == self._workdir
+            return "a spembed workspace or model" if is_own else None
         if not path.is_file():
             return "a broken link or not a regular file"
         kind = _MIME_TYPES.guess_type(path.name)[0] or ""

@@ -6,11 +6,12 @@ line end and each punctuation mark is a token; `--` and `...` are one mark each.
 
 import unicodedata
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from spembed.arrays import Array, read_only
+from spembed.arrays import Array, Integer, read_only
 from spembed.compute.jit import kernel
 from spembed.corpus.spelling import INVISIBLES, JOINERS, LINE_ENDS, fold
 
@@ -35,7 +36,7 @@ def character_classes() -> Array:
 
 
 @kernel
-def _character_at(text: Array, at: int, classes: Array) -> tuple[int, int]:
+def _character_at(text: Array, at: Integer, classes: Array) -> tuple[Integer, Any]:
     """The class and the width in bytes of a character."""
     lead = np.int64(text[at])
     if lead < 0x80:
@@ -50,7 +51,7 @@ def _character_at(text: Array, at: int, classes: Array) -> tuple[int, int]:
 
 
 @kernel
-def _resolve(text: Array, at: int, in_word: bool, classes: Array) -> tuple[int, int]:
+def _resolve(text: Array, at: Integer, in_word: bool, classes: Array) -> tuple[Integer, int]:
     """What a character is in its context: SPACE, PUNCTUATION or part of a word."""
     kind, width = _character_at(text, at, classes)
     if kind == MARK:

@@ -103,6 +103,5 @@ class Vocabulary:
     def find_any_case(self, tokens: Sequence[str]) -> Array:
         """A row of ids for each lower-case token: itself and its capitalised forms, or -1."""
         cases = [str.lower, str.capitalize, str.upper] if self.keep_case else [str]
-        return self.find([case(token) for token in tokens for case in cases]).reshape(
-            -1, len(cases)
-        )
+        ids = self.find([case(token) for token in tokens for case in cases])
+        return ids.reshape(-1, len(cases))

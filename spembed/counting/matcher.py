@@ -79,7 +79,7 @@ class Matcher:
         anchored = []
         for index, tokens in enumerate(patterns):
             places = [at for at, token in enumerate(tokens) if token not in WILDCARDS]
-            anchor = min(places, key=[frequency.get(token) for token in tokens].__getitem__)
+            anchor = min(places, key=[frequency.get(token, 0) for token in tokens].__getitem__)
             places.remove(anchor)
             plan = [index, tokens.index("X") - anchor, tokens.index("Y") - anchor, len(places)]
             for at in places:

@@ -40,7 +40,7 @@ def _window_keys(
         for offset in range(OFFSETS):
             context = around[offset]
             keys[np.uint64(size)] = base + context * spread + offset * step
-            size += (row >= 0) & (np.uint32(context) < limit) & reached[offset]
+            size += int((row >= 0) & (np.uint32(context) < limit) & reached[offset])
     return size
 
 

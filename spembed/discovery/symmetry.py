@@ -37,11 +37,7 @@ def measure_templates(run: Array, least_pairs: int) -> Array:
             instances += count
             pairs += count >= 2
         if pairs >= least_pairs:
-            rows[size, TEMPLATE], rows[size, INSTANCES], rows[size, PAIRS] = (
-                template,
-                instances,
-                pairs,
-            )
-            rows[size, BOTH_ORDERS], rows[size, HUB] = both_orders, hub
+            rows[size, TEMPLATE], rows[size, INSTANCES] = template, instances
+            rows[size, PAIRS], rows[size, BOTH_ORDERS], rows[size, HUB] = pairs, both_orders, hub
             size += 1
     return rows[:size].copy()

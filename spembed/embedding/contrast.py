@@ -55,9 +55,8 @@ def times_cosine(
 ) -> sparse.csr_array:
     """Symmetric weights, each times how far its pair's cosine lies above the margin."""
     upper = sparse.triu(weights, 1, format="csr").tocoo()
-    upper.data = upper.data * np.maximum(
-        pair_cosines(vectors, upper.row, upper.col, runner) - margin, 0
-    )
+    cosines = pair_cosines(vectors, upper.row, upper.col, runner)
+    upper.data = upper.data * np.maximum(cosines - margin, 0)
     result = (upper + upper.T).tocsr().astype(np.float32)
     result.eliminate_zeros()
     return result
@@ -97,9 +96,8 @@ def _contrast_weights(evidence: Evidence, pushes: Pushes) -> sparse.csr_array:
     counts = evidence.matrix(ANTONYM, CONTRAST)
     weights = _saturated(counts)
     if counts.nnz:
-        weights.data *= (
-            two_sidedness(evidence, *counts.tocoo().coords, counts.data) ** pushes.two_sided
-        )
+        x, y = counts.tocoo().coords
+        weights.data *= two_sidedness(evidence, x, y, counts.data) ** pushes.two_sided
     return weights + pushes.prefixes * negated_pairs(evidence)
 
 

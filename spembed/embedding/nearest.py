@@ -62,11 +62,8 @@ def _nearest_sparse(
         work = 0
         for entry in range(pointers[query], pointers[query + 1]):
             low, high = column_pointers[indices[entry]], column_pointers[indices[entry] + 1]
-            value, rows_there, values_there = (
-                values[entry],
-                holders[low:high],
-                column_values[low:high],
-            )
+            value = values[entry]
+            rows_there, values_there = holders[low:high], column_values[low:high]
             for at in range(high - low):
                 totals[np.uint32(rows_there[at])] += value * values_there[at]
             work += high - low
@@ -77,9 +74,8 @@ def _nearest_sparse(
             continue
         least = scores[out, 0]
         for entry in range(pointers[query], pointers[query + 1]):  # Visit only what was touched.
-            for row in holders[
-                column_pointers[indices[entry]] : column_pointers[indices[entry] + 1]
-            ]:
+            low, high = column_pointers[indices[entry]], column_pointers[indices[entry] + 1]
+            for row in holders[low:high]:
                 total = totals[np.uint32(row)]
                 totals[np.uint32(row)] = 0
                 if (total >= least) & (total > 0):

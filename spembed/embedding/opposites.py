@@ -24,7 +24,7 @@ SPARSE_SCALE = 2.5
 def find_opposites(
     vectors: Array | sparse.csr_array, evidence: Evidence, is_name: Array, runner: Runner
 ) -> sparse.csr_array:
-    """A score from 0 to 1 for each contrasted pair. `vectors` are unit rows that beta has not moved.
+    """A score from 0 to 1 for each contrasted pair. `vectors` are unit rows at beta = 0.
 
     Opposites are contrasted often and in several patterns, are seldom in comma lists, are alike
     otherwise, and are each other's strongest contrast.
@@ -37,25 +37,15 @@ def find_opposites(
     cosines = np.maximum(pair_cosines(vectors, x, y, runner), 0)
     if not isinstance(vectors, np.ndarray):
         cosines = np.minimum(SPARSE_SCALE * cosines, 1)
-    counts, variety = (
-        contrasted[x, y],
-        evidence.counts.variety(evidence.texts(ANTONYM, CONTRAST), x, y),
-    )
+    counts = contrasted[x, y]
+    variety = evidence.counts.variety(evidence.texts(ANTONYM, CONTRAST), x, y)
     # A floor under the cosine lets a small text's repeated contrasts speak for themselves.
-    strength = (
-        np.sqrt(np.maximum(counts - DISCOUNT, 0) * variety * np.maximum(cosines, 0.01))
-        / 2
-        * two_sidedness(evidence, x, y, counts)
-    )
+    strength = np.sqrt(np.maximum(counts - DISCOUNT, 0) * variety * np.maximum(cosines, 0.01)) / 2
+    strength *= two_sidedness(evidence, x, y, counts)
     strength += PREFIX_WEIGHT * negated[x, y] * cosines
     strongest = np.full(contrasted.shape[0], 1e-9)
     np.maximum.at(strongest, np.concatenate([x, y]), np.tile(strength, 2))
     mutuality = np.sqrt(strength / np.sqrt(strongest[x] * strongest[y]))
-    pairs.data = (
-        strength
-        / (strength + HALF_SURE)
-        * mutuality
-        * np.where(is_name[x] | is_name[y], NAME_WEIGHT, 1)
-    )
-    pairs.data = np.maximum(pairs.data, 1e-6)
+    trust = mutuality * np.where(is_name[x] | is_name[y], NAME_WEIGHT, 1)
+    pairs.data = np.maximum(trust * strength / (strength + HALF_SURE), 1e-6)
     return (pairs + pairs.T).tocsr().astype(np.float32)

@@ -118,7 +118,7 @@ class RowBlocks:
         blocks = [matrix[starts[i] : starts[i + 1]] for i in range(len(starts) - 1)]
         return cls(matrix.shape, starts, blocks.__getitem__)
 
-    def _sweep(self, rows: int, step: Callable[[tuple[Array, ...], slice], None]) -> None:
+    def _sweep(self, rows: int, step: Callable[[Any, slice], None]) -> None:
         for number, start in enumerate(self.starts[:-1]):
             if start < rows:
                 block = self.load(number)

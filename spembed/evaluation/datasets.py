@@ -186,6 +186,6 @@ def load_dataset(dataset: "str | os.PathLike[str] | Dataset") -> Dataset:
             return parse_dataset(text.split("\n"), known)
     if not os.path.exists(name):
         raise SpembedError(
-            f"Unknown data set {shown(name, 200)}. Give {', '.join(BUILT_IN)}, or the path of a file."
+            f"Unknown data set {shown(name, 200)}. Give {', '.join(BUILT_IN)}, or a file's path."
         )
     return parse_dataset(read_lines(Path(name), "data set"), name)

@@ -95,12 +95,8 @@ def evaluate(model: Similarities, dataset: "str | os.PathLike[str] | Dataset") -
     """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
     data = load_dataset(dataset)
     answers = _answers(model, data)
-    statistic, scores, gold, covered = (
-        answers.statistic,
-        answers.scores,
-        answers.gold,
-        answers.covered,
-    )
+    statistic, covered = answers.statistic, answers.covered
+    scores, gold = answers.scores, answers.gold
     by_pos = {}
     if not isinstance(data, Analogies) and not data.is_contrast:
         for tag in sorted(set(filter(None, data.pos))):

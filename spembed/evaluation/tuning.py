@@ -59,7 +59,7 @@ def grid_cosines(
     unit_mean: bool,
     runner: Runner,
 ) -> Iterator[tuple[dict[str, float], Array]]:
-    """The pairs' cosines at each point. One neighbour list for each beta serves every n and alpha."""
+    """The pairs' cosines at each point. A beta's neighbour lists serve every n and alpha."""
     rows, places = np.unique(pairs, return_inverse=True)
     left, right, each = *places.reshape(-1, 2).T, np.arange(len(rows))
     for beta in progress.track(grid.betas, "Tuning", [1] * len(grid.betas), "values of beta"):

@@ -58,7 +58,7 @@ def _map(vectors: Vectors, searchable: int) -> list[list[Any]]:
 
 
 def _example_places(witness: Witness, row: int, partners: list[int]) -> list[tuple[int, int, str]]:
-    """For the first few partners that share a pattern with the row: (position, partner, pattern)."""
+    """(position, partner, pattern) for the first few partners that share a pattern with the row."""
     found = []
     for partner in partners:
         if instances := witness.instances(row, partner):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import sparse
 
 from spembed.arrays import Array, best_first, unit_rows
 from spembed.compute.runner import Runner
@@ -74,10 +75,10 @@ class Witness:
                 if index >= len(self.counts.patterns):
                     raise DamagedError(self.saved.folder.file("pairs"), "it names no such pattern")
                 forward, reverse, places = found.get(self.counts.patterns[index], (0, 0, []))
-                counts = (forward, row[COUNT]) if is_reverse else (row[COUNT], reverse)
+                forward, reverse = (forward, row[COUNT]) if is_reverse else (row[COUNT], reverse)
                 # Each order's first example comes before either one's last.
                 places = [*places[:1], row[FIRST], *places[1:], row[LAST]]
-                found[self.counts.patterns[index]] = (*counts, list(dict.fromkeys(places)))
+                found[self.counts.patterns[index]] = forward, reverse, list(dict.fromkeys(places))
         return found
 
     def evidence(
@@ -101,9 +102,8 @@ class Witness:
         """The cosine at beta = 0, before any projection to --dim."""
         saved, settings = self.saved, self.saved.settings
         if saved.folder.has("neutral"):
-            pair = saved.array("neutral", (np.float16,), (len(words), None))[rows].astype(
-                np.float32
-            )
+            neutral = saved.array("neutral", (np.float16,), (len(words), None))
+            pair = neutral[rows].astype(np.float32)
         else:
             patterns = [Pattern(tuple(e["pattern"].split(" ")), e["role"]) for e in self.entries]
             evidence = Evidence(self.counts, patterns, words)
@@ -112,7 +112,8 @@ class Witness:
             except (IndexError, ValueError) as error:
                 raise DamagedError(saved.folder.file("pairs"), error) from error
             near = find_neighbours(base, rows, settings.neighbours, Runner())
-            pair = smoothed_rows(base, rows, near, saved.record["neighbour_weight"]).toarray()
+            smoothed = smoothed_rows(base, rows, near, saved.record["neighbour_weight"])
+            pair = sparse.csr_array(smoothed).toarray()
         first, second = unit_rows(pair)
         return float(np.clip(first @ second, -1, 1))
 

@@ -93,8 +93,8 @@ def _binary_header(head: bytes) -> tuple[int, int] | None:
         return None
     # Floats soon show a control byte or broken UTF-8 where text would have its first numbers.
     values = rest.partition(b" ")[2]
-    is_text = re.fullmatch(rb"[ -~\t\r]{1,}", values.partition(b"\n")[0])
-    is_text = is_text and not re.search(rb"[\0-\x08\x0e-\x1b]", values[:4096])
+    is_plain = re.fullmatch(rb"[ -~\t\r]+", values.partition(b"\n")[0])
+    is_text = is_plain and not re.search(rb"[\0-\x08\x0e-\x1b]", values[:4096])
     return None if is_text or not values else (int(header[1]), int(header[2]))
 
 

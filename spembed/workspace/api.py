@@ -289,7 +289,8 @@ def build(
 ) -> Vectors:
     """Build vectors in a temporary workspace, with the options of `Workspace.build`.
 
-    The corpus is a path, a list of Path objects, or any iterable of sentences. `save` keeps the model.
+    The corpus is a path, a list of Path objects, or any iterable of sentences. To keep the model,
+    `save` it.
     """
     scratch = tempfile.mkdtemp(prefix="spembed-")
     try:

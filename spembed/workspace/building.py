@@ -55,9 +55,8 @@ class ModelBuilder:
 
         def cached(kind: str, inputs: object, make: Callable[[], Array]) -> Array:
             key = [counts.lexicon_folder.path.name, inputs]
-            return counts.stage(f"{kind}block", key, lambda out: out.save("block", make())).load(
-                "block"
-            )
+            folder = counts.stage(f"{kind}block", key, lambda out: out.save("block", make()))
+            return folder.load("block")
 
         def of_windows(kind: str, dimensions: int) -> Array:
             def make() -> Array:
@@ -134,7 +133,7 @@ class ModelBuilder:
         opposites = find_opposites(unit, evidence, self.counts.names(), self.runner)
         del unit
         space = self._space()
-        record = {
+        record: dict[str, Any] = {
             "settings": asdict(self.settings),
             "language": self.counts.corpus.language.code,
             "keep_case": vocabulary.keep_case,
@@ -192,8 +191,8 @@ class ModelBuilder:
         if self.words < ENOUGH_WORDS:
             instances = sum(pattern["count"] for pattern in patterns if pattern["used"])
             log.warning(
-                "The corpus is thin: %s words, with %.1f pattern instances for each of the %s words "
-                "in the model. Good vectors take 10 million words or more, so add more text.",
+                "The corpus is thin: %s words, with %.1f pattern instances for each of the %s "
+                "words in the model. Good vectors take 10 million words or more, so add text.",
                 *(f"{self.words:,}", instances / space.shape[0], f"{space.shape[0]:,}"),
             )
         if settings.recipe == "sp" and self.words < SMALL_CORPUS_WORDS:

@@ -46,7 +46,7 @@ class CountStages:
         self.terms = [fold_entry(term, keep_case=self.vocabulary.keep_case) for term in terms]
 
     def _complete(self, given: list[Pattern]) -> list[Pattern]:
-        """The patterns to count: the given ones, and the language's for the roles that they lack."""
+        """The given patterns, and the language's for the roles that they lack."""
         roles = {pattern.role for pattern in given} | {SYMMETRIC, ANTONYM}
         known = [*given, *(p for p in self.corpus.language.patterns if p.role not in roles)]
         for relation in self.settings.weights:
@@ -54,8 +54,8 @@ class CountStages:
                 others = sorted({pattern.role for pattern in known} - {SYMMETRIC, ANTONYM})
                 raise SpembedError(
                     f"--weight cannot act on {shown(relation)}. Its choices are the relations of "
-                    f"the patterns ({', '.join(others) or 'none here'}), and --beta weighs antonyms. "
-                    "Give a pattern a relation like this: `X such as Y | is-a`."
+                    f"the patterns ({', '.join(others) or 'none here'}), and --beta weighs "
+                    "antonyms. Give a pattern a relation like this: `X such as Y | is-a`."
                 )
         for role in sorted(roles - self.used_roles - set(BUILT_IN_ROLES)):
             log.warning("The patterns marked %r are unused without --weight %s=W.", role, role)

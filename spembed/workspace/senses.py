@@ -104,14 +104,10 @@ class SenseInducer:
         options = ReadOptions(encoding, field, unwrap)
         with uses_in(word, corpus, self._workspace, self._language, options) as uses:
             language = uses.language
-            if (
-                language.code == UNKNOWN
-                and not self._conjunction
-                and self._source.name == DEFAULT_MODEL
-            ):
-                language = load_language(
-                    "en"
-                )  # A few sentences may not show it, but the model is English.
+            # A few sentences may not show their language, but the default model is English.
+            is_default = self._source.name == DEFAULT_MODEL and not self._conjunction
+            if language.code == UNKNOWN and is_default:
+                language = load_language("en")
             recipe = in_language(self._recipe, language, self._conjunction)
             random = np.random.default_rng(self._seed)
             chosen = np.sort(random.choice(len(uses), min(sample, len(uses)), replace=False))
@@ -136,7 +132,8 @@ class SenseInducer:
         sizes = [len(uses) for uses in items.values()]
         if max(sizes) * max(1, recipe.representatives) > MAX_POINTS:
             raise SpembedError(
-                f"{contexts} has a word with {max(sizes):,} instances, too many to cluster. Give fewer."
+                f"{contexts} has a word with {max(sizes):,} instances, too many to cluster. "
+                "Give fewer."
             )
         answers: semeval.Key = {}
         for item, uses in progress.track(items.items(), "Inducing senses", sizes, "instances"):

@@ -18,7 +18,7 @@ from spembed.workspace.building import ModelBuilder
 def check_ratings(dataset: Dataset) -> Ratings:
     if isinstance(dataset, Analogies) or len(dataset.pairs) < tuning.LEAST_PAIRS:
         raise SpembedError(
-            f"{dataset.name} cannot be tuned on. Give a file of {tuning.LEAST_PAIRS} or more rated pairs."
+            f"{dataset.name} cannot be tuned on. Give {tuning.LEAST_PAIRS} or more rated pairs."
         )
     return dataset
 
