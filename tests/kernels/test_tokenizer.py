@@ -1,0 +1,115 @@
+import re
+import unicodedata
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import corpus_of, lines_read, stream_tokens, type_names
+
+from spembed.corpus import chunks, interning, tokenizer
+from spembed.corpus.spelling import INVISIBLES, JOINERS, LINE_ENDS, fold
+from spembed.corpus.stream import TokenStream
+from spembed.corpus.tokenizer import as_bytes, find_tokens, tokenize
+
+tricky = st.sampled_from("ab Z9-'’.,\n\r\t\u00a0\u00ad\u0301é—कि語🙂\0")
+texts = st.text(tricky | tricky | st.characters(codec="utf-8", max_codepoint=0x33FFF), max_size=150)
+
+
+def character_class(character):
+    if character in "-.":
+        return character
+    for members, kind in ((LINE_ENDS, "p"), (JOINERS, "j"), (INVISIBLES, "m")):
+        if character in members:
+            return kind
+    category = unicodedata.category(character)[0]
+    return {"L": "w", "N": "w", "M": "m", "P": "p", "S": "p"}.get(category, " ")
+
+
+def naive_tokens(text):
+    classes = "".join(map(character_class, text))
+    found = re.finditer(r"w(?:[wm]|[j-](?=w))*|\.+|-+|[jp]", classes)
+    return [text[token.start() : token.end()] for token in found]
+
+
+def fast_tokens(raw):
+    spans = zip(*find_tokens(np.frombuffer(raw, np.uint8)), strict=True)
+    return [raw[start:end].decode() for start, end in spans]
+
+
+@settings(max_examples=400)
+@given(texts)
+def test_tokens_match_the_twin(text):
+    assert fast_tokens(text.encode()) == naive_tokens(text)
+
+
+@settings(max_examples=200)
+@given(texts, st.integers(1, 40), st.integers(1, 40))
+def test_no_cut_changes_the_tokens(text, block, shard):
+    raw = text.encode()
+    shards = list(chunks.cut_shards((raw[i : i + block] for i in range(0, len(raw), block)), shard))
+    assert b"".join(shards) == raw
+    assert [token for part in shards for token in fast_tokens(part)] == naive_tokens(text)
+
+
+@given(st.lists(texts, min_size=1, max_size=4), st.integers(8, 200), st.integers(1, 3))
+def test_stored_ids_spell_the_text(sentences, shard_bytes, jobs):
+    lines = (text.removesuffix("\n").replace("\r\n", "\n") + "\n" for text in sentences)
+    expected = [fold(token) for token in naive_tokens("".join(lines))]
+    with corpus_of(sentences, shard_bytes, jobs) as (vocabulary, _):
+        names = type_names(vocabulary)
+        assert stream_tokens(TokenStream.open(vocabulary), names) == expected
+        assert dict(zip(names, vocabulary.counts.tolist(), strict=True)) == Counter(expected)
+
+
+@given(texts)
+def test_token_kinds_match_the_twin(text):
+    def kind(token):
+        categories = {unicodedata.category(character)[0] for character in token}
+        if "L" in categories:
+            return tokenizer.LETTER
+        return tokenizer.DIGIT if "N" in categories else tokenizer.PUNCTUATION
+
+    kinds = tokenizer.token_kinds(as_bytes(text), *find_tokens(as_bytes(text)))
+    assert kinds.tolist() == list(map(kind, naive_tokens(text)))
+
+
+words = st.builds(
+    str.__add__,
+    st.sampled_from(["", "x" * 7, "x" * 14, "x" * 40]),
+    st.text("abé", min_size=1, max_size=3),
+)
+
+
+@given(st.lists(st.lists(words, min_size=1, max_size=60), max_size=4))
+def test_string_table_numbers_like_a_dictionary(batches):
+    table, numbers = interning.StringTable(2), {}
+    for batch in batches:
+        blob = as_bytes("".join(f"{word} " for word in batch))
+        assert table.add_blob(blob).tolist() == [numbers.setdefault(w, len(numbers)) for w in batch]
+        assert interning.strings(interning.select(blob, np.arange(len(batch))[::-1])) == batch[::-1]
+    assert interning.strings(table.blob) == list(numbers)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "बिल्ली और कुत्ता",
+        "قِطَّة و كَلْب",
+        "γάτες και σκύλοι",
+        "кошки и собаки",
+        "well-known o'clock don't",
+    ],
+)
+def test_words_stay_whole(text):
+    assert tokenize(text) == unicodedata.normalize("NFC", text).split()
+
+
+def test_an_overlong_token_is_a_counted_boundary(caplog):
+    assert lines_read([f"cats {'x' * 1001} dogs {'y' * 1000}"]) == ["cats", f"dogs {'y' * 1000}"]
+    assert "Skipped 1 run(s) of more than 1000 bytes" in caplog.text
+
+
+def test_a_token_longer_than_a_shard_is_skipped():
+    assert lines_read([f"cats {'é' * 200_000} dogs"], shard_bytes=70_000) == ["cats", "dogs"]
