@@ -39,6 +39,7 @@ Cats. And dogs were not in it.
 """
 TINY_OPTIONS = {"patterns": "schwartz2015", "min_count": 1}
 TINY_FLAGS = "--patterns schwartz2015 --min-count 1"
+SMALL_MODEL = "google/bert_uncased_L-2_H-128_A-2"
 
 
 def speech_files():

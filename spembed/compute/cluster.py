@@ -1,9 +1,11 @@
 """Dask workers that share the workspace's folder."""
 
+import asyncio
 import importlib.metadata
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -36,9 +38,10 @@ class DaskCluster:
 
         while True:
             try:
-                distributed.wait(future, timeout=WAIT_SECONDS)
-                return future.result()
+                return future.result(timeout=WAIT_SECONDS)
             except TimeoutError:
+                if future.status == "error":
+                    raise
                 _await_workers(self.client, 6 * WAIT_SECONDS)
             except (distributed.KilledWorker, distributed.CancelledError) as error:
                 raise SpembedError(
@@ -89,10 +92,19 @@ def _check_workers(client: Any, folder: Path) -> None:
             )
 
 
+async def _shake_hands(distributed: Any, address: str) -> None:
+    """Dask's client would wait for ever on a port that is open but silent."""
+    security = distributed.Security().get_connection_args("client")
+    opening = distributed.comm.connect(address, WAIT_SECONDS, **security)
+    await (await asyncio.wait_for(opening, WAIT_SECONDS)).close()
+
+
 @contextmanager
 def connect(address: str, folder: Path) -> Iterator[DaskCluster]:
     distributed = import_extra("distributed", "dask", "--scheduler")
     try:
+        with ThreadPoolExecutor(1) as aside:  # A notebook's own thread already has an event loop.
+            aside.submit(asyncio.run, _shake_hands(distributed, address)).result()
         client = distributed.Client(address, timeout=WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SpembedError(

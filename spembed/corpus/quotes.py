@@ -46,17 +46,24 @@ class Quoter:
             self._names = [str(source["name"]) for source in record["sources"]]
         except (KeyError, TypeError, ValueError) as error:
             raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
-        self._load = lru_cache(4)(folder.load)
+        self._load = lru_cache(4)(self._load_checked)
         self._line_ends = lru_cache(8)(self._find_line_ends)
         self._spans = lru_cache(1)(self._find_spans)
         self._first_line = lru_cache(None)(self._line_at)
+
+    def _load_checked(self, name: str) -> Array:
+        array = self._folder.load(name)
+        expected = (np.uint8, 1) if name.startswith("text") else (np.int32, 2)
+        if (array.dtype, array.ndim) != expected:
+            raise DamagedError(self._folder.file(name), "it holds another kind of array")
+        return array
 
     def _find_line_ends(self, shard: int) -> Array:
         text = self._load(f"text-{shard}")
         return np.flatnonzero((text == ord("\n")) | (text == ord(SOFT_LINE_END)))
 
     def _find_spans(self, shard: int, begin: int, end: int) -> tuple[Array, Array]:
-        return find_tokens(self._load(f"text-{shard}")[begin:end].view(np.uint8))
+        return find_tokens(self._load(f"text-{shard}")[begin:end])
 
     def _line_at(self, offset: int) -> int:
         shard = bisect_right(self._bytes, offset) - 1
@@ -67,7 +74,7 @@ class Quoter:
         """The sentence around a token. Many quotes come fastest in order of position."""
         try:
             return self._quote(position)
-        except (IndexError, TypeError) as error:
+        except (IndexError, ValueError, OverflowError) as error:
             raise DamagedError(self._folder.path, f"it has no token {position}") from error
 
     def _quote(self, position: int) -> Quote:

@@ -1,6 +1,5 @@
 """Write vectors in other tools' formats."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -104,8 +103,10 @@ def _spacy(path: Path, keys: list[str], rows: Array, matrix: Array, language: st
         if not path.exists():
             draft.rename(path)
             return
-        for file in (file for file in draft.rglob("*") if file.is_file()):
-            os.renames(file, path / file.relative_to(draft))  # Other files in the folder stay.
+        for file in [file for file in draft.rglob("*") if file.is_file()]:
+            target = path / file.relative_to(draft)  # Other files in the folder stay.
+            target.parent.mkdir(exist_ok=True)
+            file.replace(target)
 
 
 def _scipy(vectors: "Vectors", path: Path) -> tuple[int, int]:

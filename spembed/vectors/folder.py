@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 RECORD = "spembed-model.json"
+_LOCK = ".lock.sp.json"
 _DATA_NAME = re.compile(r"data-[0-9a-f]{16}")
 _FIELDS = {
     "data": str,
@@ -79,7 +80,7 @@ def write_model(path: Path, record: dict[str, Any], fill: Callable[[Folder], obj
     data = Folder(path / f"data-{storage.random_name()}")
     path.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(path / ".lock.sp.json"):
+        with FileLock(path / _LOCK):
             data.path.mkdir()
             try:
                 fill(data)
@@ -102,6 +103,16 @@ def tidy(path: Path) -> None:
     for data in path.iterdir():
         if _DATA_NAME.fullmatch(data.name) and data.name != current:
             Folder(data).remove()
+
+
+def clean_after_kill(path: Path) -> None:
+    """Remove what a killed writer left, unless another is at work."""
+    from filelock import FileLock
+
+    with suppress(OSError), FileLock(path / _LOCK, timeout=0):
+        tidy(path)
+        for draft in path.glob(".*.sp.part"):
+            draft.unlink()
 
 
 def remove_model(path: Path) -> None:

@@ -67,7 +67,6 @@ class Workspace:
     @contextmanager
     def _stages(self, recipe: str | None = None, **options: Any) -> Iterator["CorpusStages"]:
         """Hold the workspace, with the corpus options that are not None changed."""
-        from spembed.compute.cluster import connect
         from spembed.compute.runner import Runner, single_threaded_blas
         from spembed.embedding.blocks import least_memory
         from spembed.languages import load_language
@@ -84,6 +83,8 @@ class Workspace:
             )
             runner = replace(runner, scratch=held.draft().path)
             if self._scheduler:
+                from spembed.compute.cluster import connect
+
                 cluster = stack.enter_context(connect(self._scheduler, held.draft().path))
                 runner = replace(runner, cluster=cluster)
             yield CorpusStages(held, runner)

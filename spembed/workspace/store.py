@@ -16,7 +16,9 @@ from spembed.errors import SpembedError
 from spembed.files import storage
 from spembed.files.storage import Folder
 from spembed.progress import log
+from spembed.vectors.folder import clean_after_kill
 from spembed.workspace.manifest import MANIFEST, read_manifest
+from spembed.workspace.models import MODELS
 
 STAGES = "spembed-stages"
 _STAGE_NAME = re.compile(r"(?P<corpus>[0-9a-f]{16})-(?P<kind>[a-z]+)-[0-9a-f]{16}")
@@ -96,6 +98,8 @@ def transaction(path: Path) -> Iterator[Transaction]:
     try:
         held = Transaction(path)
         held.remove_drafts()
+        for model in {data.parent for data in path.glob(f"{MODELS}/*/data-*")}:
+            clean_after_kill(model)
         try:
             yield held
         except SpembedError:

@@ -1,0 +1,62 @@
+"""The three commands, from an installed package outside the checkout."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+PROJECT = ["spembed", "patterns", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
+
+
+def from_wheel():
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "source"], check=True
+    )
+    return str(next(Path("source/dist").glob("*.whl")))
+
+
+def from_git():
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "test"]):
+        subprocess.run(["git", *identity, *command], cwd="source", check=True)
+    return f"git+{Path('source').absolute().as_uri()}"
+
+
+@pytest.mark.parametrize("package", [from_wheel, from_git])
+def test_an_installed_package_works(package, speeches):
+    Path("source").mkdir()
+    for name in PROJECT:
+        if (ROOT / name).is_dir():
+            shutil.copytree(
+                ROOT / name, f"source/{name}", ignore=shutil.ignore_patterns("__pycache__")
+            )
+        else:
+            shutil.copy(ROOT / name, "source")
+    install = ["pip", "install", "--no-deps", "--no-build-isolation", "--target", "site", package()]
+    subprocess.run([sys.executable, "-m", *install], check=True)
+    shutil.rmtree("source")
+
+    def output(*command):
+        return subprocess.check_output(command, env={**os.environ, "PYTHONPATH": "site"}, text=True)
+
+    location = output(
+        sys.executable, "-c", "import spembed.pattern_files as p; print(p.__path__[0])"
+    )
+    assert Path(location.strip()).resolve() == Path("site/spembed/pattern_files").resolve()
+    shipped = {path.relative_to("site").as_posix() for path in Path("site").rglob("*")}
+    files = (path for path in (ROOT / "spembed").rglob("*.*") if "__pycache__" not in path.parts)
+    assert {path.relative_to(ROOT).as_posix() for path in files} <= shipped
+
+    assert "X and Y" in output("site/bin/spembed", "extract-patterns", speeches)
+    output("site/bin/spembed", "build", "--beta", "10")
+    assert (
+        json.loads(output("site/bin/spembed", "eval", "simlex999", "--json"))["results"][0][
+            "spearman"
+        ]
+        > 0
+    )

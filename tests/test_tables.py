@@ -1,0 +1,125 @@
+"""Ratings, word lists and pattern files, as spreadsheets and people save them."""
+
+from pathlib import Path
+
+import pytest
+from support import public_data
+
+from spembed import SpembedError, build
+from spembed.corpus import terms
+from spembed.evaluation.datasets import load_dataset
+from spembed.files.tables import read_word_list
+from spembed.languages import load_language, resolve_patterns
+from spembed.patterns import read_patterns
+
+
+def saved(text, encoding="utf-8"):
+    Path("file.txt").write_bytes(text.encode(encoding))
+    return Path("file.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sun\tmoon\t7.5\ncafé\tbar\t2\n",
+        "sun moon 7.5\r\ncafé  bar 2",
+        "word1,word2,score\rsun,moon,7.5\rcafé,bar,2\r",
+        "My ratings;;\n;;\nWort 1;Wort 2;Wert\nsun;moon;7,5\n;;\ncafé;bar;2\n",
+        'sep=,\n"sun","moon","7,5"\n"café","bar","2"\n',
+        "id,word1,word2,sd,mean\n1,sun,moon,0.1,7.5\n2,café,bar,0.3,2\n",
+        "# by someone\nSUN-n MOON-n 7.5\ncafé-n bar-n 2\n",
+    ],
+)
+def test_ratings_load_in_any_form(text, encoding):
+    ratings = load_dataset(saved(text, encoding))
+    assert [(a.lower(), b.lower()) for a, b in ratings.pairs] == [("sun", "moon"), ("café", "bar")]
+    assert ratings.scores.tolist() == [7.5, 2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("sun,moon,high\ncat,dog,low\n", "line 2.*no numeric column"),
+        ("sun,moon,7\ncat,dog,\ncup,mug,9\n", "line 2"),
+        ("word1,word2,score\nsun,moon,7,5\n", "line 2.*decimal comma"),
+    ],
+)
+def test_bad_ratings_are_named(text, message):
+    with pytest.raises(SpembedError, match=f"file.txt.*{message}"):
+        load_dataset(saved(text))
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("SimLex-999.txt", 999),
+        ("wordsim353-combined.tab", 353),
+        ("EN-WS-353-SIM.txt", 203),
+        ("EN-WS-353-REL.txt", 252),
+        ("SimVerb-500-dev.txt", 500),
+        ("MEN_dataset_lemma_form.dev", 2000),
+        ("antsyn-adjective-pairs.val", 398),
+        ("antsyn-noun-pairs.val", 206),
+        ("antsyn-verb-pairs.val", 182),
+        ("hyperlex-dev.txt", 85),
+        ("simlex-german.txt", 999),
+        ("question-antonyms.dat", 200),
+    ],
+)
+def test_published_files_load_as_they_are(name, size):
+    loaded = load_dataset(public_data(name))
+    assert len(loaded.questions if name.startswith("question") else loaded.pairs) == size
+
+
+def test_built_in_simlex_is_the_published_one():
+    ours, theirs = load_dataset("simlex999"), load_dataset(public_data("SimLex-999.txt"))
+    assert (ours.pairs, ours.pos, ours.scores.tolist()) == (
+        theirs.pairs,
+        theirs.pos,
+        theirs.scores.tolist(),
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "X and Y\nfrom X to Y | antonym\n",
+        "# mine\r\n\r\nx AND y  # plain\r\nFrom X to Y\tAntonym",
+        "My patterns;\npattern;role\nX and Y;symmetric\nfrom X to Y;antonym\n;\n",
+        '\ufeffpattern,role\n"X and Y",\n"from X to Y","antonym"\n',
+    ],
+)
+def test_pattern_files_load_in_any_form(text):
+    found = [(pattern.text, pattern.role) for pattern in read_patterns(saved(text))]
+    assert found == [("X and Y", "symmetric"), ("from X to Y", "antonym")]
+
+
+def test_shipped_patterns_are_complete():
+    assert len(resolve_patterns("schwartz2015")) == 11
+    for language in map(load_language, ("en", "de", "fr", "es")):
+        assert {"antonym", "contrast", "list"} <= {pattern.role for pattern in language.patterns}
+        assert language.prefixes and language.facts["conjunction"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sun\nnew york\n",
+        "Word;Count\r\nsun-n;3\r\n;\r\nnew york;2",
+        'My list\n\nterm\n"sun"\n new york ',
+    ],
+)
+def test_word_lists_load_in_any_form(text):
+    assert read_word_list(saved(text), "list") == ["sun", "new york"]
+
+
+def test_patterns_and_terms_have_limits(monkeypatch):
+    with pytest.raises(SpembedError, match="more than 2,000 patterns"):
+        resolve_patterns([f"X w{number} Y" for number in range(2001)])
+    with pytest.raises(SpembedError, match="33 tokens"):
+        build(["a and b"], patterns="schwartz2015", terms=["word " * 33])
+    monkeypatch.setattr(terms, "MAX_TERMS", 2)
+    with pytest.raises(SpembedError, match="3 terms are too many"):
+        build(["a and b"], patterns="schwartz2015", terms=["a b", "c d", "e f"])
