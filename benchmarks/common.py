@@ -1,6 +1,7 @@
 """What the benchmark scripts share."""
 
 import argparse
+import hashlib
 import json
 import os
 import subprocess
@@ -13,17 +14,34 @@ from pathlib import Path
 
 import numpy as np
 
+import spembed
 from spembed.evaluation.datasets import Ratings, load_dataset
 
 
-def parser(description: str | None, *, corpus: bool = True) -> argparse.ArgumentParser:
+def parser(
+    description: str | None, *, corpus: bool = True, ratings: bool = False
+) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description)
     if corpus:
         arguments.add_argument("corpus", nargs="+", type=Path, help="text files")
     arguments.add_argument(
         "--cache", type=Path, default=Path("benchmark-cache"), help="for workspaces and peers"
     )
+    if ratings:
+        arguments.add_argument("--ratings", type=Path, required=True, help="their folder")
     return arguments
+
+
+def workspace_of(files: Sequence[Path], cache: Path) -> spembed.Workspace:
+    """A workspace that has read these files, kept between runs."""
+    workspace = spembed.Workspace(cache / f"workspace-{corpus_key(files)}")
+    workspace.extract_patterns(files)
+    return workspace
+
+
+def corpus_key(files: Sequence[Path]) -> str:
+    described = "|".join(f"{file.name}:{file.stat().st_size}" for file in sorted(files))
+    return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -92,5 +110,14 @@ def development_sets(folder: Path) -> dict[str, Ratings]:
     }
 
 
-def headline(result) -> float | None:
+def headline(model, dataset) -> float | None:
+    result = spembed.evaluate(model, dataset)
     return getattr(result, result.measure)
+
+
+def stage_costs(cache: Path, *arguments: object) -> dict[str, tuple[float, int]]:
+    """Each stage's seconds and peak MiB in a `build` from an empty workspace."""
+    os.sync()
+    with tempfile.TemporaryDirectory(dir=cache) as folder:
+        script = Path(__file__).with_name("stages.py")
+        return timed([sys.executable, script, "build", *arguments, "-w", folder]).json

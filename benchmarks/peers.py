@@ -1,22 +1,17 @@
 """Train gensim's word2vec on a corpus once, and keep its vectors in a cache folder."""
 
-import hashlib
 import os
 import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from common import corpus_key
 from gensim.models import Word2Vec
 from xopen import xopen
 
 EPOCHS = 5
 WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
-
-
-def corpus_key(files: Sequence[Path]) -> str:
-    described = "|".join(f"{file.name}:{file.stat().st_size}" for file in sorted(files))
-    return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
 def plain_words(files: Sequence[Path], cache: Path) -> Path:

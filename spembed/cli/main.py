@@ -1,6 +1,8 @@
 """The `spembed` command, and the one place where errors become messages."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import os
@@ -90,4 +92,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # Searching numba's and the lemmatiser's objects for cycles would slow the start and the exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     cli(prog_name="spembed")

@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 from typing import Any, Protocol, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -102,6 +103,22 @@ class Runner:
 
     def each(self, function: Callable[[Item], object], items: Iterable[Item]) -> None:
         deque(self.map(function, items), maxlen=0)
+
+    def both(self, work: Callable[[], Result], aside: Callable[[], Item]) -> tuple[Result, Item]:
+        """Run serial work `aside` while the threads do other work, if there is room for it."""
+        if self.jobs == 1 or self.memory is not None:
+            first = aside()
+            return work(), first
+        outcome: Future[Item] = Future()
+
+        def run() -> None:
+            try:
+                outcome.set_result(aside())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        Thread(target=run, daemon=True).start()  # Ctrl-C does not wait for a daemon.
+        return work(), outcome.result()
 
     def distribute(
         self, function: Callable[[Item], Result], items: Iterable[Item]

@@ -8,7 +8,7 @@ from spembed.arrays import Array
 from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
 
 SHARD_BYTES = 1 << 24
-TILE_BYTES = 1 << 19
+TILE_BYTES = 1 << 21
 _LOOKAHEAD = 1 << 16
 
 
@@ -38,7 +38,7 @@ def _cut_after(text: bytes, size: int) -> int:
     return _character_start(text, start + int(edges[widest] + edges[widest + 1]) // 2)
 
 
-def cut_shards(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
+def cut_shards(blocks: Iterable[bytes], size: int) -> Iterator[memoryview]:
     """Regroup blocks of UTF-8 into shards of about `size` bytes."""
     held: list[bytes] = []
     held_bytes = 0
@@ -65,6 +65,6 @@ def tiles(text: Array, size: int) -> Iterator[slice]:
         start = stop
 
 
-def _split(text: bytes, size: int) -> tuple[bytes, bytes]:
+def _split(text: bytes, size: int) -> tuple[memoryview, bytes]:
     cut = _cut_after(text, size)
-    return text[:cut], text[cut:]
+    return memoryview(text)[:cut], text[cut:]

@@ -55,7 +55,7 @@ def _count_ids(ids: Array, counts: Array) -> None:
         counts[np.uint32(token)] += 1
 
 
-def _save_text(folder: Folder, numbered: tuple[int, bytes]) -> int:
+def _save_text(folder: Folder, numbered: tuple[int, memoryview]) -> int:
     folder.save(f"text-{numbered[0]}", np.frombuffer(numbered[1], np.uint8))
     return numbered[0]
 

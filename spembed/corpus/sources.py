@@ -21,7 +21,8 @@ from spembed.progress import Advance, log
 # A path, several Path objects, or any iterable of sentences (strings, or lists of tokens).
 Corpus: TypeAlias = str | os.PathLike[str] | Iterable[Any]
 
-BLOCK_CHARACTERS = 1 << 18
+# Small, because decoding a block holds the GIL, which the tokenising threads need now and then.
+BLOCK_CHARACTERS = 1 << 16
 _OWN_MARKERS = ("spembed-stages", "spembed-model.json")
 _OWN_NAMES = {"spembed-stages", "spembed-workspace.json", "spembed.lock", "models"}
 _MIME_TYPES = mimetypes.MimeTypes()

@@ -3,12 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise, starmap
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from spembed import progress
-from spembed.arrays import Array, slices
+from spembed.arrays import Array
 from spembed.compute.jit import kernel
 from spembed.compute.runner import JOB_MEMORY, Runner
 from spembed.compute.tally import Tally
@@ -102,8 +103,10 @@ class TokenStream:
     def tally(self, count: Callable[[slice], Array], label: str, runner: Runner) -> Tally:
         """Add up `count` over groups of shards. Sorting a group leaves less to merge."""
         room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
-        size = min(_MAX_GROUP, room, -(-len(self.sizes) // (2 * runner.jobs)))
-        groups, tally = slices(len(self.sizes), size), Tally(runner)
+        # Groups of one size, and as many for each thread, finish together.
+        rounds = max(2, -(-len(self.sizes) // (min(_MAX_GROUP, room) * runner.jobs)))
+        cuts = np.linspace(0, len(self.sizes), rounds * runner.jobs + 1).astype(int)
+        groups, tally = list(starmap(slice, pairwise(np.unique(cuts).tolist()))), Tally(runner)
         sizes = [sum(self.sizes[group]) for group in groups]
         deque(progress.track(tally.count(count, groups), label, sizes, "tokens"), maxlen=0)
         return tally

@@ -13,6 +13,7 @@ from spembed.corpus.tokenizer import DIGIT, LETTER, as_bytes, token_kinds
 from spembed.files.storage import Folder
 
 BOUNDARY = 0
+_COMMON = 10_000
 
 
 def _folded(spellings: Array, keep_case: bool) -> Array:
@@ -86,7 +87,14 @@ class Vocabulary:
         return int(counted.sum()), len(counted)
 
     def names(self, ids: Array) -> list[str]:
-        return interning.strings(interning.select(self.folder.load("words"), ids))
+        return interning.strings(interning.select(self._commonest(ids.max(initial=0) + 1), ids))
+
+    def _commonest(self, count: int) -> Array:
+        """A blob of at least the first `count` words. Most lookups need no more."""
+        words, size = self.folder.load("words"), 16 * int(count)
+        while size < len(words) and np.count_nonzero(words[:size] == 0x20) < count:
+            size *= 2
+        return words[:size]
 
     def commonest_spellings(self, ids: Array) -> list[str]:
         chosen = self.folder.load("commonest")[ids]
@@ -95,10 +103,13 @@ class Vocabulary:
 
     def find(self, tokens: Sequence[str]) -> Array:
         """The id of each folded token, or -1."""
-        table = interning.StringTable(len(self.counts) + len(tokens))
-        table.add_blob(self.folder.load("words"))
-        ids = table.add_blob(as_bytes("".join(f"{token} " for token in tokens)))
-        return np.where(ids < len(self.counts), ids, -1)
+        for count in (_COMMON, len(self.counts)):
+            table = interning.StringTable(count + len(tokens))
+            known = len(table.add_blob(self._commonest(count)))
+            ids = table.add_blob(as_bytes("".join(f"{token} " for token in tokens)))
+            if (ids < known).all():
+                break
+        return np.where(ids < known, ids, -1)
 
     def find_any_case(self, tokens: Sequence[str]) -> Array:
         """A row of ids for each lower-case token: itself and its capitalised forms, or -1."""

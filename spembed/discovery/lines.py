@@ -7,7 +7,7 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
-from spembed.compute.runs import FIRST, count_placed_keys
+from spembed.compute.runs import FIRST, count_placed_keys, merge_runs
 from spembed.compute.tally import Tally
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import BOUNDARY
@@ -34,9 +34,16 @@ def _hash_lines(tokens: Array) -> tuple[Array, int]:
     return hashes, first_length
 
 
-def _hash_shard(stream: TokenStream, shard: int) -> tuple[Array, int]:
+def _line_run(hashes: Array, first_line: int) -> Array:
+    keys = (hashes * np.uint64(_BASE) >> np.uint64(2)).astype(np.int64)
+    return count_placed_keys(keys, first_line + np.arange(len(keys)))
+
+
+def _hash_shard(stream: TokenStream, shard: int) -> tuple[Array, int, Array]:
+    """As `_hash_lines`, with the run of the lines that lie wholly inside the shard."""
     span = stream.read(shard)
-    return _hash_lines(span.tokens[span.start : span.stop])
+    hashes, first_length = _hash_lines(span.tokens[span.start : span.stop])
+    return hashes, first_length, _line_run(hashes[1:-1], 1)
 
 
 def first_appearances(stream: TokenStream, runner: Runner) -> list[Array]:
@@ -44,16 +51,16 @@ def first_appearances(stream: TokenStream, runner: Runner) -> list[Array]:
     tally = Tally(runner, width=4)
     bounds = [0]
     unfinished = 0
-    for hashes, first_length in stream.scan(
+    for hashes, first_length, inner in stream.scan(
         partial(_hash_shard, stream), "Comparing lines", runner
     ):
         # A line that began in an earlier shard goes on from that shard's hash.
         hashes = hashes.copy()
         hashes[0] = (unfinished * pow(_BASE, first_length, _WORD) + int(hashes[0])) % _WORD
         unfinished = int(hashes[-1])
-        keys = (hashes[:-1] * np.uint64(_BASE) >> np.uint64(2)).astype(np.int64)
-        tally.add(count_placed_keys(keys, bounds[-1] + np.arange(len(keys))))
-        bounds.append(bounds[-1] + len(keys))
+        first = _line_run(hashes[:-1][:1], 0)
+        tally.add(merge_runs([first, inner]) + np.array([0, 0, bounds[-1], bounds[-1]]))
+        bounds.append(bounds[-1] + len(hashes) - 1)
     is_new = np.zeros(bounds[-1] + 1, bool)
     for lines in tally.pieces(lambda run: run[:, FIRST]):
         is_new[lines] = True

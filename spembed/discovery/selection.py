@@ -1,6 +1,6 @@
 """Measure all templates of a corpus, and select the symmetric ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,12 +23,14 @@ class NoPatternError(SpembedError):
     pass
 
 
-def measure_candidates(vocabulary: Vocabulary, runner: Runner) -> Array:
+def measure_candidates(
+    vocabulary: Vocabulary, runner: Runner, meanwhile: Callable[[], None] = lambda: None
+) -> Array:
     """One row, as `symmetry` describes it, for each template with enough pairs."""
     stream = TokenStream.open(vocabulary)
     new_lines = first_appearances(stream, runner)
     count = candidates.CandidateCounter(stream, candidates.token_codes(vocabulary), new_lines)
-    tally = stream.tally(count, "Tallying templates", runner)
+    tally, _ = runner.both(lambda: stream.tally(count, "Tallying templates", runner), meanwhile)
     rows = tally.pieces(
         lambda run: symmetry.measure_templates(run, LEAST_PAIRS), group=1 << candidates.PAIR_BITS
     )

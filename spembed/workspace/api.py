@@ -140,7 +140,7 @@ class Workspace:
         from spembed.workspace.counting import CountStages
 
         if patterns is None:
-            patterns = stages.patterns(rediscover=rediscover, optional=settings.recipe == "window")
+            patterns = stages.patterns(settings, rediscover=rediscover)
         return ModelBuilder(CountStages(stages, settings, patterns, terms))
 
     def build(

@@ -129,10 +129,12 @@ class ModelBuilder:
     def write(self, path: Path) -> None:
         vocabulary, evidence, neutral = self.counts.vocabulary, self.counts.evidence, self.neutral
         is_dense = isinstance(neutral, np.ndarray)
-        unit = neutral if is_dense else unit_sparse_rows(neutral)
-        opposites = find_opposites(unit, evidence, self.counts.names(), self.runner)
-        del unit
-        space = self._space()
+
+        def rank_opposites() -> sparse.csr_array:
+            unit = neutral if is_dense else unit_sparse_rows(neutral)
+            return find_opposites(unit, evidence, self.counts.names(), self.runner)
+
+        space, opposites = self.runner.both(self._space, rank_opposites)
         record: dict[str, Any] = {
             "settings": asdict(self.settings),
             "language": self.counts.corpus.language.code,

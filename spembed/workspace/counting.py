@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus.lexicon import Lexicon, build_lexicon, lemmatizer
+from spembed.corpus.lexicon import Lexicon, build_lexicon
 from spembed.corpus.multiword import Text, find_multiwords, open_multiwords
 from spembed.corpus.spelling import fold_entry
 from spembed.counting.matcher import Matcher
@@ -85,7 +85,7 @@ class CountStages:
         code = language.code if settings.lemmas and language.code != UNKNOWN else None
 
         def make(out: Folder) -> None:
-            lemmatize = lemmatizer(code)
+            lemmatize = self.corpus.lemmatize if code else None
             if settings.lemmas and not lemmatize:
                 log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
             build_lexicon(self.text, lemmatize, self._min_count, settings.max_words).save(out)

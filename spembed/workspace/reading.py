@@ -2,11 +2,12 @@
 
 import hashlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from spembed.compute.runner import Runner
+from spembed.corpus.lexicon import POOLED_TYPES, lemmatizer
 from spembed.corpus.multiword import Text
 from spembed.corpus.reader import read_corpus
 from spembed.corpus.sources import Sources
@@ -26,6 +27,7 @@ from spembed.patterns import (
     read_patterns,
 )
 from spembed.progress import log
+from spembed.settings import Settings
 from spembed.workspace.store import Transaction
 
 PATTERNS_FILE = "patterns.txt"
@@ -99,14 +101,26 @@ class CorpusStages:
             self._threshold,
         ]
 
-    def discover(self) -> list[PatternSummary]:
+    @cached_property
+    def lemmatize(self) -> Callable[[str], str] | None:
+        found = lemmatizer(self.language.code)
+        return cache(found) if found else None
+
+    def _look_up_lemmas(self) -> None:
+        if self.lemmatize:
+            common = self.vocabulary.word_ids[:POOLED_TYPES]
+            list(map(self.lemmatize, self.vocabulary.commonest_spellings(common)))
+
+    def discover(self, *, lemmas_next: bool = False) -> list[PatternSummary]:
         """Find the patterns. `patterns.txt` follows when the command commits."""
         vocabulary, antonyms = self.vocabulary, self.language.with_role(ANTONYM)
-        measured = self.held.stage(
-            "templates",
-            vocabulary.keep_case,
-            lambda out: out.save("measured", selection.measure_candidates(vocabulary, self.runner)),
-        ).load("measured")
+
+        def measure(out: Folder) -> None:
+            # Lemmas take one core whenever they are looked up, so the others should be busy then.
+            meanwhile = self._look_up_lemmas if lemmas_next else lambda: None
+            out.save("measured", selection.measure_candidates(vocabulary, self.runner, meanwhile))
+
+        measured = self.held.stage("templates", vocabulary.keep_case, measure).load("measured")
         selected = selection.select_patterns(measured, vocabulary, self._threshold, antonyms)
         patterns = list(dict.fromkeys([*selected, *antonyms]))
 
@@ -127,7 +141,7 @@ class CorpusStages:
         file, written = self.held.path / PATTERNS_FILE, self.manifest["patterns"] or {}
         return file.exists() and _checksum(file.read_bytes()) != written.get("sha256")
 
-    def patterns(self, *, rediscover: bool, optional: bool) -> list[Pattern]:
+    def patterns(self, settings: Settings, *, rediscover: bool) -> list[Pattern]:
         """What `patterns.txt` says. Unless it was edited, it first follows the corpus."""
         file, written = self.held.path / PATTERNS_FILE, self.manifest["patterns"] or {}
         is_current = written.get("inputs") == self._discovery_inputs()
@@ -135,9 +149,9 @@ class CorpusStages:
             log.info("Using the patterns of %s, as edited.", file)
         elif not (is_current and file.exists()):
             try:
-                return [_as_pattern(row) for row in self.discover()]
+                return [_as_pattern(row) for row in self.discover(lemmas_next=settings.lemmas)]
             except selection.NoPatternError:
-                if not optional:
+                if settings.recipe != "window":
                     raise
                 return self.language.with_role(ANTONYM)
         return read_patterns(file)

@@ -50,7 +50,7 @@ def test_no_cut_changes_the_tokens(text, block, shard):
     raw = text.encode()
     shards = list(chunks.cut_shards((raw[i : i + block] for i in range(0, len(raw), block)), shard))
     assert b"".join(shards) == raw
-    assert [token for part in shards for token in fast_tokens(part)] == naive_tokens(text)
+    assert [token for part in shards for token in fast_tokens(bytes(part))] == naive_tokens(text)
 
 
 @given(st.lists(texts, min_size=1, max_size=4), st.integers(8, 200), st.integers(1, 3))

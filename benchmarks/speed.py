@@ -1,0 +1,162 @@
+"""Each stage's time, rate and peak memory, beside its peer in the same run. Needs Linux."""
+
+import os
+import tempfile
+import time
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import peers
+from common import headline, parser, print_table, spembed_command, stage_costs, timed, workspace_of
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
+from sparse_dot_topn import sp_matmul_topn
+from threadpoolctl import threadpool_limits
+
+import spembed
+from spembed.arrays import unit_rows
+from spembed.compute.runner import Runner, single_threaded_blas
+from spembed.counting.windows import POSITIONAL
+from spembed.embedding import blocks
+from spembed.embedding.nearest import nearest_rows
+from spembed.embedding.spaces import DenseSpace
+from spembed.embedding.svd import truncated_svd
+from spembed.settings import make_settings
+
+CORES = len(os.sched_getaffinity(0))
+
+
+def stopwatch(work):
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def text_to_score(files, recipe: str, cache: Path, cores=None, **environment) -> tuple[float, int]:
+    """The seconds and peak MiB of `build` and `eval`, from an empty workspace."""
+    os.sync()
+    with tempfile.TemporaryDirectory(dir=cache) as folder:
+        commands = ["build", *files, "--recipe", recipe], ["eval", "simlex999"]
+        runs = [
+            spembed_command(*command, "-w", folder, cores=cores, **environment)
+            for command in commands
+        ]
+    return sum(run.seconds for run in runs), max(run.peak_mib for run in runs)
+
+
+def compile_rows(file: Path, cache: Path):
+    for recipe in ("sp", "hybrid"):
+        with tempfile.TemporaryDirectory() as empty:
+            cold, warm = (
+                text_to_score([file], recipe, cache, NUMBA_CACHE_DIR=empty)[0] for _ in range(2)
+            )
+        yield recipe, f"{cold - warm:.0f}"
+
+
+def row(name: str, ours: float, peer: str, theirs: float, note: str = "") -> list[str]:
+    return [name, f"{ours:.1f}", peer, f"{theirs:.1f}", f"{theirs / ours:.2f}", note]
+
+
+def command_rows(files, cache: Path, repeats: int):
+    def extract() -> float:
+        os.sync()
+        with tempfile.TemporaryDirectory(dir=cache) as folder:
+            return spembed_command("extract-patterns", *files, "-w", folder).seconds
+
+    skip_gram = peers.train(peers.plain_words(files, cache), skip_gram=True, epochs=1)[1]
+    for recipe in ("sp", "hybrid"):
+        # Taking turns, and the best of several, keeps a busy machine from favouring either.
+        turns = [
+            [text_to_score(files, recipe, cache, cores) for cores in (None, 1)]
+            for _ in range(repeats)
+        ]
+        (seconds, peak), (alone, _) = map(min, zip(*turns, strict=True))
+        yield row(f"{recipe}, text to score", seconds, "skip-gram", skip_gram, f"peak {peak} MiB")
+        yield row(f"{recipe} on {CORES} cores", seconds, "one core", alone)
+    turns = [
+        (extract(), timed(["wc", "-w", *files], LC_ALL="C.UTF-8").seconds) for _ in range(repeats)
+    ]
+    ours, theirs = np.min(turns, axis=0)
+    yield row("extract-patterns", ours, "wc -w", theirs, f"{ours / theirs:.1f} times its time")
+
+
+def smoother_rows(workspace: spembed.Workspace):
+    base = workspace.build()._space.base
+    rows, matrix = np.arange(base.shape[0]), sparse.csr_matrix(base)
+    for top in (10, 250):
+        ours, (_, scores) = stopwatch(lambda top=top: nearest_rows(base, rows, top, Runner(CORES)))
+        # Each row finds itself too.
+        theirs, found = stopwatch(
+            lambda top=top: sp_matmul_topn(
+                matrix, matrix.T.tocsr(), top + 1, threshold=0, n_threads=CORES
+            )
+        )
+        assert np.allclose(found.sum(axis=1).A1 - 1, scores.sum(axis=1), atol=0.01)
+        yield row(f"exact top {top}", ours, "sparse_dot_topn", theirs, "the same cosines")
+
+
+def svd_rows(workspace: spembed.Workspace):
+    """The hybrid recipe's window matrix, reduced to 300 dimensions."""
+    hybrid = workspace.build(recipe="hybrid")
+    with workspace._stages("hybrid") as stages:
+        counts = workspace._builder(stages, make_settings("hybrid"), None, []).counts
+        matrix = blocks.window_matrix(counts.windows(blocks.CONTEXTS, POSITIONAL), Runner(CORES))
+    whole = sparse.vstack([matrix.load(n) for n in range(len(matrix.starts) - 1)], format="csr")
+
+    def score(reduced, singular) -> float:
+        vectors = spembed.Vectors(hybrid.index_to_key, DenseSpace(unit_rows(reduced / singular)))
+        vectors._lookup = hybrid._lookup
+        return headline(vectors, "simlex999")
+
+    with single_threaded_blas():
+        ours, result = stopwatch(lambda: truncated_svd(matrix, 300, Runner(CORES)))
+    for label, fitted, iterations in (
+        ("its defaults", None, 5),
+        ("our rows and iterations", 10_000, 2),
+    ):
+        peer = TruncatedSVD(300, n_iter=iterations, random_state=0)
+        with threadpool_limits(CORES):
+            theirs, reduced = stopwatch(
+                lambda p=peer, n=fitted: (
+                    p.fit(whole[:n]).transform(whole) if n else p.fit_transform(whole)
+                )
+            )
+        scores = f"ρ {score(*result):.3f} against {score(reduced, peer.singular_values_):.3f}"
+        yield row("SVD", ours, f"TruncatedSVD, {label}", theirs, scores)
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--repeats", type=int, default=3)
+    given = arguments.parse_args()
+    files, cache = given.corpus, given.cache
+    workspace = workspace_of(files, cache)
+    words = workspace.extract_patterns(files).words
+    parts = [*smoother_rows(workspace), *svd_rows(workspace)]
+    header = ["ours", "seconds", "peer", "seconds", "times as fast", ""]
+    print_table("Against peers", header, chain(parts, command_rows(files, cache, given.repeats)))
+
+    for recipe in ("sp", "hybrid"):
+        costs = stage_costs(cache, *files, "--recipe", recipe)
+        rows = (
+            (name, f"{seconds:.1f}", f"{words / seconds / 1e6:.0f}", peak)
+            for name, (seconds, peak) in costs.items()
+        )
+        print_table(
+            f"Stages of {recipe}", ["", "seconds", "million words a second", "peak MiB"], rows
+        )
+    queries = (
+        [
+            recipe,
+            f"{spembed_command('similar', 'house', '-w', workspace.path, '--name', f'{recipe}-beta10').seconds:.2f}",
+        ]
+        for recipe in ("sp", "hybrid")
+    )
+    print_table("A cold `similar`", ["", "seconds"], queries)
+    smallest = min(files, key=os.path.getsize)
+    print_table("The first run's compiling", ["", "seconds"], compile_rows(smallest, cache))
+
+
+if __name__ == "__main__":
+    main()
