@@ -146,12 +146,9 @@ def main() -> None:
         print_table(
             f"Stages of {recipe}", ["", "seconds", "million words a second", "peak MiB"], rows
         )
+    similar = "similar", "house", "-w", workspace.path, "--name"
     queries = (
-        [
-            recipe,
-            f"{spembed_command('similar', 'house', '-w', workspace.path, '--name', f'{recipe}-beta10').seconds:.2f}",
-        ]
-        for recipe in ("sp", "hybrid")
+        [name, spembed_command(*similar, name).seconds] for name in ("sp-beta10", "hybrid-beta10")
     )
     print_table("A cold `similar`", ["", "seconds"], queries)
     smallest = min(files, key=os.path.getsize)

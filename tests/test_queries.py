@@ -123,12 +123,12 @@ def test_phrases_never_swallow_a_pattern_word(speeches):
     }
 
 
-@pytest.mark.parametrize("recipe", ["sp", "hybrid"])
-def test_any_relation_can_be_weighed(recipe):
-    text = TINY.split("\n") + ["a horse beside hot"] * 3
+@pytest.mark.parametrize(("recipe", "word"), [("sp", "hot"), ("hybrid", "dog")])
+def test_any_relation_can_be_weighed(recipe, word):
+    text = TINY.split("\n") + [f"a horse beside {word}"] * 3
     options = {"patterns": ["X and Y", "X beside Y | near"], "min_count": 1, "recipe": recipe}
     low, middle, high = (
-        spembed.build(text, weights={"near": weight}, **options).similarity("horse", "hot")
+        spembed.build(text, weights={"near": weight}, **options).similarity("horse", word)
         for weight in (-2, 0, 2)
     )
     assert low < middle < high

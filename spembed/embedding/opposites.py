@@ -11,6 +11,8 @@ from spembed.embedding.nearest import pair_cosines
 from spembed.patterns import ANTONYM, CONTRAST
 
 PREFIX_WEIGHT = 4
+# A prefix counts only between words more alike than this: `impart` is no negated `part`.
+PREFIX_MARGIN = 0.12
 # Taken off each count: a pair contrasted once is mostly noise.
 DISCOUNT = 0.75
 # The strength of evidence that gives a score of one half.
@@ -42,7 +44,7 @@ def find_opposites(
     # A floor under the cosine lets a small text's repeated contrasts speak for themselves.
     strength = np.sqrt(np.maximum(counts - DISCOUNT, 0) * variety * np.maximum(cosines, 0.01)) / 2
     strength *= two_sidedness(evidence, x, y, counts)
-    strength += PREFIX_WEIGHT * negated[x, y] * cosines
+    strength += PREFIX_WEIGHT * negated[x, y] * np.maximum(cosines - PREFIX_MARGIN, 0)
     strongest = np.full(contrasted.shape[0], 1e-9)
     np.maximum.at(strongest, np.concatenate([x, y]), np.tile(strength, 2))
     mutuality = np.sqrt(strength / np.sqrt(strongest[x] * strongest[y]))

@@ -7,10 +7,10 @@ from spembed.arrays import Array, slices, unit_rows
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.embedding.nearest import nearest, nearest_rows
-from spembed.embedding.spaces import DenseSpace, Space, SparseSpace, unsmoothed
+from spembed.embedding.spaces import DenseSpace, Space, SparseSpace, unsmoothed, usual_partners
 
 GENTLE_ALPHA = 0.25
-# The median number of partners of the 5,000 commonest words at which smoothing starts to grow.
+# The usual number of partners at which smoothing starts to grow.
 FULL_ROW = 400
 
 
@@ -18,8 +18,7 @@ def default_alpha(base: sparse.csr_array | Array) -> float:
     """Gentle where rows are thin, since their neighbours are noise; up to 1 where they are full."""
     if isinstance(base, np.ndarray):
         return GENTLE_ALPHA
-    partners = float(np.median(np.diff(base.indptr)[:5000]))
-    return round(min(1.0, GENTLE_ALPHA * max(1.0, partners / FULL_ROW)), 2)
+    return round(min(1.0, GENTLE_ALPHA * max(1.0, usual_partners(base) / FULL_ROW)), 2)
 
 
 @kernel

@@ -105,6 +105,11 @@ def row_lengths(matrix: "sparse.csr_array") -> Array:
     return np.sqrt(squares.sum(axis=1))
 
 
+def usual_partners(matrix: "sparse.csr_array") -> float:
+    """The median number of entries in the rows of the 5,000 commonest words."""
+    return float(np.median(np.diff(matrix.indptr[:5001])))
+
+
 def scale_rows(matrix: "sparse.csr_array", factors: Array) -> "sparse.csr_array":
     data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
     return type(matrix)((data, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -136,7 +136,8 @@ drawMap();
 byId("search").addEventListener("input", show);
 show();
 // Open on a word that has something to show, with the box left free for typing.
-const opening = data.entries.slice(100).find((entry) => entry.opposites.length) ?? data.entries[0];
+const isClear = (entry) => entry.opposites[0]?.[1] > 0.8;
+const opening = data.entries.slice(100).find(isClear) ?? data.entries[0];
 byId("search").value = opening.word;
 show();
 byId("search").value = "";

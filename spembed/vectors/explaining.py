@@ -123,7 +123,7 @@ def _shared_neighbours(vectors: "Vectors", rows: Array) -> list[dict[str, str | 
     if isinstance(vectors._space, DenseSpace):
         pair = np.maximum(vectors._space.scores(pair), 0)
     # A sparse row's coordinates are words, so these products are the very terms of the cosine.
-    products = pair[0] * pair[1]
+    products = (pair[0] * pair[1])[: len(vectors)]
     products[rows] = 0
     best = [row for row in best_first(products, SHARED_NEIGHBOURS) if products[row] > 0]
     return [{"word": vectors.index_to_key[row], "score": float(products[row])} for row in best]

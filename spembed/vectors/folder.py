@@ -186,25 +186,24 @@ class SavedModel:
         rows = self.indices("form_rows", (len(forms),), 0, self.record["vocabulary"])
         return forms, rows, self.array("form_counts", (np.int64,), (len(forms),))
 
-    def compressed(self, name: str) -> tuple[Array, Array, Array]:
-        """The values, columns and row pointers of a square sparse matrix."""
+    def compressed(self, name: str, width: int) -> tuple[Array, Array, Array]:
+        """The values, columns and row pointers of a sparse matrix with a row for each word."""
         size = self.record["vocabulary"]
-        columns = self.indices(f"{name}-columns", (None,), 0, size)
+        columns = self.indices(f"{name}-columns", (None,), 0, width)
         pointers = self.indices(f"{name}-pointers", (size + 1,), 0, len(columns) + 1)
         in_order = (np.diff(pointers) >= 0).all() and pointers[0] == 0
         self._require(f"{name}-pointers", in_order and pointers[-1] == len(columns))
         return self.array(f"{name}-values", (np.float32,), (len(columns),)), columns, pointers
 
     def space(self) -> Space:
-        size = self.record["vocabulary"]
+        size, width = self.record["vocabulary"], self.record["dimensions"]
         if self.folder.has("vectors"):
-            return DenseSpace(
-                self.array("vectors", (np.float32,), (size, self.record["dimensions"]))
-            )
+            return DenseSpace(self.array("vectors", (np.float32,), (size, width)))
+        self._require("base-columns", size <= width <= 2 * size)
         from scipy import sparse
 
         return SparseSpace(
-            sparse.csr_array(self.compressed("base"), shape=(size, size)),
+            sparse.csr_array(self.compressed("base", width), shape=(size, width)),
             self.indices("neighbours", (size, None), -1, size),
             self.record["neighbour_weight"],
             self.array("lengths", (np.float32,), (size,)),

@@ -45,7 +45,7 @@ class Vectors(Similarities):
 
     @property
     def vector_size(self) -> int:
-        """The number of dimensions. A sparse model has one for each word."""
+        """The number of dimensions. A sparse model has at least one for each word."""
         return self._space.shape[1]
 
     @property
@@ -86,7 +86,7 @@ class Vectors(Similarities):
 
     @cached_property
     def _opposites(self) -> tuple[Array, Array, Array]:
-        return self._evidence("Finding opposites").compressed("opposites")
+        return self._evidence("Finding opposites").compressed("opposites", len(self))
 
     def _opposites_of(self, row: int) -> tuple[Array, Array]:
         """The rows that may be opposite to a row, and their scores."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Thesaurus: TypeAlias = dict[str, list[tuple[str, float]]]
 
-DENSE_THRESHOLD, SPARSE_THRESHOLD = 0.5, 0.3
+DENSE_THRESHOLD, SPARSE_THRESHOLD = 0.4, 0.2
 # Neighbours fetched beyond the cap, to stand in for the opposites among them.
 _SPARE = 20
 

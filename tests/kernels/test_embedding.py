@@ -103,6 +103,13 @@ def test_the_svd_matches_numpys(rows, rank, wanted):
     assert_allclose(np.abs(reduced), np.abs(u[:, :kept] * s[:kept]), atol=0.05)
 
 
+def test_a_word_seen_once_does_not_crowd_its_partners_neighbours():
+    common = [f"w{a} and w{b}" for a in range(300) for b in range(a) if (a + b) % 3]
+    vectors = spembed.build([*common, "w0 and once"], patterns=["X and Y"], min_count=1)
+    assert vectors.similarity("once", "w0") > 0
+    assert "once" not in dict(vectors.most_similar("w0"))
+
+
 @pytest.mark.parametrize("recipe", ["sp", "schwartz2015"])
 @pytest.mark.parametrize("beta", [10, -1])
 def test_a_whole_recipe_matches_a_dense_calculation(recipe, beta):
