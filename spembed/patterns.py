@@ -55,7 +55,7 @@ class PatternSummary:
 
 def parse_pattern(line: str) -> Pattern:
     """Raises ValueError with the cause."""
-    text = _COMMENT.sub("", line).strip().strip(";|\t ")
+    text = _COMMENT.sub("", re.sub(r"[^\S\t]", " ", line)).strip().strip(";|\t ")
     text = re.sub(r"(?<=[^\s,]),+$|^,+(?=[^\s,])", "", text)  # A spreadsheet's empty cells.
     role = SYMMETRIC
     if found := _ROLE.search(text):

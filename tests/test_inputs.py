@@ -78,6 +78,7 @@ FORMS = {
     "records.txt": json_lines("TEXT"),
     "records.jsonl.gz": gzip.compress(json_lines().encode()),
     "array.json": json.dumps([{"text": line} for line in LINES], indent=2),
+    "array.jsonl": json.dumps([{"text": line} for line in LINES], indent=2),
     "comma.csv": table(header="Text"),
     "semicolon.csv": table(";", title="My export\r\n\r\n").encode("cp1252"),
     "bar.csv": table("|"),

@@ -43,6 +43,9 @@ def test_ratings_load_in_any_form(text, encoding):
         ("", "empty"),
         ("sun,moon,high\ncat,dog,low\n", "line 2.*no numeric column"),
         ("sun,moon,7\ncat,dog,\ncup,mug,9\n", "line 2"),
+        ("sun,moon,NaN\ncat,dog,7\n", "line 1"),
+        ("word1,word2,score\nsun,moon,\ncat,dog,7\n", "line 2"),
+        ("word1,word2,score\nsun,moon,about 7\nup,down,#N/A\ncat,dog,7\n", "line 2"),
         ("word1,word2,score\nsun,moon,7,5\n", "line 2.*decimal comma"),
     ],
 )
@@ -86,6 +89,7 @@ def test_built_in_simlex_is_the_published_one():
     "text",
     [
         "X and Y\nfrom X to Y | antonym\n",
+        "X\u00a0and\u00a0Y\nfrom X to Y\u00a0|\u00a0antonym\n",
         "# mine\r\n\r\nx AND y  # plain\r\nFrom X to Y\tAntonym",
         "My patterns;\npattern;role\nX and Y;symmetric\nfrom X to Y;antonym\n;\n",
         '\ufeffpattern,role\n"X and Y",\n"from X to Y","antonym"\n',

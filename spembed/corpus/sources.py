@@ -181,11 +181,12 @@ class Sources:
         field = self.options.field
         suffix = Path(_PACKED_SUFFIX.sub("", name.lower())).suffix
         start = text.sample.lstrip()
-        if suffix in (".jsonl", ".ndjson") or _starts_json_lines(start, suffix):
+        is_array = "json" in suffix and re.match(r"\[\s*\{", start)
+        if (suffix in (".jsonl", ".ndjson") and not is_array) or _starts_json_lines(start, suffix):
             return self._records(
                 containers.json_lines(text.stream, name, field, self._skipped_records)
             )
-        if suffix == ".json":
+        if suffix == ".json" or is_array:
             return self._records(
                 containers.json_document(text.stream, name, field, self._skipped_records)
             )

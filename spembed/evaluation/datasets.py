@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from spembed.files.tables import content_lines, split_rows
 BUILT_IN = ("simlex999", "wordsim353", "wordsim353-sim", "wordsim353-rel")
 
 _NUMBER = re.compile(r"[-+]?([0-9]{1,30}([.,][0-9]*)?|[.,][0-9]+)(e[-+]?[0-9]{1,2})?", re.I)
+_NO_NUMBER = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|#.+|[-?]", re.I)
 _LABELS = {"antonym": 1.0, "ant": 1.0, "synonym": 0.0, "syn": 0.0}
 _SCORE_HEADER = re.compile(r"simlex|score|similarity|rating|mean|human|average|avg|gold", re.I)
 _SUFFIX = re.compile(r"(.+)[-_]([nvjar])", re.I)
@@ -68,7 +70,8 @@ Dataset: TypeAlias = Ratings | Analogies
 
 
 def _number(cell: str) -> float | None:
-    plain = cell.replace("\u2212", "-").strip("'").removesuffix("%").strip()
+    plain = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+    plain = plain.strip("'").removesuffix("%").strip()
     return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
 
 
@@ -88,6 +91,16 @@ def _layout(cells: list[str]) -> tuple[int, int] | None:
     return (start, (after or numeric)[0]) if after or numeric else None
 
 
+def _is_unrated(rows: list[Row], word: int, score: int) -> bool:
+    """Whether the last row is a pair with a faulty score, which must not pass for a header."""
+    *above, cells = (cells for _, cells in rows)
+    if not all(cells[word : word + 2]) or len(cells) < word + 2:
+        return False
+    cell = cells[score] if score < len(cells) else ""
+    follows_header = bool(above) and len(above[-1]) > score and not _SCORE_HEADER.search(cell)
+    return bool(_NO_NUMBER.fullmatch(cell) or (follows_header and re.search(r"\d|^$", cell)))
+
+
 def _columns(rows: list[Row], name: str) -> tuple[int, int, int]:
     """The index of the first row of data, and the columns of the first word and the score."""
     layouts = [_layout(cells) for _, cells in rows[:200]]
@@ -100,11 +113,13 @@ def _columns(rows: list[Row], name: str) -> tuple[int, int, int]:
     usual = Counter(filter(None, layouts)).most_common(1)[0][0]
     first = layouts.index(usual)
     word, score = usual
+    while first and _is_unrated(rows[:first], word, score):
+        first -= 1
     header = rows[first - 1][1] if first else []
     named_words = [i for i, cell in enumerate(header) if re.match(r"word|w[12]$", cell, re.I)]
     if len(named_words) == 2 and named_words[1] == named_words[0] + 1:
         word = named_words[0]
-    sample = rows[first][1]
+    sample = rows[layouts.index(usual)][1]
     named = [
         i
         for i, cell in enumerate(header[: len(sample)])
