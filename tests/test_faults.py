@@ -11,7 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, SPEMBED, TINY, TINY_FLAGS, arrays, contents, invoke, refused, run
+from support import (
+    ROOT,
+    SPEMBED,
+    TINY,
+    TINY_FLAGS,
+    TINY_OPTIONS,
+    arrays,
+    contents,
+    invoke,
+    refused,
+    run,
+)
 
 import spembed
 
@@ -64,7 +75,7 @@ def test_a_kill_while_a_model_is_replaced_leaves_the_old_one(tiny):
 
 
 def test_ctrl_c_stops_a_command_that_would_never_end(tiny):
-    before = contents("spembed-work")
+    expected = arrays(tiny)
     with subprocess.Popen(["yes", "cats and dogs"], stdout=subprocess.PIPE) as endless:
         process = start(
             "extract-patterns -",
@@ -76,7 +87,7 @@ def test_ctrl_c_stops_a_command_that_would_never_end(tiny):
         errors = process.communicate(timeout=60)[1]
         endless.kill()
     assert process.returncode == 130 and "Interrupted" in errors and "Traceback" not in errors
-    assert contents("spembed-work") == before
+    assert arrays(spembed.Workspace().build(**TINY_OPTIONS)) == expected and not leftovers()
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,11 @@ def test_antonyms_are_found_or_left_out(model):
     assert model.antonyms("congress") == []
 
 
+def test_a_small_text_shows_its_opposites(tiny):
+    assert [entry["word"] for entry in run_json("antonyms hot")["neighbours"]] == ["cold"]
+    assert "no clear opposite" in run("antonyms cat").stdout
+
+
 def test_an_unknown_word_is_a_key_error(model):
     with pytest.raises(KeyError, match=r"'goverment'.*government"):
         model.most_similar(["war", "goverment"])

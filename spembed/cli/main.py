@@ -6,7 +6,9 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
+from threading import Timer
 from typing import Any
 
 import click
@@ -17,6 +19,7 @@ from spembed.cli.output import Notes, printable, show_progress
 from spembed.errors import SpembedError
 from spembed.version import __version__
 
+_INTERRUPTED, _UNWIND_SECONDS = 130, 0.8
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -47,8 +50,7 @@ class _Program(click.Group):
                 "Out of memory. Give a --memory budget, a higher --min-count or fewer --jobs."
             ) from error
         except KeyboardInterrupt:
-            click.echo("\nInterrupted. The next run reuses the finished stages.", err=True)
-            ctx.exit(130)
+            ctx.exit(_INTERRUPTED)
         finally:
             progress.listener.reset(listening)
             progress.log.removeHandler(notes)
@@ -86,7 +88,18 @@ def cli() -> None:
     """
 
 
+def _interrupt(*_: object) -> None:
+    """Unwind, but do not wait long for a kernel or the compiler: a kill loses nothing either."""
+    os.write(2, b"\nInterrupted. The next run reuses the finished stages.\n")
+    deadline = Timer(_UNWIND_SECONDS, os._exit, [_INTERRUPTED])
+    deadline.daemon = True
+    deadline.start()
+    raise KeyboardInterrupt
+
+
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
     # spembed runs its own threads, and OpenBLAS's idle ones would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):

@@ -42,7 +42,8 @@ def find_opposites(
     counts = contrasted[x, y]
     variety = evidence.counts.variety(evidence.texts(ANTONYM, CONTRAST), x, y)
     # A floor under the cosine lets a small text's repeated contrasts speak for themselves.
-    strength = np.sqrt(np.maximum(counts - DISCOUNT, 0) * variety * np.maximum(cosines, 0.01)) / 2
+    floor = np.clip(100 / contrasted.shape[0], 0.01, 0.3)
+    strength = np.sqrt(np.maximum(counts - DISCOUNT, 0) * variety * np.maximum(cosines, floor)) / 2
     strength *= two_sidedness(evidence, x, y, counts)
     strength += PREFIX_WEIGHT * negated[x, y] * np.maximum(cosines - PREFIX_MARGIN, 0)
     strongest = np.full(contrasted.shape[0], 1e-9)
