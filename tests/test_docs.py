@@ -1,0 +1,67 @@
+"""The manual's commands and code run, page by page, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import ROOT, SMALL_MODEL, run
+
+from spembed.cli.main import cli
+from spembed.senses import language_model
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+FILES = {
+    "more.txt": "Cats and dogs.",
+    "new.txt": "He caught a bass in the lake.",
+    "terms.txt": "united states",
+    "words.txt": "army\ncheap\nfreedom",
+    "ratings.csv": "army,navy,7\nwar,peace,1\nfreedom,liberty,9",
+    "task.xml": '<lexelt item="a.n"><instance id="1"><context><head>a</head></context></instance></lexelt>',
+    "gold.key": "a.n 1 sense",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def commands(page):
+    lines = (line for block in blocks(page, "sh") for line in block.splitlines())
+    # test_dask.py starts a scheduler of its own.
+    return [line[8:] for line in lines if line.startswith("spembed ") and "--scheduler" not in line]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if commands(page) or blocks(page, "python")],
+    ids=lambda page: page.stem,
+)
+def test_a_page_runs(page, speeches, built, monkeypatch):
+    if re.search("senses induce|SenseInducer", page.read_text()):
+        pytest.importorskip("transformers", reason="needs the extra senses")
+        load = language_model._load
+        monkeypatch.setattr(language_model, "_load", lambda _: load(SMALL_MODEL))
+    Path("corpus.txt").write_bytes(speeches.read_bytes() + b"\nShe plays the bass.\n")
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+    built.load("hybrid").export("other.vec", dim=20)
+
+    for command in commands(page):
+        assert run(command).stdout
+    exec("\n".join(blocks(page, "python")), {})
+
+
+def test_every_command_is_shown():
+    shown = "\n".join(command for page in PAGES for command in commands(page))
+    names = [*cli.commands, *(f"senses {name}" for name in cli.commands["senses"].commands)]
+    assert [name for name in names if not re.search(f"^{name}", shown, re.M)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall("^#+ (.*)", file.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
