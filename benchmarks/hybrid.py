@@ -25,8 +25,7 @@ PUSHES = {
     "negating prefixes": "prefixes",
     "two-sidedness": "two_sided",
     "the push between listed words": "listed",
-    "contrast carried to unseen pairs": "carried_contrast",
-    "listing carried to unseen pairs": "carried_listed",
+    "contrast carried to unseen pairs": "carried",
     "rare words' own coordinates": "own_length",
 }
 

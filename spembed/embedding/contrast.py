@@ -29,8 +29,7 @@ class Pushes:
     prefixes: float = 3.0
     two_sided: float = 0.5
     listed: float = 0.35
-    carried_contrast: float = 0.26
-    carried_listed: float = 0.08
+    carried: float = 0.26
     own_length: float = rarity.OWN_LENGTH
 
 
@@ -130,8 +129,7 @@ def separate(
         listed = times_cosine(together, moved, LISTED_MARGIN, runner)
         second = _normalised(listed) * np.float32(scale * pushes.listed)
         # What sets the seen pairs apart is carried over to pairs never seen.
-        carry = np.float32(scale * pushes.carried_contrast) * _predictor(contrasts, vectors, runner)
-        carry += np.float32(scale * pushes.carried_listed) * _predictor(listed, vectors, runner)
+        carry = np.float32(scale * pushes.carried) * _predictor(contrasts, vectors, runner)
     final = np.empty((rows, width + rarity.own_dimensions(rows)), np.float32)
 
     def finish(part: slice) -> None:
