@@ -14,7 +14,7 @@ from spembed.senses.uses import Use
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
 PRECISIONS = ("float32", "bfloat16", "int8")
-CONTEXT_PIECES = 40
+CONTEXT_PIECES = 24
 _CONTEXT_CHARACTERS = 20 * CONTEXT_PIECES
 _MAX_TARGET_PIECES = 16
 _BATCH_PIECES = 1024
