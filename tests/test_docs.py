@@ -16,7 +16,8 @@ FILES = {
     "terms.txt": "united states",
     "words.txt": "army\ncheap\nfreedom",
     "ratings.csv": "army,navy,7\nwar,peace,1\nfreedom,liberty,9",
-    "task.xml": '<lexelt item="a.n"><instance id="1"><context><head>a</head></context></instance></lexelt>',
+    "task.xml": '<lexelt item="a.n"><instance id="1"><context><head>a</head></context>'
+    "</instance></lexelt>",
     "gold.key": "a.n 1 sense",
 }
 
