@@ -1,7 +1,6 @@
 """Regenerate the results of Amrami and Goldberg (2018) on SemEval-2013 task 13."""
 
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -82,21 +81,20 @@ def tense(form: str, lemma: str) -> str:
     return next((ending for ending in ("ing", "s") if form.endswith(ending)), "past")
 
 
-def precisions(task: Task):
-    """Times are of one word's uses without the cache, so that they do not depend on it."""
-    item = task.tuned[0]
+def precisions(task: Task, names: list[str], words: list[str]):
+    """Rates are of a few uses without the cache, after one that loads the model."""
     recipe = in_language(RECIPES["default"], load_language("en"), None)
-    for precision, source in task.sources.items():
-        fresh = SubstituteSource(source.name, precision, None)
-        uses = list(task.items[item].values())
-        fresh.substitutes("add", uses[:1], replace(recipe, views=recipe.views[:1]), "en")
-        started = time.perf_counter()
-        fresh.substitutes(semeval.lemma_of(item), uses, recipe, "en")
-        rate = len(uses) / (time.perf_counter() - started)
+    lemma, uses = semeval.lemma_of(words[0]), list(task.items[words[0]].values())[:20]
+    for precision in names:
+        fresh = SubstituteSource(task.sources[precision].name, precision, None)
+        fresh.substitutes(lemma, uses[:1], recipe, "en")
+        started = time.process_time()
+        fresh.substitutes(lemma, uses, recipe, "en")
+        rate = len(uses) / (time.process_time() - started)
         yield (
             precision,
             f"{rate:.1f}",
-            task.mean(task.keys("default", precision, 1, words=task.tuned), task.tuned),
+            task.mean(task.keys("default", precision, 1, words=words), words),
         )
 
 
@@ -110,6 +108,8 @@ def main() -> None:
     arguments.add_argument(
         "--only", nargs="+", choices=["systems", "ablations", "clusters", "precision"]
     )
+    arguments.add_argument("--compare", nargs="+", default=PRECISIONS, help="for the last table")
+    arguments.add_argument("--precision-words", type=int, default=25, help="for the last table")
     given = arguments.parse_args()
     task, precision = Task(given.semeval, given.model, given.cache), given.precision
 
@@ -140,7 +140,10 @@ def main() -> None:
             ablations(),
         ),
         "clusters": (["clusters", *map(str, counts)], by_clusters),
-        "precision": (["", "uses a second", "AVG of default, tuned 25"], precisions(task)),
+        "precision": (
+            ["", "uses a CPU-second", "AVG of default"],
+            precisions(task, given.compare, task.tuned[: given.precision_words]),
+        ),
     }
     for name in given.only or tables:
         print_table(name.capitalize(), *tables[name])
