@@ -59,17 +59,17 @@ def real_text(files: list[Path], folder: Path) -> None:
 
 
 def growing_vocabulary(files: list[Path], folder: Path) -> None:
-    generated = zipf_files(folder, 50)
+    generated = zipf_files(folder, 10)
     print_costs(
         "sp on Zipf text, with discovery",
-        {f"{10 * n}M words": stage_costs(folder, *generated[:n]) for n in (5, 50)},
+        {f"{10 * n}M words": stage_costs(folder, *generated[:n]) for n in (1, 10)},
     )
 
 
 def paper_size(files: list[Path], folder: Path) -> None:
     workdir = "-w", folder / "work"
-    options = "--recipe", "schwartz2015", "--min-count", 1, "--max-words", 330_000
-    built = spembed_command("build", *files, *options, *workdir)
+    options = "--recipe", "schwartz2015", "--min-count", 1, "--keep-case"
+    built = spembed_command("build", *files, *zipf_files(folder, 1), *options, *workdir)
     runs = {
         f"build, V = {built.json['vocabulary']:,}, n = 250": built,
         "similar": spembed_command("similar", "house", *workdir),
