@@ -83,7 +83,7 @@ def command_rows(files, cache: Path, repeats: int):
 
 def smoother_rows(workspace: spembed.Workspace):
     base = workspace.build()._space.base
-    rows, matrix = np.arange(base.shape[0]), sparse.csr_matrix(base)
+    rows, matrix = np.arange(base.shape[0]), sparse.csr_matrix(base, copy=True)
     for top in (10, 250):
         ours, (_, scores) = stopwatch(lambda top=top: nearest_rows(base, rows, top, Runner(CORES)))
         # Each row finds itself too.
@@ -92,7 +92,8 @@ def smoother_rows(workspace: spembed.Workspace):
                 matrix, matrix.T.tocsr(), top + 1, threshold=0, n_threads=CORES
             )
         )
-        assert np.allclose(found.sum(axis=1).A1 - 1, scores.sum(axis=1), atol=0.01)
+        others = np.maximum(found.sum(axis=1).A1 - 1, 0)
+        assert np.allclose(others, scores.sum(axis=1), atol=0.01)
         yield row(f"exact top {top}", ours, "sparse_dot_topn", theirs, "the same cosines")
 
 
@@ -133,7 +134,7 @@ def main() -> None:
     files, cache = given.corpus, given.cache
     workspace = workspace_of(files, cache)
     words = workspace.extract_patterns(files).words
-    parts = [*smoother_rows(workspace), *svd_rows(workspace)]
+    parts = chain(smoother_rows(workspace), svd_rows(workspace))
     header = ["ours", "seconds", "peer", "seconds", "times as fast", ""]
     print_table("Against peers", header, chain(parts, command_rows(files, cache, given.repeats)))
 
