@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import spembed
+from spembed.embedding.spaces import DenseSpace
 from spembed.evaluation.datasets import Ratings, load_dataset
 
 
@@ -108,6 +109,13 @@ def development_sets(folder: Path) -> dict[str, Ratings]:
         "MEN dev": load_dataset(folder / "MEN_dataset_lemma_form.dev"),
         "antonym AUC": antonym_pairs(folder),
     }
+
+
+def with_rows(model: spembed.Vectors, matrix: np.ndarray) -> spembed.Vectors:
+    """Other unit rows for a model's words and forms."""
+    vectors = spembed.Vectors(model.index_to_key, DenseSpace(matrix))
+    vectors._lookup = model._lookup
+    return vectors
 
 
 def headline(model, dataset) -> float | None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
-from common import development_sets, headline, parser, print_table, workspace_of
+from common import development_sets, headline, parser, print_table, with_rows, workspace_of
 from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
@@ -15,10 +15,8 @@ from spembed.compute.runner import Runner
 from spembed.counting.windows import POSITIONAL, TOPIC
 from spembed.embedding import blocks, contrast, ppmi
 from spembed.embedding.nearest import nearest
-from spembed.embedding.spaces import DenseSpace
 from spembed.evaluation.datasets import load_dataset
 from spembed.settings import make_settings
-from spembed.vectors.lookup import Lookup
 
 PUSHES = {
     "the push between contrasted words": "contrast",
@@ -76,13 +74,10 @@ def ablations(builder):
         )
 
 
-def print_ablations(workspace: spembed.Workspace, sets: dict) -> None:
+def print_ablations(workspace: spembed.Workspace, hybrid: spembed.Vectors, sets: dict) -> None:
     def rows(builder):
-        words, (forms, form_rows, _) = builder.counts.evidence.words, builder.counts.forms()
-        lookup = Lookup(words, dict(zip(forms, form_rows.tolist(), strict=True)), False, "")
         for label, matrix in ablations(builder):
-            vectors = spembed.Vectors(words, DenseSpace(matrix))
-            vectors._lookup = lookup
+            vectors = with_rows(hybrid, matrix)
             yield label, *(headline(vectors, data) for data in sets.values()), crowding(vectors)
 
     with workspace._stages("hybrid") as stages:
@@ -122,7 +117,7 @@ def main() -> None:
     given = arguments.parse_args()
     workspace, sets = workspace_of(given.corpus, given.cache), development_sets(given.ratings)
     vectors = workspace.build(recipe="hybrid")
-    print_ablations(workspace, sets)
+    print_ablations(workspace, vectors, sets)
     if given.only_ablations:
         return
     print_checks(vectors)

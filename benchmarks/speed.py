@@ -8,7 +8,16 @@ from pathlib import Path
 
 import numpy as np
 import peers
-from common import headline, parser, print_table, spembed_command, stage_costs, timed, workspace_of
+from common import (
+    headline,
+    parser,
+    print_table,
+    spembed_command,
+    stage_costs,
+    timed,
+    with_rows,
+    workspace_of,
+)
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sparse_dot_topn import sp_matmul_topn
@@ -20,7 +29,6 @@ from spembed.compute.runner import Runner, single_threaded_blas
 from spembed.counting.windows import POSITIONAL
 from spembed.embedding import blocks
 from spembed.embedding.nearest import nearest_rows
-from spembed.embedding.spaces import DenseSpace
 from spembed.embedding.svd import truncated_svd
 from spembed.settings import make_settings
 
@@ -106,9 +114,7 @@ def svd_rows(workspace: spembed.Workspace):
     whole = sparse.vstack([matrix.load(n) for n in range(len(matrix.starts) - 1)], format="csr")
 
     def score(reduced, singular) -> float:
-        vectors = spembed.Vectors(hybrid.index_to_key, DenseSpace(unit_rows(reduced / singular)))
-        vectors._lookup = hybrid._lookup
-        return headline(vectors, "simlex999")
+        return headline(with_rows(hybrid, unit_rows(reduced / singular)), "simlex999")
 
     with single_threaded_blas():
         ours, result = stopwatch(lambda: truncated_svd(matrix, 300, Runner(CORES)))

@@ -67,6 +67,18 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def check_parent(path: Path) -> None:
+    """Refuse a file that has no folder to go in, before the slow work that fills it."""
+    if not path.absolute().parent.is_dir():
+        raise SpembedError(f"The folder {path.parent} does not exist. Create it first.")
+
+
+def remove_unfinished_files(folder: Path) -> None:
+    """Delete what a killed `atomic_file` left in a folder."""
+    for draft in folder.glob(".*.sp.part"):
+        draft.unlink(missing_ok=True)
+
+
 def write_text(path: Path, pieces: Iterable[str]) -> None:
     with atomic_file(path) as out:
         for piece in pieces:

@@ -134,7 +134,6 @@ fillTable(
 );
 drawMap();
 byId("search").addEventListener("input", show);
-show();
 // Open on a word that has something to show, with the box left free for typing.
 const isClear = (entry) => entry.opposites[0]?.[1] > 0.8;
 const opening = data.entries.slice(100).find(isClear) ?? data.entries[0];

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -77,9 +77,8 @@ class SenseInventory:
                 assignment, batch, self._clustering.assign(views, self._recipe, self._seed)
             )
 
-    def _first_use(self, sentence: str, line: int) -> Use:
+    def _first_use(self, sentence: str, line: int, lemmatize: Callable[[str], str]) -> Use:
         raw = sentence.encode("utf-8", "replace")
-        lemmatize = lemmatizer(self.language) or str
         for start, end in zip(*find_tokens(np.frombuffer(raw, np.uint8)), strict=True):
             token = fold(raw[start:end].decode(), keep_case=True)
             if self.word in (token.lower(), lemmatize(token).lower()):
@@ -93,9 +92,9 @@ class SenseInventory:
     def assign(self, sentences: str | Iterable[str]) -> list[Assignment]:
         """Place the word's first use in each new sentence among the senses."""
         listed = [sentences] if isinstance(sentences, str) else sentences
-        return list(
-            self._assign_uses([self._first_use(text, n) for n, text in enumerate(listed, 1)])
-        )
+        lemmatize = lemmatizer(self.language) or str
+        uses = [self._first_use(text, n, lemmatize) for n, text in enumerate(listed, 1)]
+        return list(self._assign_uses(uses))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a JSON file that `load_senses` opens."""

@@ -10,7 +10,7 @@ import numpy as np
 from spembed.arrays import Array, slices
 from spembed.embedding.spaces import DenseSpace
 from spembed.errors import SpembedError, import_extra, unknown_choice
-from spembed.files.storage import atomic_file
+from spembed.files.storage import atomic_file, check_parent
 from spembed.files.tables import as_text_cell
 from spembed.progress import log
 from spembed.settings import MAX_DIMENSIONS, check_number
@@ -146,8 +146,7 @@ def export(vectors: "Vectors", path: Path, format: str | None, dim: int | None) 
     format = format or {".bin": "word2vec-binary", ".npz": "scipy"}.get(path.suffix, "word2vec")
     if format not in FORMATS:
         raise unknown_choice("format", format, FORMATS)
-    if not path.absolute().parent.is_dir():
-        raise SpembedError(f"The folder {path.parent} does not exist. Create it first.")
+    check_parent(path)
     if format == "scipy":
         if dim is not None:
             raise SpembedError(f"The format scipy is not projected. Leave out --dim {dim}.")

@@ -111,8 +111,7 @@ def clean_after_kill(path: Path) -> None:
 
     with suppress(OSError), FileLock(path / _LOCK, timeout=0):
         tidy(path)
-        for draft in path.glob(".*.sp.part"):
-            draft.unlink()
+        storage.remove_unfinished_files(path)
 
 
 def remove_model(path: Path) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from spembed import progress
 from spembed.corpus.sources import Corpus, ReadOptions, Sources
 from spembed.errors import SpembedError
-from spembed.files.storage import write_text
+from spembed.files.storage import check_parent, write_text
 from spembed.languages import UNKNOWN, load_language
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
@@ -27,11 +27,6 @@ from spembed.workspace.api import PathLike, Workspace
 DEFAULT_SAMPLE = 300
 # Clustering holds a distance for each two points, twice over: 2 GiB at this many.
 MAX_POINTS = 16_000
-
-
-def _check_folder(path: PathLike | None) -> None:
-    if path is not None and not Path(path).absolute().parent.is_dir():
-        raise SpembedError(f"The folder {Path(path).parent} does not exist. Create it first.")
 
 
 @contextmanager
@@ -100,7 +95,8 @@ class SenseInducer:
         """
         most = MAX_POINTS // max(1, self._recipe.representatives)
         sample = check_number("sample", sample, 1, most, whole=True)
-        _check_folder(assignments)
+        if assignments is not None:
+            check_parent(Path(assignments))
         options = ReadOptions(encoding, field, unwrap)
         with uses_in(word, corpus, self._workspace, self._language, options) as uses:
             language = uses.language
@@ -125,7 +121,7 @@ class SenseInducer:
 
     def semeval(self, contexts: PathLike, key: PathLike) -> int:
         """Answer SemEval-2013 task 13 in its key format. Returns the number of instances."""
-        _check_folder(key)
+        check_parent(Path(key))
         language = load_language(self._language or "en")
         recipe = in_language(self._recipe, language, self._conjunction)
         items = semeval.read_contexts(Path(contexts))

@@ -79,8 +79,7 @@ class Transaction:
         for path in self.stages.glob("draft-*"):
             if _DRAFT_NAME.fullmatch(path.name):
                 Folder(path).remove()
-        for path in self.path.glob(".*.sp.part"):
-            path.unlink(missing_ok=True)
+        storage.remove_unfinished_files(self.path)
 
 
 @contextmanager
