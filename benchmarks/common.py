@@ -1,7 +1,6 @@
 """What the benchmark scripts share."""
 
 import argparse
-import hashlib
 import json
 import os
 import subprocess
@@ -13,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from peers import corpus_key
 
 import spembed
-from spembed.embedding.spaces import DenseSpace
 from spembed.evaluation.datasets import Ratings, load_dataset
+from spembed.linalg.spaces import space_of
+from spembed.model.queries import behind
 
 
 def parser(
@@ -38,11 +39,6 @@ def workspace_of(files: Sequence[Path], cache: Path) -> spembed.Workspace:
     workspace = spembed.Workspace(cache / f"workspace-{corpus_key(files)}")
     workspace.extract_patterns(files)
     return workspace
-
-
-def corpus_key(files: Sequence[Path]) -> str:
-    described = "|".join(f"{file.name}:{file.stat().st_size}" for file in sorted(files))
-    return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -113,9 +109,7 @@ def development_sets(folder: Path) -> dict[str, Ratings]:
 
 def with_rows(model: spembed.Vectors, matrix: np.ndarray) -> spembed.Vectors:
     """Other unit rows for a model's words and forms."""
-    vectors = spembed.Vectors(model.index_to_key, DenseSpace(matrix))
-    vectors._lookup = model._lookup
-    return vectors
+    return spembed.Vectors(model.index_to_key, space_of(matrix), behind(model).saved)
 
 
 def headline(model, dataset) -> float | None:

@@ -2,87 +2,53 @@
 
 import tempfile
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
-from common import development_sets, headline, parser, print_table, with_rows, workspace_of
+from common import development_sets, headline, parser, print_table, workspace_of
 from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
 import spembed
 from spembed.compute.runner import Runner
-from spembed.counting.windows import POSITIONAL, TOPIC
-from spembed.embedding import blocks, contrast, ppmi
-from spembed.embedding.nearest import nearest
 from spembed.evaluation.datasets import load_dataset
-from spembed.settings import make_settings
-
-PUSHES = {
-    "the push between contrasted words": "contrast",
-    "negating prefixes": "prefixes",
-    "two-sidedness": "two_sided",
-    "the push between listed words": "listed",
-    "contrast carried to unseen pairs": "carried",
-    "rare words' own coordinates": "own_length",
-}
+from spembed.linalg.nearest import nearest
+from spembed.model.queries import behind
+from spembed.options import ReadOptions, Site
+from spembed.pipeline import build_model
+from spembed.recipes import HYBRID
+from spembed.vectors import face_of
 
 
 def crowding(vectors: spembed.Vectors, first: int = 0, last: int = 5000) -> str:
     """The share of some words' ten nearest neighbours that rank past 20,000."""
     rows = np.arange(min(first, len(vectors) - 1), min(last, len(vectors)))
-    return f"{np.mean(nearest(vectors._space, rows, 10, Runner.create())[0] >= 20_000):.1%}"
+    return f"{np.mean(nearest(behind(vectors).space, rows, 10, Runner.create())[0] >= 20_000):.1%}"
 
 
-def ablations(builder):
-    """Each variant's name and vectors. A variant lacks one step."""
-    counts, plan, runner = builder.counts, builder.plan, builder.runner
-    usual, weights = builder.blocks(), [plan.pattern_weight, 1, 1]
-
-    def vectors(parts=usual, weights=weights, beta=10.0, **changes):
-        pushes = replace(contrast.Pushes(contrast=plan.contrast_push), **changes)
-        settings = replace(builder.settings, beta=beta)
-        return contrast.separate(
-            blocks.join(parts, weights), counts.evidence, settings, pushes, runner
-        )
-
-    def window(kind, dimensions):
-        return blocks.window_block(counts.windows(blocks.CONTEXTS, kind), dimensions, runner)
-
-    yield "all steps", vectors()
-    for index, name in enumerate(["pattern", "window", "topic"]):
-        yield (
-            f"without the {name} block",
-            vectors(weights=np.array(weights) * (np.arange(3) != index)),
-        )
-    with mock.patch.object(blocks, "discounted_ppmi", ppmi.ppmi):
-        yield (
-            "without the discount on rare pairs",
-            vectors([blocks.pattern_block(counts.evidence, runner), *usual[1:]]),
-        )
-    with mock.patch.object(blocks, "soft_ppmi", ppmi.ppmi):
-        plain = window(POSITIONAL, plan.window_dimensions), window(TOPIC, blocks.TOPIC_DIMENSIONS)
-        yield "without soft PPMI in the windows", vectors([usual[0], *plain])
-    for label, name in PUSHES.items():
-        yield f"without {label}", vectors(**{name: 0.0})
-    yield "without any push (β = 0)", vectors(beta=0.0)
-    if plan != (large := blocks.Plan.for_corpus(10**8)):
-        parts = [usual[0], window(POSITIONAL, large.window_dimensions), usual[2]]
-        yield (
-            "without settings that follow the size",
-            vectors(parts, [large.pattern_weight, 1, 1], contrast=large.contrast_push),
-        )
+def ablations(recipe):
+    """Each variant's name and recipe. A variant lacks one thing."""
+    yield "all steps", recipe
+    for field in ("blocks", "steps"):
+        parts = getattr(recipe.unfinished, field)
+        for part in parts:
+            others = tuple(other for other in parts if other is not part)
+            yield f"without `{type(part).__name__}`", replace(recipe, **{field: others})
+    yield "without the discount on rare pairs", recipe.changing(discount=0.0)
+    yield "without soft PPMI", recipe.changing(soft=False)
+    yield "without negating prefixes", recipe.changing(prefixes=0.0)
+    yield "without two-sidedness", recipe.changing(two_sided=0.0)
+    yield "without any push (β = 0)", recipe.changing(beta=0.0)
+    yield "with the settings for 100 million words", recipe.sized(10**8)
 
 
-def print_ablations(workspace: spembed.Workspace, hybrid: spembed.Vectors, sets: dict) -> None:
-    def rows(builder):
-        for label, matrix in ablations(builder):
-            vectors = with_rows(hybrid, matrix)
-            yield label, *(headline(vectors, data) for data in sets.values()), crowding(vectors)
+def print_ablations(workspace: spembed.Workspace, sets: dict) -> None:
+    def row(label, recipe):
+        vectors = face_of(build_model(Site(workspace.path), None, ReadOptions(), recipe, "trial"))
+        return label, *(headline(vectors, data) for data in sets.values()), crowding(vectors)
 
-    with workspace._stages("hybrid") as stages:
-        builder = workspace._builder(stages, make_settings("hybrid"), None, [])
-        print_table("Ablations", ["", *sets, "rare neighbours"], rows(builder))
+    print_table("Ablations", ["", *sets, "rare neighbours"], starmap(row, ablations(HYBRID)))
 
 
 def print_checks(vectors: spembed.Vectors) -> None:
@@ -117,7 +83,7 @@ def main() -> None:
     given = arguments.parse_args()
     workspace, sets = workspace_of(given.corpus, given.cache), development_sets(given.ratings)
     vectors = workspace.build(recipe="hybrid")
-    print_ablations(workspace, vectors, sets)
+    print_ablations(workspace, sets)
     if given.only_ablations:
         return
     print_checks(vectors)

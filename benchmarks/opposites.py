@@ -11,6 +11,7 @@ from common import antonym_pairs, half, parser, print_table, workspace_of
 import spembed
 from spembed.evaluation.datasets import load_dataset
 from spembed.files.tables import content_lines
+from spembed.model.queries import behind
 
 HERE = Path(__file__).parent
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6)
@@ -26,7 +27,7 @@ def opposite_shares(vectors: spembed.Vectors, pairs) -> list[str]:
     """Each pair is asked both ways. One with an unknown word is a miss in both columns."""
     asked = [(a, b) for pair in pairs for a, b in (pair, pair[::-1])]
     known = [
-        (a, vectors.index_to_key[vectors._lookup.row(b)])
+        (a, vectors.index_to_key[behind(vectors).lookup.row(b)])
         for a, b in asked
         if a in vectors and b in vectors
     ]

@@ -10,6 +10,7 @@ from xopen import xopen
 import spembed
 from spembed.evaluation.datasets import load_dataset
 from spembed.languages import resolve_patterns
+from spembed.model.queries import behind
 
 RECIPES = {
     "schwartz2015": {"recipe": "schwartz2015"},
@@ -90,7 +91,7 @@ def print_deciles(models: dict) -> None:
     def decile(model, pair):
         if not all(word in model for word in pair):
             return None
-        cosines = model._cosines_or_zero(load_dataset("simlex999").pairs)
+        cosines = behind(model).cosines_or_zero(load_dataset("simlex999").pairs)
         return min(10, 1 + int(10 * np.mean(cosines < model.similarity(*pair))))
 
     names = ["sp, β = 10", "sp, β = −1", "skip-gram", "hybrid"]

@@ -1,17 +1,23 @@
-"""Train gensim's word2vec on a corpus once, and keep its vectors in a cache folder."""
+"""Train gensim's models on a corpus once, and keep their vectors in a cache folder."""
 
+import hashlib
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from common import corpus_key
-from gensim.models import Word2Vec
+import numpy as np
+from gensim.models import FastText, KeyedVectors, Word2Vec
 from xopen import xopen
 
-EPOCHS = 5
+EPOCHS, DIMENSIONS, LEAST_COUNT = 5, 300, 20
 WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
+
+
+def corpus_key(files: Sequence[Path]) -> str:
+    described = "|".join(f"{file.name}:{file.stat().st_size}" for file in sorted(files))
+    return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
 def plain_words(files: Sequence[Path], cache: Path) -> Path:
@@ -30,32 +36,68 @@ def plain_words(files: Sequence[Path], cache: Path) -> Path:
     return target
 
 
-def train(words: Path, *, skip_gram: bool, epochs: int) -> tuple[Word2Vec, float]:
+def write_vectors(target: Path, words: Sequence[str], matrix: np.ndarray) -> Path:
+    keyed, draft = KeyedVectors(matrix.shape[1]), target.with_suffix(".part")
+    keyed.add_vectors(list(words), matrix)
+    keyed.save_word2vec_format(str(draft), binary=True)
+    return draft.replace(target)
+
+
+def cached(kind: str, files: Sequence[Path], cache: Path, fit: Callable[[], tuple]) -> Path:
+    """The file of the words and vectors that `fit` returns."""
+    target = cache / f"{kind}-{corpus_key(files)}.bin"
+    return target if target.exists() else write_vectors(target, *fit())
+
+
+def train(
+    words: Path, *, epochs: int = EPOCHS, start: Path | None = None, kind=Word2Vec, **changes
+) -> tuple[Word2Vec, float]:
     """Return the model and the seconds that five epochs take, scaled up from `epochs`."""
-    model = Word2Vec(
-        vector_size=300,
-        window=2,
-        negative=5,
-        min_count=20,
-        sample=1e-4,
-        sg=int(skip_gram),
-        workers=len(os.sched_getaffinity(0)),
-        seed=1,
-    )
+    settings = {"window": 2, "negative": 5, "min_count": LEAST_COUNT, "sample": 1e-4, "sg": 1}
+    workers = len(os.sched_getaffinity(0))
+    model = kind(vector_size=DIMENSIONS, workers=workers, seed=1, **settings | changes)
     started = time.perf_counter()
     model.build_vocab(corpus_file=str(words))
     scanned = time.perf_counter()
+    if start:
+        known = KeyedVectors.load_word2vec_format(start, binary=True)
+        for word in filter(known.has_index_for, model.wv.index_to_key):
+            model.wv[word] = known.get_vector(word, norm=True) * 3
     model.train(corpus_file=str(words), total_words=model.corpus_total_words, epochs=epochs)
     trained = time.perf_counter()
     return model, scanned - started + (trained - scanned) * EPOCHS / epochs
 
 
-def word2vec(kind: str, files: Sequence[Path], cache: Path) -> Path:
-    """Return the file of `skip-gram` or `cbow` vectors for this corpus."""
-    target = cache / f"{kind}-{corpus_key(files)}.bin"
+def word2vec(kind: str, files: Sequence[Path], cache: Path, start: Path | None = None) -> Path:
+    """The file of `skip-gram` or `cbow` vectors, or of `continued` ones that `start` as a file."""
+
+    def fit():
+        least = 5 if start else LEAST_COUNT
+        words = plain_words(files, cache)
+        keyed = train(words, start=start, sg=int(kind != "cbow"), min_count=least)[0].wv
+        return keyed.index_to_key, keyed.vectors
+
+    return cached(kind, files, cache, fit)
+
+
+def fasttext(files: Sequence[Path], cache: Path, asked: Iterable[str]) -> Path:
+    """The file of fastText's vectors for some words, which it spells out if it never saw them."""
+    whole = cache / f"fasttext-{corpus_key(files)}.kv"
+    if not whole.exists():
+        model = train(plain_words(files, cache), kind=FastText, min_count=5, bucket=500_000)[0]
+        model.wv.save(str(whole))
+    keyed, words = KeyedVectors.load(str(whole), mmap="r"), sorted({w.lower() for w in asked})
+    return write_vectors(whole.with_suffix(".bin"), words, keyed[words])
+
+
+def spacy_vectors(pipeline: str, cache: Path) -> Path:
+    """A spaCy pipeline's vectors, as a file that --prior reads."""
+    import spacy
+
+    target = cache / f"{Path(pipeline).name}.bin"
     if not target.exists():
-        model, _ = train(plain_words(files, cache), skip_gram=kind == "skip-gram", epochs=EPOCHS)
-        draft = target.with_suffix(".part")
-        model.wv.save_word2vec_format(str(draft), binary=True)
-        draft.replace(target)
+        vocabulary = spacy.load(pipeline).vocab
+        rows = {vocabulary.strings[key]: row for key, row in vocabulary.vectors.key2row.items()}
+        words = sorted((word for word in rows if word.split() == [word]), key=rows.get)
+        write_vectors(target, words, vocabulary.vectors.data[[rows[word] for word in words]])
     return target

@@ -11,8 +11,8 @@ from spembed.languages import load_language
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
 from spembed.senses.language_model import DEFAULT_MODEL, PRECISIONS
+from spembed.senses.methods import RECIPES, in_language, make_recipe
 from spembed.senses.metrics import score_keys
-from spembed.senses.recipes import RECIPES, in_language, make_recipe
 from spembed.senses.substitutes import SubstituteSource
 
 PUBLISHED = [

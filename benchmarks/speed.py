@@ -25,12 +25,15 @@ from threadpoolctl import threadpool_limits
 
 import spembed
 from spembed.arrays import unit_rows
+from spembed.blocks.window import WindowBlock
 from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.counting.windows import POSITIONAL
-from spembed.embedding import blocks
-from spembed.embedding.nearest import nearest_rows
-from spembed.embedding.svd import truncated_svd
-from spembed.settings import make_settings
+from spembed.counting.windows import WindowCounts
+from spembed.linalg.nearest import nearest_rows
+from spembed.linalg.svd import truncated_svd
+from spembed.model.queries import behind
+from spembed.options import ReadOptions, Site
+from spembed.pipeline import building
+from spembed.recipes import HYBRID
 
 CORES = len(os.sched_getaffinity(0))
 
@@ -72,7 +75,7 @@ def command_rows(files, cache: Path, repeats: int):
         with tempfile.TemporaryDirectory(dir=cache) as folder:
             return spembed_command("extract-patterns", *files, "-w", folder).seconds
 
-    skip_gram = peers.train(peers.plain_words(files, cache), skip_gram=True, epochs=1)[1]
+    skip_gram = peers.train(peers.plain_words(files, cache), epochs=1)[1]
     for recipe in ("sp", "hybrid"):
         # Taking turns, and the best of several, keeps a busy machine from favouring either.
         turns = [
@@ -90,7 +93,7 @@ def command_rows(files, cache: Path, repeats: int):
 
 
 def smoother_rows(workspace: spembed.Workspace):
-    base = workspace.build()._space.base
+    base = behind(workspace.build()).space.base
     rows, matrix = np.arange(base.shape[0]), sparse.csr_matrix(base, copy=True)
     for top in (10, 250):
         ours, (_, scores) = stopwatch(lambda top=top: nearest_rows(base, rows, top, Runner(CORES)))
@@ -108,9 +111,10 @@ def smoother_rows(workspace: spembed.Workspace):
 def svd_rows(workspace: spembed.Workspace):
     """The hybrid recipe's window matrix, reduced to 300 dimensions."""
     hybrid = workspace.build(recipe="hybrid")
-    with workspace._stages("hybrid") as stages:
-        counts = workspace._builder(stages, make_settings("hybrid"), None, []).counts
-        matrix = blocks.window_matrix(counts.windows(blocks.CONTEXTS, POSITIONAL), Runner(CORES))
+    block = WindowBlock()
+    with building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder:
+        windows = WindowCounts(builder.counts.open(block.inputs(builder.counts)[0]))
+        matrix = block.matrix(windows, Runner(CORES))
     whole = sparse.vstack([matrix.load(n) for n in range(len(matrix.starts) - 1)], format="csr")
 
     def score(reduced, singular) -> float:

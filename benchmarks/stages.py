@@ -17,9 +17,6 @@ STAGES = {
     "lexicon": "lemmas",
     "pairs": "counting pairs",
     "windows": "counting windows",
-    "patternblock": "SVDs",
-    "positionalblock": "SVDs",
-    "topicblock": "SVDs",
 }
 seconds, peaks, stack, since = Counter(), Counter(), ["start-up"], time.perf_counter()
 
@@ -46,15 +43,17 @@ def charged_to(name: str):
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does before it loads numpy.
     from spembed.cli.main import main as command
-    from spembed.workspace.building import ModelBuilder
-    from spembed.workspace.store import Transaction
+    from spembed.pipeline import Builder
+    from spembed.store.transaction import Transaction
 
-    def stage(self, kind, *arguments, original=Transaction.stage):
-        with charged_to(STAGES[kind]):
-            return original(self, kind, *arguments)
+    def charged(self, stage, original=Transaction.open):
+        with charged_to(
+            "SVDs" if stage.name.endswith("block") else STAGES.get(stage.name, stage.name)
+        ):
+            return original(self, stage)
 
-    Transaction.stage = stage
-    ModelBuilder.write = charged_to("vectors and saving")(ModelBuilder.write)
+    Transaction.open = charged
+    Builder.write = charged_to("vectors and saving")(Builder.write)
     with redirect_stdout(sys.stderr), suppress(SystemExit):
         command()
     if "vectors and saving" not in seconds:

@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 from spembed.arrays import Array
 from spembed.corpus.tokenizer import tokenize
 from spembed.errors import SpembedError, shown
-from spembed.vectors.model import Vectors, load
+from spembed.model.queries import behind
+from spembed.vectors import Vectors, load
 
 
 def _tokens(document: object) -> list[str]:
@@ -40,9 +41,10 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         listed, size = list(documents), len(self.vectors_)
         if not any(map(_tokens, listed)):
             return sparse.csr_array((len(listed), size))
+        lookup = behind(self.vectors_).lookup
         counter = CountVectorizer(analyzer=_tokens)
         counts = counter.fit_transform(listed)
-        rows = [self.vectors_._lookup.find(token) for token in counter.get_feature_names_out()]
+        rows = [lookup.find(token) for token in counter.get_feature_names_out()]
         known = [column for column, row in enumerate(rows) if row is not None]
         entries = np.ones(len(known)), (known, [rows[column] for column in known])
         return sparse.csr_array(counts @ sparse.csr_array(entries, shape=(len(rows), size)))
@@ -61,9 +63,9 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Iterable[str]) -> Array | sparse.csr_array:
         check_is_fitted(self)
-        sums = self.vectors_._space.combine(self._count(X) @ sparse.diags_array(self.weights_))
-        if not isinstance(sums, np.ndarray):  # Several estimators take only 32-bit indices.
-            sums.indices, sums.indptr = sparse.safely_cast_index_arrays(sums, np.int32)
+        sums = behind(self.vectors_).space.combine(
+            self._count(X) @ sparse.diags_array(self.weights_)
+        )
         return normalize(sums) if sums.shape[0] else sums
 
     def get_feature_names_out(self, input_features: object = None) -> Array:

@@ -25,10 +25,10 @@ with atheris.instrument_imports(include=["spembed"], exclude=KERNELS):
     from spembed.corpus import chunks, interning, tokenizer
     from spembed.errors import SpembedError
     from spembed.evaluation.datasets import parse_dataset
+    from spembed.model.vector_files import read_vector_file
     from spembed.patterns import format_patterns, parse_patterns
     from spembed.senses.metrics import score_keys
     from spembed.senses.semeval import parse_key
-    from spembed.vectors.reading import read_vector_file
 
 
 def tokens(raw):

@@ -18,10 +18,12 @@ from spembed.cli.main import cli
 from spembed.compute.runner import Runner
 from spembed.corpus import chunks
 from spembed.corpus.reader import read_corpus
-from spembed.corpus.sources import ReadOptions, Sources
+from spembed.corpus.sources import Sources
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
 from spembed.files.storage import Folder
+from spembed.model.queries import behind
+from spembed.options import ReadOptions
 
 ROOT = Path(__file__).parent.parent
 SPEMBED = [sys.executable, "-m", "spembed"]
@@ -88,7 +90,7 @@ def contents(folder):
 
 def arrays(model):
     """The files that decide a model's answers."""
-    files = contents(model._saved.folder.path)
+    files = {name: data.tobytes() for name, data in behind(model).saved.files._contents.items()}
     return {
         name: data
         for name, data in files.items()
@@ -109,7 +111,7 @@ def corpus_of(corpus, shard_bytes=chunks.SHARD_BYTES, jobs=1, keep_case=False, *
             Sources(corpus, ReadOptions(**options)),
         )
         read_corpus(sources, text, runner)
-        sources.report()
+        sources.notices.report()
         build_vocabulary(text, words, keep_case)
         yield Vocabulary(text, words, keep_case), runner
 

@@ -34,11 +34,13 @@ FILES = {
     "task.xml": '<lexelt item="a.n"><instance id="1"><context><head>a</head></context>'
     "</instance></lexelt>",
     "gold.key": "a.n 1 sense",
+    "patterns.txt": "X of Y",
 }
 COMMANDS = [
     "extract-patterns text.txt --language en",
     "add more.txt",
     "build --name other --recipe hybrid",
+    "build --name window --recipe window --patterns patterns.txt",
     "build --beta -1",
     "models",
     "similar bala",
@@ -48,7 +50,7 @@ COMMANDS = [
     "eval ratings.csv --name other --name sp-beta-1",
     "tune ratings.csv --recipe hybrid --folds 2",
     "export out.txt",
-    "thesaurus out.json --threshold 0",
+    "thesaurus out.json --threshold 0 --name window",
     "report out.html",
     "senses score gold.key gold.key",
     f"senses induce bala more.txt --model {SMALL_MODEL} --language en --save senses.json",
@@ -121,7 +123,7 @@ def results():
         done = CliRunner().invoke(cli, [*shlex.split(command), "--json"], catch_exceptions=False)
         assert done.exit_code == 0, done.output
         yield from json_keys(f"JSON of `{command}`: ", json.loads(done.stdout))
-    yield from json_keys("thesaurus file", json.loads(Path("out.json").read_text())["bala"])
+    yield from json_keys("thesaurus file", [*json.loads(Path("out.json").read_text()).values()])
     workspace = spembed.Workspace()
     vectors = workspace.load()
     returned = {

@@ -25,6 +25,7 @@ from support import (
 )
 
 import spembed
+from spembed.model.queries import behind
 
 STAGES = Path("spembed-work/spembed-stages")
 
@@ -48,7 +49,7 @@ def leftovers():
 def test_kills_lose_no_model_and_no_finished_stage(tiny, speeches, built):
     command = f"build {speeches} --recipe hybrid --min-count 20"
     expected, finished = arrays(tiny), {}
-    for stage in ("text", "templates", "pairs", "positionalblock"):
+    for stage in ("text", "templates", "pairs", "windowblock"):
         known = set(STAGES.iterdir())
         process = start(command)
         new = wait_for(process, lambda: set(STAGES.glob(f"*-{stage}-*")) - known)  # noqa: B023
@@ -63,8 +64,8 @@ def test_kills_lose_no_model_and_no_finished_stage(tiny, speeches, built):
 
 def test_a_kill_while_a_model_is_replaced_leaves_the_old_one(tiny):
     script = (
-        "import os, spembed, spembed.workspace.building as building\n"
-        "building.save_sparse = lambda *_: os.kill(os.getpid(), 9)\n"
+        "import os, spembed, spembed.pipeline as building\n"
+        "building.save_space = lambda *_: os.kill(os.getpid(), 9)\n"
         "spembed.Workspace().build(name='sp-beta10', beta=1, patterns='schwartz2015', min_count=1)"
     )
     expected = arrays(tiny)
@@ -160,15 +161,9 @@ def test_a_strangers_model_runs_no_code(tiny):
         def __reduce__(self):
             return os.mkdir, ("sprung",)
 
-    np.save(tiny._saved.folder.file("lengths"), np.array([Trap()]), allow_pickle=True)
+    np.save(behind(tiny).saved.files.file("lengths"), np.array([Trap()]), allow_pickle=True)
     refused("similar cat", "lengths", "damaged")
     assert not Path("sprung").exists()
-
-
-def test_a_damaged_stage_is_named(tiny):
-    file = next(STAGES.glob("*-text-*/ids-0.sp.npy"))
-    np.save(file, np.load(file) + 10**6)
-    refused(f"build {TINY_FLAGS} --no-lemmas", "ids-0", "damaged")
 
 
 def test_a_read_only_install_and_home_work(tmp_path):

@@ -20,7 +20,7 @@ from support import TINY, TINY_FLAGS, lines_read, refused, run, run_json
 from xopen import xopen
 
 from spembed import SpembedError
-from spembed.corpus import containers, layout
+from spembed.formats import layout, records
 
 LINES = ["The café's naïve owner - and his wife, of course.", 'She said "cats and dogs" twice.']
 TEXT = "\n".join(LINES) + "\n"
@@ -209,6 +209,6 @@ def test_a_broken_file_is_named(name):
 
 
 def test_a_record_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(containers, "MAX_RECORD_CHARACTERS", 1000)
+    monkeypatch.setattr(records, "MAX_RECORD_CHARACTERS", 1000)
     saved("a.jsonl", json_lines() + json.dumps({"text": "word " * 300}))
     refused("extract-patterns a.jsonl", "line 3", "1,000 characters")

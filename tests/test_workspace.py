@@ -8,9 +8,10 @@ import pytest
 from support import TINY, TINY_FLAGS, TINY_OPTIONS, arrays, contents, refused, run, run_json
 
 import spembed
+from spembed.blocks import window
 from spembed.compute import runner, tally
 from spembed.corpus import chunks
-from spembed.workspace import counting, reading
+from spembed.stages import counts, reading
 
 
 def forbid(monkeypatch, module, *names):
@@ -22,8 +23,9 @@ def forbid(monkeypatch, module, *names):
 def test_another_beta_rereads_and_recounts_nothing(tiny, monkeypatch, recipe):
     first = spembed.Workspace().build(recipe=recipe, **TINY_OPTIONS)
     Path("tiny.txt").unlink()
-    forbid(monkeypatch, reading, "read_corpus", "build_vocabulary")
-    forbid(monkeypatch, counting, "count_pairs", "count_windows", "build_lexicon")
+    forbid(monkeypatch, reading, "read_corpus", "read_again", "build_vocabulary")
+    forbid(monkeypatch, counts, "count_pairs", "build_lexicon")
+    forbid(monkeypatch, window, "count_windows")
     second = spembed.Workspace().build(recipe=recipe, beta=-1, **TINY_OPTIONS)
     assert second.similarity("hot", "cold") > first.similarity("hot", "cold")
 

@@ -6,27 +6,30 @@ from typing import Any
 import click
 
 import spembed
-from spembed.cli import options
+from spembed.cli import flags
 from spembed.cli.output import print_json, print_table, say
+from spembed.options import BuildOptions, ReadOptions, Site, flag
 
 
-@click.command("extract-patterns")
-@click.argument("corpus", nargs=-1, required=True, type=options.PATH)
+@flags.command("extract-patterns")
+@click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
 @click.option(
     "--threshold", default=0.15, show_default=True, help="The least symmetry of a pattern."
 )
-@options.reading
-@options.keep_case
-@options.resources
+@flags.reading
+@flags.keep_case
+@flags.resources
+@flags.gathered(site=Site, options=ReadOptions)
 def extract_patterns(
-    corpus: tuple[Path, ...], as_json: bool, keep_case: bool | None, **given: Any
+    corpus: tuple[Path, ...], site: Site, options: ReadOptions, as_json: bool
 ) -> None:
     """Read CORPUS and discover its symmetric patterns.
 
     CORPUS is files, folders, or - for standard input. It replaces the workspace's corpus.
     """
-    workspace = options.take_workspace(given)
-    found = workspace.extract_patterns(corpus, keep_case=bool(keep_case), **given)
+    from spembed.stages import reading
+
+    found = reading.extract_patterns(site, corpus, options)
     if as_json:
         return print_json(found)
     say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.\n")
@@ -34,19 +37,20 @@ def extract_patterns(
         (p.pattern, p.role, f"{p.symmetry:.2f}", f"{p.count:,}", p.example) for p in found.patterns
     ]
     print_table(["pattern", "role", "symmetry", "count", "example"], rows, right="23")
-    say(
-        f"\nWrote {workspace.path / 'patterns.txt'}. Edit it if you like, then run `spembed build`."
-    )
+    say(f"\nWrote {site.path / 'patterns.txt'}. Edit it if you like, then run `spembed build`.")
 
 
-@click.command()
-@click.argument("corpus", nargs=-1, required=True, type=options.PATH)
-@options.reading
-@options.keep_case
-@options.resources
-def add(corpus: tuple[Path, ...], as_json: bool, **given: Any) -> None:
+@flags.command()
+@click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
+@flags.reading
+@flags.keep_case
+@flags.resources
+@flags.gathered(site=Site, options=ReadOptions)
+def add(corpus: tuple[Path, ...], site: Site, options: ReadOptions, as_json: bool) -> None:
     """Add CORPUS to the workspace's corpus, reading only the new text."""
-    words = options.take_workspace(given).add(corpus, **given)
+    from spembed.stages import reading
+
+    words = reading.add(site, corpus, options)
     if as_json:
         return print_json({"words": words})
     say(f"The corpus has {words:,} words. Run `spembed build` to use them.")
@@ -65,10 +69,10 @@ def _weights(
     return weights
 
 
-@click.command()
-@click.argument("corpus", nargs=-1, type=options.PATH)
+@flags.command()
+@click.argument("corpus", nargs=-1, type=flags.PATH)
 @click.option("--beta", type=float, help="How far to push antonyms apart.  [default: 10]")
-@options.recipe
+@flags.recipe
 @click.option("--max-words", type=int, help="The most words to keep.  [default: by recipe]")
 @click.option(
     "--neighbours", "--neighbors", "neighbours", type=int, help="n, the rows that smooth a row."
@@ -77,7 +81,7 @@ def _weights(
 @click.option("--dim", type=int, help="Project to this many dense dimensions.")
 @click.option("--topic-weight", type=float, help="More gives hybrid related words.  [default: 1]")
 @click.option("--phrases", is_flag=True, help="Merge common word pairs and triples.")
-@click.option("--terms", type=options.PATH, metavar="FILE", help="Multi-word terms, one to a line.")
+@click.option("--terms", type=flags.PATH, metavar="FILE", help="Multi-word terms, one to a line.")
 @click.option(
     "--weight",
     "weights",
@@ -88,22 +92,34 @@ def _weights(
 )
 @click.option("--name", help="The model's name or folder.  [default: from recipe and beta]")
 @click.option("--threshold", type=float, help="The least symmetry of a pattern.  [default: 0.15]")
-@options.reading
-@options.keep_case
-@options.resources
-def build(corpus: tuple[Path, ...], as_json: bool, **given: Any) -> None:
+@flags.reading
+@flags.keep_case
+@flags.resources
+@flags.gathered(site=Site, options=ReadOptions, choices=BuildOptions)
+def build(
+    corpus: tuple[Path, ...],
+    site: Site,
+    options: ReadOptions,
+    choices: BuildOptions,
+    name: str | None,
+    as_json: bool,
+) -> None:
     """Build word vectors from CORPUS, or from the workspace's corpus."""
-    vectors = options.take_workspace(given).build(corpus or None, **given)
+    from spembed.pipeline import build_model
+    from spembed.recipes import recipe_for
+    from spembed.vectors import face_of
+
+    vectors = face_of(build_model(site, corpus or None, options, recipe_for(choices), name))
     sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}
     if as_json:
         return print_json({"name": vectors.name, **sizes, "settings": vectors.settings})
     say(f"Built {vectors.name}: {len(vectors):,} words, {vectors.vector_size:,} dimensions.")
 
 
-@click.command()
+@flags.command()
 @click.option("--remove", metavar="NAME", help="Delete this model.")
-@options.workdir
-@options.as_json
+@flags.workdir
+@flags.as_json
 def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
     """List the workspace's models and their settings."""
     workspace = spembed.Workspace(workdir)
@@ -122,7 +138,7 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
             m.recipe,
             f"{m.vocabulary:,}",
             f"{m.dimensions:,}",
-            _flags(m.settings),
+            _as_flags(m.settings),
         )
         for m in found
     ]
@@ -130,14 +146,10 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
     say("\n* built last")
 
 
-def _flags(settings: dict[str, Any]) -> str:
-    shown = ("beta", "min_count", "neighbours", "alpha", "dim", "topic_weight")
-    flags = [
-        f"--{name.replace('_', '-')} {settings[name]:g}"
-        for name in shown
-        if settings.get(name) is not None
-    ]
-    flags += [f"--weight {relation}={weight:g}" for relation, weight in settings["weights"].items()]
-    return " ".join(
-        flags + ["--no-lemmas"] * (not settings["lemmas"]) + ["--phrases"] * settings["phrases"]
-    )
+def _as_flags(settings: dict[str, Any]) -> str:
+    shown = ("beta", "min_count", "max_words", "neighbours", "alpha", "dim", "topic_weight")
+    words = [f"{flag(name)} {settings[name]:g}" for name in shown if settings[name] is not None]
+    words += [f"--weight {relation}={weight:g}" for relation, weight in settings["weights"].items()]
+    words += [f"--language {settings['language']}", *["--no-lemmas"] * (not settings["lemmas"])]
+    words += [flag(name) for name in ("phrases", "keep_case", "terms") if settings[name]]
+    return " ".join(words)

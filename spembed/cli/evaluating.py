@@ -2,21 +2,22 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 import spembed
-from spembed.cli import options
+from spembed.cli import flags
 from spembed.cli.output import figure, print_json, print_table, say
+from spembed.options import BuildOptions, Site
 
 if TYPE_CHECKING:
     from spembed.evaluation.scoring import Evaluation
-    from spembed.vectors.queries import Similarities
+    from spembed.model.queries import Similarities
 
 _MEASURES = {"spearman": "ρ", "auc": "AUC", "accuracy": "accuracy"}
 
-joint = click.option("--joint", type=options.PATH, metavar="FILE", help="Other vectors to mix in.")
+joint = click.option("--joint", type=flags.PATH, metavar="FILE", help="Other vectors to mix in.")
 
 
 def _span(interval: tuple[float, float] | None) -> str:
@@ -32,21 +33,21 @@ def _row(model: str, result: "Evaluation") -> list[str]:
     return [result.dataset, model, named, _span(result.interval), coverage, covered, by_pos]
 
 
-@click.command("eval")
+@flags.command("eval")
 @click.argument("datasets", nargs=-1, required=True)
 @click.option("--name", "names", multiple=True, help="A model's name or folder. May be repeated.")
 @click.option(
     "--vectors",
     "files",
     multiple=True,
-    type=options.PATH,
+    type=flags.PATH,
     metavar="FILE",
     help="A word2vec, GloVe or fastText .vec file. May be repeated.",
 )
 @joint
 @click.option("--gamma", type=float, help="Our share in the joint model.  [default: 0.8]")
-@options.workdir
-@options.as_json
+@flags.workdir
+@flags.as_json
 def evaluate(
     datasets: tuple[str, ...],
     names: tuple[str, ...],
@@ -62,7 +63,7 @@ def evaluate(
     antonym (1) and synonym (0) pairs, or of analogies. Further models are compared with the first.
     """
     from spembed.evaluation.datasets import load_dataset
-    from spembed.vectors.joint import DEFAULT_GAMMA
+    from spembed.vectors import DEFAULT_GAMMA
 
     if gamma is not None and joint is None:
         raise click.UsageError(f"--gamma {gamma} weighs a joint model. Give --joint FILE too.")
@@ -115,20 +116,32 @@ def evaluate(
         )
 
 
-@click.command()
+@flags.command()
 @click.argument("dataset", default="simlex999")
-@options.recipe
+@flags.recipe
 @joint
 @click.option("--folds", default=10, show_default=True, help="How many random splits.")
 @click.option("--seed", default=0, show_default=True, help="The seed of the splits.")
-@options.resources
-def tune(dataset: str, joint: Path | None, as_json: bool, **given: Any) -> None:
+@flags.resources
+@flags.gathered(site=Site, options=BuildOptions)
+def tune(
+    dataset: str,
+    site: Site,
+    options: BuildOptions,
+    joint: Path | None,
+    folds: int,
+    seed: int,
+    as_json: bool,
+) -> None:
     """Choose n, alpha and beta on DATASET (by default simlex999).
 
     In each fold, a random 25% of the pairs chooses the settings and the other 75% scores them.
     """
-    other = None if joint is None else spembed.load(joint)
-    result = options.take_workspace(given).tune(dataset, joint=other, **given)
+    from spembed.model.queries import behind
+    from spembed.tools.tune import tune
+
+    other = None if joint is None else behind(spembed.load(joint))
+    result = tune(site, dataset, options, other, folds, seed)
     if as_json:
         return print_json(result)
     mean = f"{result.mean:.3f} ± {result.std:.3f}"

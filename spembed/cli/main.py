@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from spembed import progress
-from spembed.cli import building, evaluating, querying, senses, writing
+from spembed.cli import building, evaluating, inducing, querying, writing
 from spembed.cli.output import Notes, printable, show_progress
 from spembed.errors import SpembedError
 from spembed.version import __version__
@@ -74,7 +74,7 @@ class _Program(click.Group):
         writing.export,
         writing.thesaurus,
         writing.report,
-        senses.senses,
+        inducing.senses,
     ],
 )
 @click.version_option(__version__)
@@ -97,7 +97,16 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _open_closed_streams() -> None:
+    """Otherwise the first files opened would take their numbers, and what is printed."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r"))
+
+
 def main() -> None:
+    _open_closed_streams()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
     # spembed runs its own threads, and OpenBLAS's idle ones would spin beside them.

@@ -7,8 +7,9 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 import click
@@ -24,6 +25,14 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     click.echo(printable(text))
+
+
+def summary_aside(*written: Path | None) -> None:
+    """Once a file has gone to standard output, all else goes to standard error."""
+    from spembed.files.targets import descriptor
+
+    if any(path and descriptor(path) == 1 for path in written):
+        click.get_current_context().with_resource(redirect_stdout(sys.stderr))
 
 
 def print_json(value: Any) -> None:

@@ -6,34 +6,34 @@ from typing import TYPE_CHECKING
 import click
 
 import spembed
-from spembed.cli import options
+from spembed.cli import flags
 from spembed.cli.output import print_json, print_neighbours, say
 
 if TYPE_CHECKING:
-    from spembed.vectors.explaining import PatternEvidence
+    from spembed.tools.explain import PatternEvidence
 
 
-@click.command()
+@flags.command()
 @click.argument("word")
-@options.top(10)
-@options.model
+@flags.top(10)
+@flags.model
 def similar(word: str, top: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show the words most similar to WORD."""
     found = spembed.Workspace(workdir).load(name).most_similar(word, topn=top)
     print_neighbours(found, as_json, f"No word shares any evidence with {word!r}.")
 
 
-@click.command()
+@flags.command()
 @click.argument("word")
-@options.top(10)
-@options.model
+@flags.top(10)
+@flags.model
 def antonyms(word: str, top: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show the opposites of WORD."""
     found = spembed.Workspace(workdir).load(name).antonyms(word, topn=top)
     print_neighbours(found, as_json, f"The text shows no clear opposite of {word!r}.")
 
 
-class _ExpandCommand(click.Command):
+class _ExpandCommand(flags.Subcommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Let --against take all the words that follow it, which click's options cannot."""
         spelled: list[str] = []
@@ -43,11 +43,11 @@ class _ExpandCommand(click.Command):
         return super().parse_args(ctx, spelled)
 
 
-@click.command(cls=_ExpandCommand)
+@flags.command(cls=_ExpandCommand)
 @click.argument("words", nargs=-1, required=True)
 @click.option("--against", multiple=True, metavar="WORD...", help="Words to stay away from.")
-@options.top(30)
-@options.model
+@flags.top(30)
+@flags.model
 def expand(
     words: tuple[str, ...],
     against: tuple[str, ...],
@@ -69,13 +69,13 @@ def _show_evidence(found: "list[PatternEvidence]", first: str, second: str) -> N
             say(f"    {example}\n        {source['file']}:{source['line']}")
 
 
-@click.command()
+@flags.command()
 @click.argument("first")
 @click.argument("second")
 @click.option(
     "--examples", default=2, show_default=True, help="Sentences for each pattern, up to 4."
 )
-@options.model
+@flags.model
 def explain(
     first: str, second: str, examples: int, name: str | None, workdir: Path | None, as_json: bool
 ) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from spembed.arrays import Array, slices
 from spembed.compute.runner import Runner
 from spembed.compute.runs import KEY, merge_runs
-from spembed.files.storage import Folder, random_name
+from spembed.files.storage import Folder, discard, random_name
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -124,4 +124,4 @@ class Tally:
 
 def _delete(runs: list[_Spilled]) -> None:
     for run in runs:
-        Folder(run.folder).file(run.name).unlink()
+        discard(Folder(run.folder).file(run.name))

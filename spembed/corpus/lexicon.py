@@ -10,12 +10,12 @@ from spembed.arrays import Array
 from spembed.corpus.multiword import Text
 from spembed.errors import SpembedError
 from spembed.files.storage import Folder
+from spembed.options import MAX_ROWS
 
 # Forms below --min-count are pooled too if they are among this many commonest types.
 POOLED_TYPES = 120_000
 # `building` keeps its own row, because `buildings` is common beside it; `saw` joins `see`.
 OWN_LEMMA_SHARE = 0.1
-MAX_ROWS = 1 << 25
 
 
 def lemmatizer(language: str | None) -> Callable[[str], str] | None:
@@ -46,14 +46,15 @@ class Lexicon:
             (folder.save_strings if isinstance(value, list) else folder.save)(name, value)
 
     @classmethod
-    def load(cls, folder: Folder) -> "Lexicon":
+    def load(cls, folder: Folder, types: int) -> "Lexicon":
+        words, forms = folder.load_strings("words"), folder.load_strings("forms")
         return cls(
-            folder.load_strings("words"),
-            folder.load("counts"),
-            folder.load("row_of_type"),
-            folder.load_strings("forms"),
-            folder.load("form_rows"),
-            folder.load("form_counts"),
+            words,
+            folder.array("counts", (np.int64,), (len(words),)),
+            folder.indices("row_of_type", (types,), -1, len(words)),
+            forms,
+            folder.indices("form_rows", (len(forms),), 0, len(words)),
+            folder.array("form_counts", (np.int64,), (len(forms),)),
         )
 
 

@@ -85,7 +85,8 @@ def open_multiwords(vocabulary: Vocabulary, terms: Sequence[str], folder: Folder
         size += len(found)
     for number in range(len(THRESHOLDS)):
         if folder.has(f"phrases-{number}"):
-            pairs = folder.load(f"phrases-{number}")
+            pairs = folder.indices(f"phrases-{number}", (None, 2), 0, size)
             stream = stream.merging(PhraseMerger(pairs, size))
             size += len(pairs)
-    return Text(vocabulary, stream, folder.load("counts"), folder.load_strings("names"), len(found))
+    counts = folder.array("counts", (np.int64,), (size,))
+    return Text(vocabulary, stream, counts, folder.load_strings("names"), len(found))

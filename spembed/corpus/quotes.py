@@ -9,10 +9,10 @@ from itertools import accumulate
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus.layout import SOFT_LINE_END
 from spembed.corpus.spelling import LINE_ENDS
 from spembed.corpus.tokenizer import find_tokens
 from spembed.files.storage import DamagedError, Folder
+from spembed.formats.layout import SOFT_LINE_END
 
 QUOTED_FILES = ("text-*", "lines-*", "corpus.sp.json")
 _CONTEXT_BYTES = 300
@@ -52,11 +52,8 @@ class Quoter:
         self._first_line = lru_cache(None)(self._line_at)
 
     def _load_checked(self, name: str) -> Array:
-        array = self._folder.load(name)
-        expected = (np.uint8, 1) if name.startswith("text") else (np.int32, 2)
-        if (array.dtype, array.ndim) != expected:
-            raise DamagedError(self._folder.file(name), "it holds another kind of array")
-        return array
+        kind, shape = (np.uint8, (None,)) if name.startswith("text") else (np.int32, (None, 2))
+        return self._folder.array(name, (kind,), shape)
 
     def _find_line_ends(self, shard: int) -> Array:
         text = self._load(f"text-{shard}")

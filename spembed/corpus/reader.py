@@ -5,8 +5,10 @@ small table per shard then leads to the corpus's numbering.
 """
 
 import hashlib
+import sys
 import tempfile
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -19,10 +21,10 @@ from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.corpus import chunks
 from spembed.corpus.interning import PADDING, StringTable
-from spembed.corpus.layout import SOFT_LINE_END
 from spembed.corpus.sources import Sources
 from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
-from spembed.files.storage import Folder
+from spembed.files.storage import DamagedError, Folder
+from spembed.formats.layout import SOFT_LINE_END
 
 SHARD_FILES = ("text-*", "lines-*", "ids-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
@@ -85,8 +87,8 @@ def _tokenize_shard(folder: Folder, index: int) -> _Tokenized:
     return _Tokenized(table.blob.copy(), counts, shard, overlong)
 
 
-def _blocks(
-    sources: Sources, record: dict[str, Any], spool: str | None, advance: progress.Advance
+def _source_blocks(
+    sources: Sources, spool: str | None, record: dict[str, Any], advance: progress.Advance
 ) -> Iterator[bytes]:
     """All the text, noting where each source starts. With a `spool`, known text is left out."""
     offset = sum(shard["bytes"] for shard in record["shards"])
@@ -102,7 +104,8 @@ def _blocks(
                 else:
                     yield block
             if spool and (twin := known.get(checksum.hexdigest())):
-                sources.skip(source.name, f"its text is already in the corpus, from {twin}")
+                reason = f"its text is already in the corpus, from {twin}"
+                sources.notices.skip(source.name, reason)
                 continue
             held.seek(0)
             yield from iter(partial(held.read, 1 << 20), b"")
@@ -113,10 +116,52 @@ def _blocks(
             offset += size
 
 
+def _stored_blocks(
+    stored: Folder, record: dict[str, Any], advance: progress.Advance
+) -> Iterator[bytes]:
+    """The text that a corpus's folder holds, checked against what was read into it."""
+    found = stored.load_record("corpus")
+    try:
+        shards, sources = len(found["shards"]), found["sources"]
+        ends = [int(source["offset"]) for source in sources[1:]] + [sys.maxsize]
+        expected = [source["sha256"] for source in sources]
+    except (KeyError, TypeError, ValueError) as error:
+        raise DamagedError(stored.path, f"its list of shards lacks {error}") from error
+    checksums, offset = [hashlib.sha256() for _ in ends], 0
+    for shard in range(shards):
+        text = stored.array(f"text-{shard}", (np.uint8,), (None,))
+        while len(text):
+            source = bisect_right(ends, offset)
+            block, text = np.split(text, [min(ends[source] - offset, 1 << 20)])
+            checksums[source].update(block.data)
+            offset += len(block)
+            advance(len(block))
+            yield block.tobytes()
+    if [checksum.hexdigest() for checksum in checksums] != expected:
+        raise DamagedError(stored.path, "its text is not what was read")
+    record["sources"] = sources
+
+
 def read_corpus(
     sources: Sources, folder: Folder, runner: Runner, extend: Folder | None = None
 ) -> None:
     """Fill `folder` from the sources, after the shards of the corpus to `extend`."""
+    blocks = partial(_source_blocks, sources, str(folder.path) if extend else None)
+    _fill(blocks, sources.total_bytes(), folder, runner, extend)
+
+
+def read_again(stored: Folder, folder: Folder, runner: Runner) -> None:
+    """Fill `folder` from the text of another, whose tokens are out of date or damaged."""
+    _fill(partial(_stored_blocks, stored), None, folder, runner, None)
+
+
+def _fill(
+    text: Callable[[dict[str, Any], progress.Advance], Iterator[bytes]],
+    size: int | None,
+    folder: Folder,
+    runner: Runner,
+    extend: Folder | None,
+) -> None:
     record: dict[str, Any] = {"shards": [], "sources": []}
     table, counts = StringTable(), np.zeros(0, np.int64)
     if extend:
@@ -125,8 +170,8 @@ def read_corpus(
         table.add_blob(extend.load("spellings"))
         counts = extend.load("counts").copy()
     overlong = 0
-    with progress.task("Reading text", sources.total_bytes(), "B") as advance:
-        blocks = _blocks(sources, record, str(folder.path) if extend else None, advance)
+    with progress.task("Reading text", size, "B") as advance:
+        blocks = text(record, advance)
         shards = enumerate(chunks.cut_shards(blocks, chunks.SHARD_BYTES), len(record["shards"]))
         saved = map(partial(_save_text, folder), shards)
         for result in runner.distribute(partial(_tokenize_shard, folder), saved):

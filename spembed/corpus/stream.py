@@ -86,6 +86,7 @@ class TokenStream:
 
     @classmethod
     def open(cls, vocabulary: Vocabulary) -> "TokenStream":
+        vocabulary.folder.indices("types", (None,), 0, len(vocabulary.counts))
         shards = vocabulary.corpus.load_record("corpus")["shards"]
         return cls(vocabulary.corpus, vocabulary.folder, tuple(s["tokens"] for s in shards))
 

@@ -67,7 +67,7 @@ class PairCounts:
     rows: Array
 
     def __len__(self) -> int:
-        return len(self.folder.load("pairs"))
+        return len(self.folder.array("pairs", (np.int64,), (None, 4)))
 
     def ordered(self, patterns: Sequence[str]) -> sparse.csr_array:
         """M[x, y]: the instances over some patterns. float64 counts exactly up to 2**53."""

@@ -162,5 +162,7 @@ class WindowCounts:
     def block(self, number: int) -> sparse.csr_array:
         lengths = self.lengths[self.starts[number] : self.starts[number + 1]]
         pointers = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
-        arrays = (self._folder.load(f"{name}-{number}") for name in ("counts", "columns"))
-        return sparse.csr_array((*arrays, pointers), shape=(len(lengths), self.shape[1]))
+        self._folder.require("lengths", (lengths >= 0).all())
+        columns = self._folder.indices(f"columns-{number}", (pointers[-1],), 0, self.shape[1])
+        counts = self._folder.array(f"counts-{number}", (np.uint32, np.int64), columns.shape)
+        return sparse.csr_array((counts, columns, pointers), shape=(len(lengths), self.shape[1]))

@@ -25,16 +25,20 @@ class NoPatternError(SpembedError):
 
 def measure_candidates(
     vocabulary: Vocabulary, runner: Runner, meanwhile: Callable[[], None] = lambda: None
-) -> Array:
-    """One row, as `symmetry` describes it, for each template with enough pairs."""
+) -> tuple[Array, Array]:
+    """A row, as `symmetry` describes it, for each template with enough pairs.
+
+    Also the numbers of distinct lines and of all lines.
+    """
     stream = TokenStream.open(vocabulary)
     new_lines = first_appearances(stream, runner)
+    lines = np.array([(new[:-1].sum(), len(new) - 1) for new in new_lines]).sum(axis=0)
     count = candidates.CandidateCounter(stream, candidates.token_codes(vocabulary), new_lines)
     tally, _ = runner.both(lambda: stream.tally(count, "Tallying templates", runner), meanwhile)
     rows = tally.pieces(
         lambda run: symmetry.measure_templates(run, LEAST_PAIRS), group=1 << candidates.PAIR_BITS
     )
-    return np.concatenate(list(rows))
+    return np.concatenate(list(rows)), lines
 
 
 def _extends(longer: tuple[str, ...], selected: set[tuple[str, ...]]) -> bool:
@@ -43,7 +47,11 @@ def _extends(longer: tuple[str, ...], selected: set[tuple[str, ...]]) -> bool:
 
 
 def select_patterns(
-    measured: Array, vocabulary: Vocabulary, threshold: float, antonyms: Sequence[Pattern]
+    measured: Array,
+    lines: Array,
+    vocabulary: Vocabulary,
+    threshold: float,
+    antonyms: Sequence[Pattern],
 ) -> dict[Pattern, float]:
     """The symmetric patterns with their symmetry, commonest first."""
     shares = measured[:, BOTH_ORDERS] / measured[:, PAIRS]
@@ -57,8 +65,11 @@ def select_patterns(
     if not passed:
         best = shares[~has_hub].max(initial=0)
         advice = f"lower --threshold to {np.floor(best * 100) / 100}, " if best >= 0.01 else ""
+        distinct, total = lines.tolist()
+        repeats = f" (repeated lines count once, and {distinct:,} of the {total:,} are distinct)"
         raise NoPatternError(
-            f"No pattern passes --threshold {threshold} in these {vocabulary.totals[0]:,} words: "
+            f"No pattern passes --threshold {threshold} in these {vocabulary.totals[0]:,} words"
+            f"{repeats if distinct < 0.8 * total else ''}: "
             f"a pattern needs {LEAST_PAIRS} word pairs seen twice, which takes some hundred "
             f"thousand words. Supply more text, {advice}or skip discovery with "
             "`spembed build CORPUS --patterns schwartz2015` (English) or --patterns FILE."

@@ -10,7 +10,8 @@ from spembed.errors import SpembedError, shown
 from spembed.evaluation import statistics
 from spembed.evaluation.datasets import Analogies, Dataset, load_dataset
 from spembed.evaluation.statistics import Statistic, bootstrap, interval, measure, spearman
-from spembed.vectors.queries import Similarities
+from spembed.model.queries import Similarities, behind
+from spembed.model.scorers import Scorer
 
 
 @dataclass(frozen=True)
@@ -53,27 +54,27 @@ class _Answers:
     covered: Array
 
 
-def _solve(model: Similarities, dataset: Analogies, covered: Array) -> Array:
+def _solve(model: Scorer, dataset: Analogies, covered: Array) -> Array:
     """1 where the word nearest to b - a + c, those three left out, is d."""
     right = np.zeros(len(covered))
     asked = np.flatnonzero(covered)
     for part in slices(len(asked), 64):
         questions = [dataset.questions[index] for index in asked[part]]
-        scores = model._scores([[(a, -1), (b, 1), (c, 1)] for a, b, c, _ in questions])
+        scores = model.scores([[(a, -1), (b, 1), (c, 1)] for a, b, c, _ in questions])
         for index, row, question in zip(asked[part], scores, questions, strict=True):
-            *given, answer = map(model._lookup.row, question)
+            *given, answer = map(model.lookup.row, question)
             row[given] = -np.inf
             right[index] = row.argmax() == answer
     return right
 
 
-def _answers(model: Similarities, dataset: Dataset) -> _Answers:
+def _answers(model: Scorer, dataset: Dataset) -> _Answers:
     if isinstance(dataset, Analogies):
         items: list[tuple[str, ...]] = dataset.questions
-        covered = np.array([None not in map(model._lookup.find, item) for item in items])
+        covered = np.array([None not in map(model.lookup.find, item) for item in items])
     else:
         items = list(dataset.pairs)
-        covered = np.array([first in model and second in model for first, second in items])
+        covered = np.array([model.has(first) and model.has(second) for first, second in items])
     if not covered.any():
         raise SpembedError(
             f"No pair of {dataset.name} is covered: from line {dataset.first_line} "
@@ -84,7 +85,7 @@ def _answers(model: Similarities, dataset: Dataset) -> _Answers:
         right = _solve(model, dataset, covered)
         return _Answers("accuracy", statistics.resampled_mean, right, right, covered)
     scores = np.zeros(len(items))
-    known = model._cosines([dataset.pairs[index] for index in np.flatnonzero(covered)])
+    known = model.cosines([dataset.pairs[index] for index in np.flatnonzero(covered)])
     scores[covered] = np.round(known.astype(np.float64), 6)  # Rounding noise must not break ties.
     if dataset.is_contrast:
         return _Answers("auc", statistics.resampled_auc, scores, dataset.scores, covered)
@@ -93,6 +94,10 @@ def _answers(model: Similarities, dataset: Dataset) -> _Answers:
 
 def evaluate(model: Similarities, dataset: "str | os.PathLike[str] | Dataset") -> Evaluation:
     """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
+    return score(behind(model), dataset)
+
+
+def score(model: Scorer, dataset: "str | os.PathLike[str] | Dataset") -> Evaluation:
     data = load_dataset(dataset)
     answers = _answers(model, data)
     statistic, covered = answers.statistic, answers.covered
@@ -123,7 +128,7 @@ def compare(
 ) -> Comparison:
     """Test whether two models differ on a data set."""
     data = load_dataset(dataset)
-    both = [_answers(model, data) for model in (first, second)]
+    both = [_answers(behind(model), data) for model in (first, second)]
     a, b = (measure(each.statistic, each.scores, each.gold) for each in both)
     differences = np.subtract(*(bootstrap(each.statistic, each.scores, each.gold) for each in both))
     difference = None if a is None or b is None else a - b

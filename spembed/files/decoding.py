@@ -84,9 +84,9 @@ def unpacked(
 
 def check_encoding(encoding: str) -> None:
     try:
-        io.TextIOWrapper(io.BytesIO(b"ab"), encoding, "spembed-replace").read()
-    except UnicodeError:
-        pass  # UTF-16 objects to the missing byte-order mark, but it is an encoding.
+        # Codecs that are no character set, such as idna, cannot replace a faulty byte.
+        b"\xff\xfe\0\0".decode(encoding, "spembed-replace")
+        io.TextIOWrapper(io.BytesIO(), encoding)
     except (LookupError, ValueError) as error:
         raise SpembedError(
             f"Unknown encoding {shown(encoding)}. Give a name such as utf-8, cp1251 or shift_jis."

@@ -9,17 +9,22 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeVar
 
+import msgspec
 import numpy as np
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError
 
 OWN_SUFFIXES = (".sp.npy", ".sp.json", ".sp.part")
+_LONG_LIST = 100
+
+Record = TypeVar("Record")
 
 
 class DamagedError(SpembedError):
@@ -33,26 +38,40 @@ class DamagedError(SpembedError):
         return SpembedError, self.args  # A Dask worker sends its errors back pickled.
 
 
-def digest(value: object) -> str:
-    """A short name for any JSON value."""
+def described(value: Any) -> Any:
+    """Settings as plain JSON values. A long list stands as its digest."""
+    if is_dataclass(value):
+        kind = {"kind": type(value).__name__, "version": getattr(value, "version", 1)}
+        return kind | described(vars(value))
+    if isinstance(value, Mapping):
+        return {name: described(inner) for name, inner in value.items()}
+    if isinstance(value, tuple | list):
+        listed = list(map(described, value))
+        return listed if len(listed) <= _LONG_LIST else _short_hash(listed)
+    return value
+
+
+def _short_hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def digest(value: object) -> str:
+    """A short name for any settings."""
+    return _short_hash(described(value))
 
 
 def random_name() -> str:
     return secrets.token_hex(8)
 
 
+def draft_beside(path: Path) -> Path:
+    return Path(os.path.realpath(path)).with_name(f".{random_name()}.sp.part")
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """Write a file that appears whole or not at all."""
-    if path.is_dir():
-        raise SpembedError(f"{path} is a folder. Give the name of a file to write.")
-    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
-        with path.open("wb") as device:
-            yield device
-        return
-    target = path.resolve()
-    draft = target.with_name(f".{random_name()}.sp.part")
+    """Write a regular file that appears whole or not at all."""
+    target, draft = Path(os.path.realpath(path)), draft_beside(path)
     try:
         with draft.open("xb") as out:
             yield out
@@ -67,36 +86,28 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def check_parent(path: Path) -> None:
-    """Refuse a file that has no folder to go in, before the slow work that fills it."""
-    if not path.absolute().parent.is_dir():
-        raise SpembedError(f"The folder {path.parent} does not exist. Create it first.")
-
-
-def remove_unfinished_files(folder: Path) -> None:
-    """Delete what a killed `atomic_file` left in a folder."""
-    for draft in folder.glob(".*.sp.part"):
-        draft.unlink(missing_ok=True)
-
-
-def write_text(path: Path, pieces: Iterable[str]) -> None:
-    with atomic_file(path) as out:
-        for piece in pieces:
-            out.write(piece.encode("utf-8", "replace"))
-
-
 def write_json(path: Path, value: object) -> None:
-    write_text(path, [json.dumps(value, indent=1, allow_nan=False), "\n"])
+    with atomic_file(path) as out:
+        out.write(json.dumps(value, indent=1, allow_nan=False).encode() + b"\n")
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path, content: bytes | None = None) -> dict[str, Any]:
     try:
-        value = json.loads(path.read_bytes())
+        value = json.loads(path.read_bytes() if content is None else content)
     except (ValueError, RecursionError, FileNotFoundError) as error:
         raise DamagedError(path, error) from error
     if not isinstance(value, dict):
         raise DamagedError(path, "it holds no JSON object")
     return value
+
+
+def read_record(path: Path, kind: type[Record], newest: int) -> Record:
+    record = read_json(path)
+    check_format(path, record, newest)
+    try:
+        return msgspec.convert(record, kind)
+    except msgspec.ValidationError as error:
+        raise DamagedError(path, error) from error
 
 
 def check_format(path: Path, record: dict[str, Any], newest: int) -> None:
@@ -108,6 +119,12 @@ def check_format(path: Path, record: dict[str, Any], newest: int) -> None:
             f"{path} has format {version}, from a newer spembed; this one reads up to format "
             f"{newest}. Upgrade spembed."
         )
+
+
+def discard(file: Path) -> None:
+    """Delete a file of spembed's. Windows keeps a mapped one, which a later run then deletes."""
+    with suppress(FileNotFoundError, PermissionError):
+        file.unlink()
 
 
 class Folder:
@@ -149,11 +166,32 @@ class Folder:
         except Exception as error:  # numpy's header parser raises half a dozen kinds.
             raise DamagedError(self.file(name), error) from error
 
+    def require(self, name: str, holds: object) -> None:
+        if not holds:
+            raise DamagedError(self.file(name), "it does not fit the arrays beside it")
+
+    def array(self, name: str, kinds: tuple[Any, ...], shape: tuple[int | None, ...]) -> Array:
+        """An array of one of these types and this shape, in which None is any length."""
+        array = self.load(name)
+        self.require(name, array.ndim == len(shape) and array.dtype in kinds)
+        fits = all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
+        self.require(name, fits and array.flags.c_contiguous)
+        return array
+
+    def indices(self, name: str, shape: tuple[int | None, ...], least: int, limit: int) -> Array:
+        """Kernels check no bounds, so whatever they index with is loaded through this."""
+        array = self.array(name, (np.int32, np.int64), shape)
+        self.require(name, not array.size or (array.min() >= least and array.max() < limit))
+        return array
+
     def save_strings(self, name: str, strings: Iterable[str]) -> None:
         self.save(name, np.frombuffer("".join(f"{s}\n" for s in strings).encode(), np.uint8))
 
     def load_strings(self, name: str) -> list[str]:
         return self.load(name).tobytes().decode("utf-8", "replace").split("\n")[:-1]
+
+    def own_files(self) -> list[Path]:
+        return sorted(file for file in self.path.glob("*.sp.*") if file.suffix != ".part")
 
     def save_record(self, name: str, record: dict[str, Any]) -> None:
         write_json(self.path / f"{name}.sp.json", record)
@@ -176,6 +214,6 @@ class Folder:
             return
         for file in self.path.iterdir():
             if file.name.endswith(OWN_SUFFIXES):
-                file.unlink(missing_ok=True)
+                discard(file)
         with suppress(OSError):
             self.path.rmdir()

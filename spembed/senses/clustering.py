@@ -11,8 +11,8 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from spembed.arrays import Array, slices, unit_rows
-from spembed.embedding.spaces import unit_sparse_rows
-from spembed.senses.recipes import SenseRecipe
+from spembed.linalg.spaces import unit_sparse_rows
+from spembed.senses.methods import SenseRecipe
 from spembed.senses.substitutes import Substitutes
 
 # For each view, each use's substitutes.

@@ -16,9 +16,10 @@ from spembed.corpus.spelling import fold
 from spembed.corpus.tokenizer import find_tokens
 from spembed.errors import SpembedError, shown
 from spembed.files import storage
+from spembed.files.targets import write_text
 from spembed.senses.clustering import Clustering, cluster, telling_substitutes
 from spembed.senses.language_model import Query
-from spembed.senses.recipes import SenseRecipe
+from spembed.senses.methods import SenseRecipe
 from spembed.senses.substitutes import SubstituteSource
 from spembed.senses.uses import Use
 
@@ -113,7 +114,11 @@ class SenseInventory:
             "idf": np.round(found.idf, 5).tolist(),
             "means": np.round(found.means.astype(float), 6).tolist(),
         }
-        storage.write_text(Path(path), [json.dumps(record), "\n"])
+        write_text(Path(path), [json.dumps(record), "\n"])
+
+
+def assign_uses(inventory: SenseInventory, uses: Iterable[Use]) -> Iterator[Assignment]:
+    return inventory._assign_uses(uses)  # noqa: SLF001
 
 
 def induce(

@@ -18,7 +18,7 @@ from spembed.arrays import best_first, slices
 from spembed.corpus.lexicon import lemmatizer
 from spembed.errors import SpembedError
 from spembed.senses.language_model import CONTEXT_PIECES, MaskedModel, Query, check_precision
-from spembed.senses.recipes import SenseRecipe
+from spembed.senses.methods import SenseRecipe
 from spembed.senses.uses import Use
 
 # Words and their probabilities.

@@ -16,8 +16,9 @@ from spembed.corpus.stream import TokenStream
 from spembed.counting import windows
 from spembed.counting.matcher import PATTERN_BITS, ROW_BITS, Matcher, split_keys
 from spembed.counting.pairs import PairCounts, count_pairs
-from spembed.embedding.ppmi import ppmi
 from spembed.files.storage import Folder
+from spembed.linalg.ppmi import ppmi
+from spembed.store.stage import Stage
 
 PATTERNS = [
     tuple(text.split()) for text in ("X and Y", "X or Y", "or X and Y", "Y , X ,", "X and or Y")
@@ -143,9 +144,10 @@ def test_window_counts_past_two_to_the_32_are_exact():
     assert counted.column_sums.tolist() == [15, 3 * 2**31 + 3]
 
 
-def test_word_counts_past_two_to_the_32_survive_an_add():
+def test_word_counts_past_two_to_the_32_survive_an_add(monkeypatch):
     workspace = spembed.Workspace()
     workspace.build(["cats and dogs"], patterns="schwartz2015", min_count=1)
     text = Folder(next(workspace.path.glob("spembed-stages/*-text-*")))
     text.save("counts", text.load("counts") * 2**32)
+    monkeypatch.setattr(Stage, "is_intact", lambda stage, folder, runner: folder.path.exists())
     assert workspace.add(["cats and mice"]) == 3 * 2**32 + 3

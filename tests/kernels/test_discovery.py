@@ -43,7 +43,7 @@ def test_templates_match_the_twin(lines, shard_bytes, jobs):
         corpus_of(lines, shard_bytes, jobs) as (vocabulary, runner),
     ):
         words = vocabulary.names(vocabulary.word_ids)
-        rows = selection.measure_candidates(vocabulary, runner).tolist()
+        rows = selection.measure_candidates(vocabulary, runner)[0].tolist()
     counts = Counter(token for tokens in lines for token in tokens if token != ",")
     wildcards = {word for word in words[:4] if counts[word] < 0.3 * counts.total()}
     found = {candidates.template_tokens(row[0], words): row[1:] for row in rows}

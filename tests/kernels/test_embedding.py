@@ -9,8 +9,8 @@ from scipy import sparse
 
 import spembed
 from spembed.compute.runner import Runner
-from spembed.embedding import nearest, ppmi, products, smoothing, svd
-from spembed.embedding.spaces import DenseSpace, unit_sparse_rows
+from spembed.linalg import nearest, ppmi, products, smoothing, svd
+from spembed.linalg.spaces import DenseSpace, unit_sparse_rows
 
 
 @st.composite

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spembed.senses.clustering import cluster, telling_substitutes
-from spembed.senses.recipes import RECIPES, make_recipe
+from spembed.senses.methods import RECIPES, make_recipe
 
 
 def recipe_named(name, clusters):

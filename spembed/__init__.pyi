@@ -1,0 +1,16 @@
+from .errors import SpembedError as SpembedError
+from .errors import UnknownWordError as UnknownWordError
+from .evaluation.scoring import compare as compare
+from .evaluation.scoring import evaluate as evaluate
+from .senses.inducer import SenseInducer as SenseInducer
+from .senses.inventory import load_senses as load_senses
+from .senses.metrics import score_senses as score_senses
+from .tools.report.page import write_report as write_report
+from .tools.thesaurus import write_thesaurus as write_thesaurus
+from .transformer import DocumentVectorizer as DocumentVectorizer
+from .vectors import JointModel as JointModel
+from .vectors import Vectors as Vectors
+from .vectors import load as load
+from .version import __version__ as __version__
+from .workspace import Workspace as Workspace
+from .workspace import build as build

@@ -1,0 +1,50 @@
+"""What a block is."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.linalg.spaces import Matrix
+from spembed.linalg.svd import Fitting
+from spembed.parts import Part
+from spembed.stages.counts import Counts
+from spembed.store.stage import Stage
+
+
+class Block(Part):
+    """`weight` is the block's share in a cosine. The option NAME_weight, if any, sets it."""
+
+    name: ClassVar[str]
+    weight: float = 1.0
+
+    @abstractmethod
+    def rows(self, counts: Counts) -> Matrix:
+        """A row for each of the model's words."""
+
+
+class DenseBlock(Block):
+    """Unit rows, which are kept as a stage."""
+
+    dimensions: int
+    fitting: Fitting = Fitting()
+
+    @abstractmethod
+    def inputs(self, counts: Counts) -> Sequence[Stage]:
+        """The stages that `fit` reads."""
+
+    @abstractmethod
+    def fit(self, counts: Counts) -> Array: ...
+
+    def rows(self, counts: Counts) -> Array:
+        stage = Stage(
+            f"{self.name}block",
+            self.version,
+            replace(self, weight=1.0),
+            self.inputs(counts),
+            lambda out: out.save("block", self.fit(counts)),
+        )
+        return counts.open(stage).array("block", (np.float32,), (len(counts.evidence.words), None))

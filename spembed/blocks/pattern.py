@@ -1,0 +1,40 @@
+"""Rows from the partners that a word has in patterns."""
+
+from scipy import sparse
+
+from spembed.arrays import Array, unit_rows
+from spembed.blocks.block import Block, DenseBlock
+from spembed.counting.evidence import Evidence
+from spembed.linalg.ppmi import discounted_ppmi, ppmi
+from spembed.linalg.products import RowBlocks
+from spembed.linalg.svd import truncated_svd
+from spembed.patterns import ANTONYM, LIST, SYMMETRIC
+from spembed.stages.counts import Counts
+from spembed.store.stage import Stage
+
+
+def symmetric_ppmi(evidence: Evidence) -> sparse.csr_array:
+    return ppmi(evidence.matrix(SYMMETRIC, without=evidence.texts(ANTONYM)))
+
+
+class PatternRows(Block):
+    """The paper's M_SP."""
+
+    name = "symmetric"
+
+    def rows(self, counts: Counts) -> sparse.csr_array:
+        return symmetric_ppmi(counts.evidence)
+
+
+class PatternBlock(DenseBlock):
+    name = "pattern"
+    dimensions: int = 180
+    discount: float = 1.0
+
+    def inputs(self, counts: Counts) -> list[Stage]:
+        return [counts.pair_stage]
+
+    def fit(self, counts: Counts) -> Array:
+        pairs = counts.evidence.matrix(SYMMETRIC, ANTONYM, LIST)
+        matrix = RowBlocks.of(discounted_ppmi(pairs, self.discount))
+        return unit_rows(truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)[0])

@@ -1,0 +1,137 @@
+"""The `senses` commands."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+import spembed
+from spembed.cli import flags
+from spembed.cli.output import print_json, say, summary_aside
+from spembed.options import ReadOptions, Site
+
+inducing = flags.group(
+    click.option(
+        "--model",
+        default="google-bert/bert-base-uncased",
+        show_default=True,
+        help="A masked model's hub name or folder.",
+    ),
+    click.option("--recipe", default="default", help="default, amrami2018 or amrami2019."),
+    click.option(
+        "--clusters", metavar="N|auto", help="The number of senses.  [default: by recipe]"
+    ),
+    click.option("--seed", default=0, show_default=True, help="The seed of all sampling."),
+    click.option("--conjunction", help="The pattern's word, for a language without a file."),
+    click.option(
+        "--precision", default="float32", show_default=True, help="float32, bfloat16 or int8."
+    ),
+    click.option("--pattern/--no-pattern", default=True, help="Ablation: ask without a pattern."),
+    click.option(
+        "--lemmas/--no-lemmas", default=True, help="Ablation: keep substitutes inflected."
+    ),
+    click.option("--tfidf/--no-tfidf", default=True, help="Ablation: weigh all substitutes alike."),
+    flags.workdir,
+    flags.as_json,
+)
+
+
+@click.group()
+def senses() -> None:
+    """Split a word's uses into senses."""
+
+
+@senses.command(cls=flags.Subcommand)
+@click.argument("word")
+@click.argument("corpus", nargs=-1, type=flags.PATH)
+@click.option("--sample", default=300, show_default=True, help="The most uses to cluster.")
+@click.option(
+    "--assignments", type=flags.PATH, metavar="FILE", help="Write every use's senses as JSONL."
+)
+@click.option(
+    "--save", type=flags.PATH, metavar="FILE", help="Save the senses for `senses assign`."
+)
+@flags.reading
+@inducing
+def induce(
+    word: str, corpus: tuple[Path, ...], save: Path | None, as_json: bool, **given: Any
+) -> None:
+    """Find the senses of WORD in CORPUS, or in the workspace's corpus."""
+    call = {
+        name: given.pop(name) for name in ("sample", "assignments", "encoding", "field", "unwrap")
+    }
+    found = spembed.SenseInducer(**given).induce(word, corpus or None, **call)
+    if save:
+        found.save(save)
+    summary_aside(save, call["assignments"])
+    if as_json:
+        return print_json({"word": found.word, "uses": found.uses, "senses": found.senses})
+    sampled = f"{len(found.assignments):,} of {found.uses:,} use(s)"
+    say(f"{found.word}: {len(found.senses)} sense(s) in {sampled}")
+    for number, sense in enumerate(found.senses):
+        say(f"\n{number}. {sense.share:.0%}  {', '.join(sense.substitutes)}")
+        for example in sense.examples:
+            say(f"    {example}")
+
+
+@senses.command(cls=flags.Subcommand)
+@click.argument("saved", metavar="SENSES", type=flags.PATH)
+@click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
+@click.option("--assignments", type=flags.PATH, metavar="FILE", help="Write JSONL here instead.")
+@flags.reading
+@flags.workdir
+@flags.as_json
+@flags.gathered(site=Site, options=ReadOptions)
+def assign(
+    saved: Path,
+    corpus: tuple[Path, ...],
+    assignments: Path | None,
+    site: Site,
+    options: ReadOptions,
+    as_json: bool,
+) -> None:
+    """Assign each use in CORPUS to the SENSES that `induce --save` wrote."""
+    import numpy as np
+
+    from spembed.senses.inducer import uses_in, write_assignments
+    from spembed.senses.inventory import assign_uses
+
+    found = spembed.load_senses(saved, cache=site.path)
+    options = replace(options, language=options.language or found.language)
+    with uses_in(found.word, corpus, site, options) as uses:
+        placed = assign_uses(found, uses.fetch(np.arange(len(uses))))
+        if assignments:
+            write_assignments(placed, assignments)
+        summary_aside(assignments)
+        if as_json:
+            return print_json({"uses": len(uses), "assignments": list(placed)})
+        for one in placed:
+            label = ", ".join(found.senses[one.sense].substitutes[:3])
+            say(f"{one.sense} ({label})\t{one.weights[one.sense]:.2f}\t{one.sentence}")
+
+
+@senses.command(cls=flags.Subcommand)
+@click.argument("xml", type=flags.PATH)
+@click.option("--key", required=True, type=flags.PATH, metavar="OUT", help="The key file to write.")
+@click.option("--language", help="A code such as en or de.  [default: en]")
+@inducing
+def semeval(xml: Path, key: Path, as_json: bool, **given: Any) -> None:
+    """Answer SemEval-2013 task 13, whose contexts are in XML."""
+    instances = spembed.SenseInducer(**given).semeval(xml, key)
+    summary_aside(key)
+    if as_json:
+        return print_json({"instances": instances})
+    say(f"Wrote the senses of {instances:,} instances to {key}.")
+
+
+@senses.command(cls=flags.Subcommand)
+@click.argument("gold", type=flags.PATH)
+@click.argument("key", type=flags.PATH)
+@flags.as_json
+def score(gold: Path, key: Path, as_json: bool) -> None:
+    """Score KEY against GOLD by fuzzy NMI and fuzzy B-cubed."""
+    scores = spembed.score_senses(gold, key)
+    if as_json:
+        return print_json(scores)
+    say(f"FNMI {scores.fnmi:.4f}  FBC {scores.fbc:.4f}  AVG {scores.avg:.4f}")

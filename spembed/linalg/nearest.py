@@ -1,0 +1,166 @@
+"""Each row's exact nearest rows by cosine, in blocks."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from spembed import progress
+from spembed.arrays import Array, slices
+from spembed.compute.jit import kernel
+from spembed.compute.runner import Runner
+from spembed.linalg.spaces import DenseSpace, Matrix, Space, unit_sparse_rows
+
+_STRIP = 64
+
+
+@kernel
+def _offer(best: Array, scores: Array, row: int, score: float) -> float:
+    """Put a row into a heap whose root is the worst one. Returns the root's score."""
+    if score < scores[0] or (score == scores[0] and row > best[0]):
+        return scores[0]
+    at = 0
+    while 2 * at + 1 < len(best):
+        child = 2 * at + 1
+        other = min(child + 1, len(best) - 1)
+        if scores[other] < scores[child] or (
+            scores[other] == scores[child] and best[other] > best[child]
+        ):
+            child = other
+        if scores[child] > score or (scores[child] == score and best[child] < row):
+            break
+        best[at], scores[at] = best[child], scores[child]
+        at = child
+    best[at], scores[at] = row, score
+    return scores[0]
+
+
+@kernel
+def _offer_all(totals: Array, best: Array, scores: Array) -> None:
+    least = scores[0]
+    for start in range(0, len(totals), _STRIP):
+        strip = totals[start : start + _STRIP]
+        contenders = 0
+        for at in range(len(strip)):  # Vectorised: most strips hold no contender.
+            contenders += strip[at] > least
+        for at in range(len(strip) if contenders else 0):
+            if strip[at] > least:
+                least = _offer(best, scores, start + at, strip[at])
+
+
+@kernel
+def _nearest_sparse(
+    queries: Array,
+    rows: tuple[Array, Array, Array],
+    columns: tuple[Array, Array, Array],
+    best: Array,
+    scores: Array,
+) -> None:
+    (pointers, indices, values), (column_pointers, holders, column_values) = rows, columns
+    totals = np.zeros(len(pointers) - 1, np.float32)
+    for out, query in enumerate(queries):
+        work = 0
+        for entry in range(pointers[query], pointers[query + 1]):
+            low, high = column_pointers[indices[entry]], column_pointers[indices[entry] + 1]
+            value = values[entry]
+            rows_there, values_there = holders[low:high], column_values[low:high]
+            for at in range(high - low):
+                totals[np.uint32(rows_there[at])] += value * values_there[at]
+            work += high - low
+        totals[query] = 0
+        if 12 * work > len(totals):
+            _offer_all(totals, best[out], scores[out])
+            totals[:] = 0
+            continue
+        least = scores[out, 0]
+        for entry in range(pointers[query], pointers[query + 1]):  # Visit only what was touched.
+            low, high = column_pointers[indices[entry]], column_pointers[indices[entry] + 1]
+            for row in holders[low:high]:
+                total = totals[np.uint32(row)]
+                totals[np.uint32(row)] = 0
+                if (total >= least) & (total > 0):
+                    least = _offer(best[out], scores[out], row, total)
+
+
+@kernel
+def _nearest_dense(queries: Array, totals: Array, best: Array, scores: Array) -> None:
+    for out, query in enumerate(queries):
+        totals[out, query] = 0
+        _offer_all(totals[out], best[out], scores[out])
+
+
+def _in_blocks(
+    search: Callable[[Array, Array, Array], None],
+    queries: Array,
+    top: int,
+    step: int,
+    runner: Runner,
+) -> tuple[Array, Array]:
+    best = np.full((len(queries), top), -1, np.int32)
+    scores = np.zeros((len(queries), top), np.float32)
+
+    def fill(part: slice) -> None:
+        search(queries[part], best[part], scores[part])
+        order = np.lexsort((best[part], -scores[part]))
+        best[part] = np.take_along_axis(best[part], order, 1)
+        scores[part] = np.take_along_axis(scores[part], order, 1)
+
+    if top:
+        parts = slices(len(queries), step)
+        sizes = [part.stop - part.start for part in parts]
+        list(progress.track(runner.map(fill, parts), "Finding neighbours", sizes, "words"))
+    return best, scores
+
+
+def nearest_rows(
+    matrix: sparse.csr_array, queries: Array, top: int, runner: Runner
+) -> tuple[Array, Array]:
+    """For each query row, the `top` other rows with a positive cosine, best first, then -1."""
+    unit = unit_sparse_rows(matrix)
+    rows, columns = ((m.indptr.copy(), m.indices.copy(), m.data) for m in (unit, unit.T.tocsr()))
+    return _in_blocks(
+        lambda part, *out: _nearest_sparse(part, rows, columns, *out), queries, top, 256, runner
+    )
+
+
+def nearest(space: Space, queries: Array, top: int, runner: Runner) -> tuple[Array, Array]:
+    """As `nearest_rows`, in any space."""
+    if not isinstance(space, DenseSpace) and not space.neighbours.shape[1]:
+        return nearest_rows(space.base, queries, top, runner)
+
+    def search(part: Array, best: Array, scores: Array) -> None:
+        _nearest_dense(part, np.ascontiguousarray(space.scores(space.rows(part))), best, scores)
+
+    return _in_blocks(search, queries, top, max(16, min(256, (1 << 23) // space.shape[0])), runner)
+
+
+@kernel
+def _sparse_dots(rows: tuple[Array, Array, Array], width: int, left: Array, right: Array) -> Array:
+    pointers, indices, values = rows
+    spread = np.zeros(width, np.float32)
+    dots = np.zeros(len(left), np.float32)
+    for pair in range(len(left)):
+        low, high = pointers[left[pair]], pointers[left[pair] + 1]
+        if pair == 0 or left[pair - 1] != left[pair]:
+            for entry in range(low, high):
+                spread[indices[entry]] = values[entry]
+        dot = np.float32(0)
+        for entry in range(pointers[right[pair]], pointers[right[pair] + 1]):
+            dot += spread[np.uint32(indices[np.uint64(entry)])] * values[np.uint64(entry)]
+        dots[pair] = dot
+        if pair + 1 == len(left) or left[pair + 1] != left[pair]:
+            for entry in range(low, high):
+                spread[indices[entry]] = 0
+    return dots
+
+
+def pair_cosines(matrix: Matrix, left: Array, right: Array, runner: Runner) -> Array:
+    """The cosines of many pairs of unit rows. Sparse rows go fastest in order of `left`."""
+
+    def dots(part: slice) -> Array:
+        if isinstance(matrix, np.ndarray):
+            return DenseSpace(matrix).cosines(left[part], right[part])
+        rows = matrix.indptr, matrix.indices, matrix.data
+        return _sparse_dots(rows, matrix.shape[1], left[part], right[part])
+
+    return np.concatenate([np.empty(0, np.float32), *runner.map(dots, slices(len(left), 1 << 13))])

@@ -1,0 +1,50 @@
+"""Positive pointwise mutual information."""
+
+import numpy as np
+from scipy import sparse
+
+from spembed.arrays import Array
+
+
+def drop_rare_pairs(counts: sparse.csr_array, floor: int) -> sparse.csr_array:
+    kept = counts.copy()
+    kept.data[kept.data < floor] = 0
+    kept.eliminate_zeros()
+    return kept
+
+
+def _ratios(counts: sparse.csr_array, context_weights: Array | None) -> Array:
+    """P(context | word) / P(context) for each entry.
+
+    `context_weights` are proportional to P(context). They default to the column sums, and must
+    be given for a block of a larger matrix.
+    """
+    weights = counts.sum(axis=0) if context_weights is None else context_weights
+    with np.errstate(divide="ignore", invalid="ignore"):
+        by_row, by_column = 1 / counts.sum(axis=1, dtype=np.float64), weights.sum() / weights
+    ratios = counts.data * np.repeat(by_row, np.diff(counts.indptr))
+    ratios *= by_column[counts.indices]
+    return ratios.astype(np.float32)
+
+
+def _with_values(counts: sparse.csr_array, values: Array) -> sparse.csr_array:
+    result = sparse.csr_array((values, counts.indices, counts.indptr), counts.shape, copy=True)
+    result.eliminate_zeros()
+    return result
+
+
+def ppmi(counts: sparse.csr_array, context_weights: Array | None = None) -> sparse.csr_array:
+    """max(0, log(P(context | word) / P(context))), as float32."""
+    return _with_values(counts, np.log(np.maximum(_ratios(counts, context_weights), 1)))
+
+
+def discounted_ppmi(counts: sparse.csr_array, discount: float) -> sparse.csr_array:
+    """PPMI times count / (count + discount), so that a pair seen once weighs less."""
+    trust = (counts.data / (counts.data + discount)).astype(np.float32)
+    return _with_values(counts, trust * np.log(np.maximum(_ratios(counts, None), 1)))
+
+
+def soft_ppmi(counts: sparse.csr_array, context_weights: Array) -> sparse.csr_array:
+    """log(1 + the ratio): like PPMI, but a common context still counts for a little."""
+    values = np.log1p(_ratios(counts, context_weights))
+    return sparse.csr_array((values, counts.indices.copy(), counts.indptr), counts.shape)

@@ -1,0 +1,73 @@
+"""Matrices and spaces as arrays in a folder, which may come from a stranger."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.files.storage import Folder
+from spembed.linalg.spaces import DenseSpace, Matrix, Space, SparseSpace
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+_LARGEST_VALUE = 1e12
+
+
+def _numbers(folder: Folder, name: str, shape: tuple[int | None, ...]) -> Array:
+    values = folder.array(name, (np.float32, np.float16), shape).astype(np.float32, copy=False)
+    with np.errstate(all="ignore"):  # One pass, which a NaN or an infinity cannot survive.
+        folder.require(name, np.vdot(values, values) < _LARGEST_VALUE**2)
+    return values
+
+
+def save_matrix(folder: Folder, name: str, matrix: Matrix, dense_type: type = np.float32) -> None:
+    if isinstance(matrix, np.ndarray):
+        pieces = np.array_split(matrix, 1 + len(matrix) // 4096)
+        folder.save_rows(name, pieces, dense_type, matrix.shape[1:])
+    else:
+        folder.save(f"{name}-pointers", matrix.indptr)
+        folder.save(f"{name}-columns", matrix.indices)
+        folder.save(f"{name}-values", matrix.data.astype(np.float32, copy=False))
+
+
+def has_matrix(folder: Folder, name: str) -> bool:
+    return folder.has(name) or folder.has(f"{name}-values")
+
+
+def load_compressed(folder: Folder, name: str, rows: int, width: int) -> tuple[Array, Array, Array]:
+    """The values, columns and row pointers of a sparse matrix, without importing scipy."""
+    columns = folder.indices(f"{name}-columns", (None,), 0, width)
+    pointers = folder.indices(f"{name}-pointers", (rows + 1,), 0, len(columns) + 1)
+    in_order = (np.diff(pointers) >= 0).all() and pointers[0] == 0
+    folder.require(f"{name}-pointers", in_order and pointers[-1] == len(columns))
+    return _numbers(folder, f"{name}-values", (len(columns),)), columns, pointers
+
+
+def _load_sparse(folder: Folder, name: str, rows: int, width: int) -> "sparse.csr_array":
+    from scipy import sparse
+
+    folder.require(f"{name}-columns", rows <= width <= 2 * rows)
+    return sparse.csr_array(load_compressed(folder, name, rows, width), shape=(rows, width))
+
+
+def load_matrix(folder: Folder, name: str, rows: int) -> Matrix:
+    if folder.has(name):
+        return _numbers(folder, name, (rows, None))
+    width = folder.indices(f"{name}-columns", (None,), 0, 2 * rows).max(initial=rows - 1) + 1
+    return _load_sparse(folder, name, rows, int(width))
+
+
+def save_space(folder: Folder, space: Space) -> None:
+    save_matrix(folder, "vectors" if isinstance(space, DenseSpace) else "base", space.base)
+    if isinstance(space, SparseSpace):
+        folder.save("neighbours", space.neighbours)
+        folder.save("lengths", space.lengths)
+
+
+def load_space(folder: Folder, rows: int, width: int, neighbour_weight: float) -> Space:
+    if folder.has("vectors"):
+        return DenseSpace(_numbers(folder, "vectors", (rows, width)))
+    base = _load_sparse(folder, "base", rows, width)
+    neighbours = folder.indices("neighbours", (rows, None), -1, rows)
+    return SparseSpace(base, neighbours, neighbour_weight, _numbers(folder, "lengths", (rows,)))

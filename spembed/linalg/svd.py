@@ -1,0 +1,93 @@
+"""Truncated SVD: randomised, fitted on the commonest rows, then applied to all of them."""
+
+import numpy as np
+
+from spembed import progress
+from spembed.arrays import Array, slices, unit_rows
+from spembed.compute.runner import Runner
+from spembed.linalg import products
+from spembed.linalg.products import PANEL, Operator, Product, RowBlocks, from_panels, to_panels
+from spembed.linalg.spaces import DenseSpace, Space, without_empty_rows
+from spembed.parts import Part
+
+_NEGLIGIBLE = 1e-6
+
+
+class Fitting(Part):
+    fit_rows: int = 10_000
+    power_iterations: int = 2
+    oversampling: int = 10
+
+
+_USUAL = Fitting()
+
+
+def _spectrum(gram: Array) -> tuple[Array, Array]:
+    """Eigenvalues and vectors, largest first, without those that are rounding noise."""
+    values, vectors = np.linalg.eigh((gram + gram.T) / 2)
+    kept = np.flatnonzero(values > max(values[-1] * _NEGLIGIBLE, 0))[::-1]
+    return values[kept], vectors[:, kept]
+
+
+def _orthonormal(matrix: Array, runner: Runner) -> Array:
+    """A basis of the columns' span, from their Gram matrix in float64: much faster than QR."""
+    precise = matrix.astype(np.float64)
+    gram = products.inner(precise, precise, runner)
+    # The ridge keeps the factor finite where columns depend on each other; those fade to zero.
+    gram[np.diag_indices_from(gram)] += np.trace(gram) * 1e-13 + 1e-30
+    factor = np.linalg.inv(np.linalg.cholesky(gram)).T
+    return products.matmul(matrix, factor.astype(np.float32), runner)
+
+
+def truncated_svd(
+    matrix: Operator, dimensions: int, runner: Runner, fitting: Fitting = _USUAL
+) -> tuple[Array, Array]:
+    """U @ S for all rows, and S. There are fewer dimensions if the rank is lower."""
+    rows, columns = matrix.shape
+    fitted = min(rows, max(fitting.fit_rows, 2 * dimensions))
+    width = -(-(dimensions + fitting.oversampling) // PANEL) * PANEL
+    runner.require(4 * width * (rows + max(rows, columns) + 4 * fitted), "the SVD")
+    exact = fitted <= width
+    basis = np.eye(fitted, dtype=np.float32)[:, :width] if exact else None
+    if basis is None:
+        basis = np.random.default_rng(0).standard_normal((fitted, width), np.float32)
+    iterations = 0 if exact else fitting.power_iterations
+    with progress.task("Reducing dimensions", (iterations + 1) * width, "columns") as advance:
+        for _ in range(iterations):
+            spread = matrix.transposed_times(to_panels(basis), runner)
+            basis = _orthonormal(from_panels(matrix.times(spread, fitted, runner)), runner)
+            del spread
+            advance(width)
+        image = matrix.times(matrix.transposed_times(to_panels(basis), runner), rows, runner)
+        advance(width)
+    used = basis.shape[1]
+    squares, rotation = _spectrum(
+        products.inner(basis, from_panels(image[:, :fitted])[:, :used], runner)
+    )
+    singular = np.sqrt(squares[:dimensions])
+    rotation = (rotation[:, :dimensions] / singular).astype(np.float32)
+    out = np.zeros((rows, max(1, len(singular))), np.float32)
+
+    def rotate(part: slice) -> None:
+        out[part, : len(singular)] = from_panels(image[:, part])[:, :used] @ rotation
+
+    runner.each(rotate, slices(rows, 2048))
+    return out, singular.astype(np.float32) if len(singular) else np.ones(1, np.float32)
+
+
+def project(space: Space, dimensions: int, runner: Runner, fitting: Fitting = _USUAL) -> DenseSpace:
+    """The space in at most `dimensions` dense ones."""
+    if isinstance(space, DenseSpace):
+        if dimensions >= space.shape[1]:
+            return space
+        fitted = space.base[: fitting.fit_rows]
+        axes = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, : -dimensions - 1 : -1]
+        reduced = products.matmul(space.base, axes.astype(np.float32), runner)
+        return DenseSpace(unit_rows(without_empty_rows(reduced)))
+    rows = space.shape[0]
+    parts = space.blocks(rows)
+    mixers = [space.mixer(np.arange(part.start, part.stop)) for part in parts]
+    mixer = RowBlocks((rows, rows), [*(part.start for part in parts), rows], mixers.__getitem__)
+    whole = Product(mixer, RowBlocks.of(space.base))
+    reduced = truncated_svd(whole, dimensions, runner, fitting)[0]
+    return DenseSpace(unit_rows(without_empty_rows(reduced)))

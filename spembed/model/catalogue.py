@@ -1,0 +1,129 @@
+"""Where a workspace's models lie, and what they are called."""
+
+import itertools
+import os
+import re
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from spembed.errors import SpembedError, shown
+from spembed.model.folder import remove_model
+from spembed.model.record import RECORD, read_model_record
+from spembed.options import PathLike
+from spembed.progress import log
+from spembed.store.manifest import MANIFEST, read_manifest
+
+MODELS = "models"
+_NAME = re.compile(r"\w[\w.+=@ -]{0,99}")
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    recipe: str
+    vocabulary: int
+    dimensions: int
+    settings: dict[str, Any]
+    path: str
+    latest: bool
+
+
+def is_path(name: PathLike) -> bool:
+    return not isinstance(name, str) or "/" in name or os.sep in name
+
+
+def model_path(workdir: Path, name: PathLike) -> Path:
+    """Where a model of this name goes. A name with a slash is the path of a folder."""
+    if is_path(name):
+        return Path(name)
+    if not _NAME.fullmatch(str(name)):
+        raise SpembedError(
+            f"--name {shown(name)} cannot name a model. Use up to 100 letters, digits, dots and "
+            "dashes, or the path of a folder, like ./my-model."
+        )
+    return workdir / MODELS / name
+
+
+def _saved(workdir: Path) -> list[Path]:
+    """The models' folders, oldest first."""
+    records = sorted(
+        (workdir / MODELS).glob(f"*/{RECORD}"), key=lambda file: file.stat().st_mtime_ns
+    )
+    return [file.parent for file in records]
+
+
+def find_model(workdir: Path, name: PathLike | None, *, only_inside: bool = False) -> Path:
+    """The folder of a model that exists: by default, the one built last.
+
+    A bare name may be a folder here too, unless it is looked for `only_inside` the workspace.
+    """
+    if name is not None and is_path(name):
+        if not Path(name).is_dir():
+            raise SpembedError(f"There is no model folder {name}. Check the path.")
+        return Path(name)
+    last = read_manifest(workdir).last_model
+    saved = _saved(workdir)
+    if name is None:
+        choices = [*([workdir / last] if last else []), *saved[-1:]]
+    else:
+        choices = [model_path(workdir, name)] if name != "." else []
+        choices += [] if only_inside else [Path(name)]
+    for path in choices:
+        if (path / RECORD).exists():
+            return path
+    if not saved:
+        wanted = "no model" if name is None else f"no model {shown(name)}, and no other,"
+        raise SpembedError(
+            f"There is {wanted} in the workspace {workdir}. Run `spembed build CORPUS` first, or "
+            "give the right --workdir."
+        )
+    names = ", ".join(path.name for path in saved)
+    raise SpembedError(f"There is no model {shown(name)} in {workdir}. Choose from: {names}.")
+
+
+def free_name(workdir: Path, wanted: str, fingerprint: str) -> str:
+    """A name that replaces no model, unless that was built from the very same inputs."""
+    for name in itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2))):
+        path = workdir / MODELS / name
+        try:
+            if path.is_file():
+                continue
+            if not (path / RECORD).exists() or read_model_record(path).fingerprint == fingerprint:
+                break
+        except SpembedError:
+            continue
+    return name
+
+
+def list_models(workdir: Path) -> list[ModelInfo]:
+    read_manifest(workdir)
+    saved = _saved(workdir)
+    latest = find_model(workdir, None) if saved else None
+    models = []
+    for path in saved:
+        try:
+            record = read_model_record(path)
+        except SpembedError as error:
+            log.warning("%s", error)
+            continue
+        sizes, settings = (record.vocabulary, record.dimensions), record.built_with
+        models.append(
+            ModelInfo(path.name, settings["recipe"], *sizes, settings, str(path), path == latest)
+        )
+    return models
+
+
+def remove(workdir: Path, name: PathLike) -> None:
+    """Delete a model's own files. Anything else in its folder stays."""
+    from spembed.compute.runner import Runner
+    from spembed.store.transaction import transaction
+
+    path = find_model(workdir, name, only_inside=True)
+    with transaction(workdir, Runner()) if (workdir / MANIFEST).exists() else nullcontext():
+        if not (path / RECORD).exists():
+            raise SpembedError(f"{path} is not a spembed model, so nothing was removed.")
+        remove_model(path)
+    if path.exists():
+        log.info("Left %s in place: it holds files that spembed did not write.", path)

@@ -1,0 +1,157 @@
+"""A model as the rest of the package sees it, and the mixture of two."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from spembed.arrays import Array, best_first, unit_rows
+from spembed.errors import SpembedError
+from spembed.linalg.saving import load_compressed, load_space
+from spembed.linalg.spaces import Space
+from spembed.model.folder import SavedModel
+from spembed.model.lookup import Lookup
+from spembed.options import check_number
+
+# Words to add up, each with its weight.
+WordSum: TypeAlias = Sequence[tuple[str, float]]
+
+# Stored opposites below this score are doubtful: a thesaurus avoids them, `antonyms` omits them.
+SURE_OPPOSITE = 0.5
+
+
+class Scorer(ABC):
+    words: list[str]
+    lookup: Lookup
+
+    @abstractmethod
+    def cosines(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        """The similarity of each pair of known words."""
+
+    @abstractmethod
+    def scores(self, sums: Sequence[WordSum]) -> Array:
+        """For each sum, every row's similarity to it."""
+
+    def has(self, word: object) -> bool:
+        return self.lookup.find(word) is not None
+
+    def rows(self, words: Iterable[str]) -> Array:
+        return np.array([self.lookup.row(word) for word in words], np.int64)
+
+    def cosines_or_zero(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        known = [i for i, pair in enumerate(pairs) if all(map(self.has, pair))]
+        cosines = np.zeros(len(pairs), np.float32)
+        cosines[known] = self.cosines([pairs[i] for i in known])
+        return cosines
+
+    def best(self, scores: Array, top: int) -> list[tuple[str, float]]:
+        """The words with the highest scores, less those at -inf and at exactly 0."""
+        best = best_first(scores, check_number("top", top, 1, np.inf, whole=True))
+        best = best[np.isfinite(scores[best]) & (scores[best] != 0)]
+        return [(self.words[row], min(1.0, float(scores[row]))) for row in best]
+
+
+class Model(Scorer):
+    """`forms` are the pooled forms, their rows and their counts."""
+
+    def __init__(
+        self, words: list[str], space: Space, saved: SavedModel | None = None, name: str = ""
+    ) -> None:
+        self.words, self.space, self.saved, self.name = words, space, saved, name
+        self.forms: tuple[list[str], Array, Array] = [], np.empty(0, int), np.empty(0, int)
+        if saved:
+            forms = saved.files.load_strings("forms")
+            rows = saved.files.indices("form_rows", (len(forms),), 0, len(words))
+            self.forms = forms, rows, saved.files.array("form_counts", (np.int64,), (len(forms),))
+        pooled = dict(zip(self.forms[0], self.forms[1].tolist(), strict=True))
+        keep_case = saved.record.keep_case if saved else None
+        self.lookup = Lookup(words, pooled, keep_case, _why_unknown(saved))
+        self._tables: dict[str, tuple[Array, Array, Array]] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self.saved:  # Its arrays are views of the saved files, which are pickled once.
+            return _from_saved, (self.saved, self.name)
+        return Model, (self.words, self.space, None, self.name)
+
+    def vectors(self, words: Iterable[str]) -> Array:
+        return self.space.rows(self.rows(words))
+
+    def cosines(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        rows = self.rows(word for pair in pairs for word in pair)
+        return self.space.cosines(rows[0::2], rows[1::2])
+
+    def scores(self, sums: Sequence[WordSum]) -> Array:
+        totals = np.zeros((len(sums), self.space.shape[1]), np.float32)
+        for total, terms in zip(totals, sums, strict=True):
+            total += np.array([weight for _, weight in terms]) @ self.vectors(w for w, _ in terms)
+        return self.space.scores(unit_rows(totals))
+
+    def evidence(self, purpose: str) -> SavedModel:
+        if self.saved is None:
+            raise SpembedError(
+                f"{purpose} needs a model that spembed built; {self.name} holds only vectors."
+            )
+        return self.saved
+
+    def related(self, relation: str, row: int) -> tuple[Array, Array]:
+        """The rows that may stand in a relation to a row, and their scores."""
+        if relation not in self._tables:
+            files, size = self.evidence(f"Finding {relation}").files, len(self.words)
+            self._tables[relation] = load_compressed(files, relation, size, size)
+        scores, columns, pointers = self._tables[relation]
+        return columns[pointers[row] : pointers[row + 1]], scores[pointers[row] : pointers[row + 1]]
+
+    def opposites(self, row: int, top: int) -> list[tuple[str, float]]:
+        rows, scores = self.related("opposites", row)
+        sure = np.zeros(len(self.words), np.float32)
+        sure[rows] = scores * (scores >= SURE_OPPOSITE)
+        return self.best(sure, top)
+
+
+class Mixture(Scorer):
+    def __init__(self, ours: Scorer, other: Scorer, gamma: float) -> None:
+        self.ours, self.other, self.gamma = ours, other, gamma
+        self.words, self.lookup = ours.words, ours.lookup
+
+    def has(self, word: object) -> bool:
+        return self.ours.has(word) or self.other.has(word)
+
+    def cosines(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        self.rows(word for pair in pairs for word in pair if not self.has(word))  # Raises for any.
+        ours, other = (model.cosines_or_zero(pairs) for model in (self.ours, self.other))
+        return self.gamma * ours + (1 - self.gamma) * other
+
+    @cached_property
+    def _other_rows(self) -> Array:
+        rows = map(self.other.lookup.find, self.words)
+        return np.array([-1 if row is None else row for row in rows])
+
+    def scores(self, sums: Sequence[WordSum]) -> Array:
+        known = [[term for term in terms if self.other.has(term[0])] for terms in sums]
+        other = self.other.scores(known)[:, self._other_rows] * (self._other_rows >= 0)
+        return self.gamma * self.ours.scores(sums) + (1 - self.gamma) * other
+
+
+def _why_unknown(saved: SavedModel | None) -> str:
+    if saved is None:
+        return "The vector file does not list it."
+    least, most = saved.record.settings["min_count"], saved.record.settings["max_words"]
+    reason = f"be among the {most:,} commonest (--max-words)" if most else "stand in a pattern"
+    return (
+        f"A word must reach --min-count {least} and {reason}; several words need --terms or "
+        "--phrases. Try another word, or build with more text."
+    )
+
+
+def _from_saved(saved: SavedModel, name: str) -> Model:
+    record, words = saved.record, saved.files.load_strings("words")
+    saved.files.require("words", len(words) == record.vocabulary)
+    space = load_space(saved.files, len(words), record.dimensions, record.neighbour_weight)
+    return Model(words, space, saved, name)
+
+
+def open_model(path: Path) -> Model:
+    return _from_saved(SavedModel.open(path), path.resolve().name)

@@ -1,0 +1,1 @@
+"""Each relation is a named sparse table of scores between words."""

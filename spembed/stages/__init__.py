@@ -1,0 +1,1 @@
+"""The declared stages from text to counts."""

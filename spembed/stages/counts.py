@@ -1,0 +1,186 @@
+"""The stages from a corpus and its patterns to counts."""
+
+from dataclasses import replace
+from functools import cached_property
+from importlib import metadata
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.corpus import lexicon as pooling
+from spembed.corpus import phrases
+from spembed.corpus.lexicon import Lexicon, build_lexicon
+from spembed.corpus.multiword import Text, find_multiwords, open_multiwords
+from spembed.corpus.spelling import fold_entry
+from spembed.counting.evidence import Evidence
+from spembed.counting.matcher import Matcher
+from spembed.counting.pairs import PairCounts, count_pairs
+from spembed.discovery.selection import NoPatternError
+from spembed.errors import SpembedError, shown
+from spembed.files.storage import Folder
+from spembed.languages import UNKNOWN
+from spembed.parts import Part
+from spembed.patterns import ANTONYM, BUILT_IN_ROLES, CONTRAST, LIST, SYMMETRIC, Pattern
+from spembed.progress import log
+from spembed.stages.reading import Reading
+from spembed.store.stage import Stage, constants_of
+
+# What one distinct (pattern, ordered pair) costs while the matrices are made from it.
+_BYTES_PER_PAIR = 60
+
+
+class PatternChoice(Part):
+    """The patterns `given`, or else discovered, and the roles whose counts shape the vectors."""
+
+    given: tuple[Pattern, ...] | None = None
+    roles: tuple[str, ...] = (SYMMETRIC, ANTONYM)
+    weighed: tuple[str, ...] = ()
+    required: bool = True
+
+
+class WordChoice(Part):
+    """Which words get a row. With `only_joined`, those that stand in no pattern drop out."""
+
+    lemmas: bool = True
+    min_count: int | None = None
+    max_words: int | None = None
+    phrases: bool = False
+    terms: tuple[str, ...] = ()
+    only_joined: bool = False
+
+
+def default_min_count(words: int) -> int:
+    """2 for a tiny text, about 5 at ten million words and 20 at a hundred million."""
+    return max(2, min(100, round(20 * (words / 1e8) ** 0.6)))
+
+
+class Counts:
+    """What blocks, steps and relations are made from. Each is computed when first asked for."""
+
+    def __init__(
+        self, reading: Reading, patterns: PatternChoice, words: WordChoice, *, is_new: bool = False
+    ) -> None:
+        self.reading, self.runner, self.open = reading, reading.runner, reading.held.open
+        self.vocabulary, self.language = reading.vocabulary, reading.language
+        self.size = self.vocabulary.totals[0]
+        self.min_count = words.min_count or default_min_count(self.size)
+        self.choice = replace(words, min_count=self.min_count)
+        self.used_roles = {*patterns.roles, *patterns.weighed}
+        try:
+            given = patterns.given or reading.patterns(is_new=is_new, lemmas_next=words.lemmas)
+        except NoPatternError:
+            if patterns.required:
+                raise
+            given = self.language.with_role(ANTONYM)
+        self.patterns = self._complete(list(given), patterns.weighed)
+        self.terms = [fold_entry(term, keep_case=self.vocabulary.keep_case) for term in words.terms]
+
+    def _complete(self, given: list[Pattern], relations: tuple[str, ...]) -> list[Pattern]:
+        """The given patterns, and the language's for the roles that they lack."""
+        roles = {pattern.role for pattern in given} | {SYMMETRIC, ANTONYM}
+        known = [*given, *(p for p in self.language.patterns if p.role not in roles)]
+        for relation in relations:
+            if relation in (SYMMETRIC, ANTONYM) or all(p.role != relation for p in known):
+                others = sorted({pattern.role for pattern in known} - {SYMMETRIC, ANTONYM})
+                raise SpembedError(
+                    f"--weight cannot act on {shown(relation)}. Its choices are the relations of "
+                    f"the patterns ({', '.join(others) or 'none here'}), and --beta weighs "
+                    "antonyms. Give a pattern a relation like this: `X such as Y | is-a`."
+                )
+        for role in sorted(roles - self.used_roles - set(BUILT_IN_ROLES)):
+            log.warning("The patterns marked %r are unused without --weight %s=W.", role, role)
+        return [pattern for pattern in known if pattern.role in self.used_roles | {CONTRAST, LIST}]
+
+    @cached_property
+    def _multiword_stage(self) -> Stage:
+        words = {word for p in (*self.patterns, *self.language.patterns) for word in p.words}
+        protected = sorted(words) if self.choice.phrases else None
+
+        def make(out: Folder) -> None:
+            find_multiwords(self.vocabulary, self.terms, protected, out, self.runner)
+
+        settings = self.terms, protected, constants_of(phrases)
+        return Stage("multiwords", 1, settings, [self.reading.vocabulary_stage], make)
+
+    @cached_property
+    def text(self) -> Text:
+        if not self.terms and not self.choice.phrases:
+            return Text.plain(self.vocabulary)
+        return open_multiwords(self.vocabulary, self.terms, self.open(self._multiword_stage))
+
+    @cached_property
+    def lexicon_stage(self) -> Stage:
+        language, choice = self.language, self.choice
+        code = language.code if choice.lemmas and language.code != UNKNOWN else None
+
+        def make(out: Folder) -> None:
+            lemmatize = self.reading.lemmatize if code else None
+            if choice.lemmas and not lemmatize:
+                log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
+            build_lexicon(self.text, lemmatize, self.min_count, choice.max_words).save(out)
+
+        lemmas = code and [code, metadata.version("simplemma")]
+        settings = lemmas, self.min_count, choice.max_words, constants_of(pooling)
+        return Stage("lexicon", 1, settings, [self._multiword_stage], make)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon.load(self.open(self.lexicon_stage), len(self.text.counts))
+
+    @cached_property
+    def _counted(self) -> list[tuple[str, ...]]:
+        return list(dict.fromkeys(pattern.tokens for pattern in self.patterns))
+
+    @cached_property
+    def pair_stage(self) -> Stage:
+        def make(out: Folder) -> None:
+            matcher = Matcher.compile(self._counted, self.text, self.lexicon.row_of_type)
+            pieces = count_pairs(matcher, self.runner, np.asarray, placed=True)
+            out.save_rows("pairs", pieces, np.int64, (4,))
+
+        return Stage("pairs", 1, self.patterns, [self.lexicon_stage], make)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        texts, size = [" ".join(tokens) for tokens in self._counted], len(self.lexicon.words)
+        counts = PairCounts(self.open(self.pair_stage), texts, size, np.arange(size))
+        self.runner.require(_BYTES_PER_PAIR * len(counts), f"{len(counts):,} distinct pairs")
+        if self.choice.only_joined:
+            counts = counts.among_joined_rows(
+                [p.text for p in self.patterns if p.role in self.used_roles]
+            )
+            if not len(counts.rows):
+                raise SpembedError(
+                    f"None of the patterns ({shown(', '.join(texts), 60)}) joins two words that "
+                    f"reach --min-count {self.min_count}. Lower --min-count, give patterns of the "
+                    "text's language with --patterns, or supply more text."
+                )
+        words = [self.lexicon.words[row] for row in counts.rows.tolist()]
+        facts = self.language.prefixes, self.language.facts.get("conjunction")
+        return Evidence(counts, self.patterns, words, *facts, None if self.runner.memory else {})
+
+    @property
+    def row_counts(self) -> Array:
+        """How often each word of the model occurs."""
+        return self.lexicon.counts[self.evidence.counts.rows]
+
+    def names(self) -> Array:
+        """Whether each word of the model is nearly always capitalised, where that marks a name."""
+        lexicon, vocabulary = self.lexicon, self.vocabulary
+        rows = lexicon.row_of_type[: len(vocabulary.counts)]
+        plain, total = (
+            np.bincount(rows[rows >= 0], counts[rows >= 0], len(lexicon.words))
+            for counts in (vocabulary.folder.load("uncapitalised"), vocabulary.counts)
+        )
+        is_name = (plain < 0.1 * total)[self.evidence.counts.rows]
+        # German capitalises all its nouns, and some texts everything.
+        return is_name & (is_name[:1000].mean() < 0.3)
+
+    def forms(self) -> tuple[list[str], Array, Array]:
+        """The forms pooled under the model's words, with their rows and counts."""
+        lexicon, rows = self.lexicon, self.evidence.counts.rows
+        model_row = np.full(len(lexicon.words), -1, np.int32)
+        model_row[rows] = np.arange(len(rows))
+        kept = np.flatnonzero(model_row[lexicon.form_rows] >= 0)
+        forms = [lexicon.forms[index] for index in kept]
+        return forms, model_row[lexicon.form_rows[kept]], lexicon.form_counts[kept]

@@ -1,0 +1,238 @@
+"""The stages from text to patterns, and the `patterns.txt` that the user may edit."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, replace
+from functools import cache, cached_property
+
+from spembed.compute.runner import MIB, Runner, single_threaded_blas
+from spembed.corpus import spelling, tokenizer
+from spembed.corpus.lexicon import POOLED_TYPES, lemmatizer
+from spembed.corpus.multiword import Text
+from spembed.corpus.reader import read_again, read_corpus
+from spembed.corpus.sources import Sources
+from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
+from spembed.counting.survey import survey
+from spembed.discovery import candidates, selection
+from spembed.errors import SpembedError
+from spembed.files import storage
+from spembed.files.storage import DamagedError, Folder
+from spembed.files.targets import keep_copy, write_text
+from spembed.languages import GUESS_FROM_WORDS, UNKNOWN, Language, guess_language, load_language
+from spembed.options import Corpus, ReadOptions, Site
+from spembed.patterns import ANTONYM, Pattern, PatternSummary, format_patterns, read_patterns
+from spembed.progress import log
+from spembed.store.stage import Stage, constants_of
+from spembed.store.transaction import TEXT, Transaction, transaction
+
+PATTERNS_FILE = "patterns.txt"
+LEAST_MEMORY = 100 * MIB
+
+
+class Reading:
+    """A workspace's corpus, while a command holds it."""
+
+    def __init__(self, held: Transaction) -> None:
+        self.held, self.runner, self.manifest = held, held.runner, held.manifest
+        self._unwritten_patterns: str | None = None
+
+    def _read_again(self, out: Folder) -> None:
+        if self.manifest.corpus is None:
+            raise SpembedError(
+                f"The workspace {self.held.path} has no corpus yet. Run `spembed extract-patterns "
+                "CORPUS` or `spembed build CORPUS` first, or give the right --workdir."
+            )
+        stored = [folder for folder in self.held.others(TEXT) if folder.has("text-0")]
+        if not stored:
+            raise DamagedError(self.held.path, "its corpus is gone")
+        read_again(stored[0], out, self.runner)
+
+    @property
+    def text_stage(self) -> Stage:
+        settings = self.manifest.corpus, constants_of(tokenizer)
+        return Stage(TEXT, 1, settings, (), self._read_again)
+
+    def read(self, sources: Sources, *, extend: bool = False) -> None:
+        """Make the sources the workspace's corpus, or add them to it."""
+        previous = self.held.open(self.text_stage) if extend else None
+        identity, before = sources.fingerprint() or storage.random_name(), self.manifest.corpus
+        self.manifest.corpus = storage.digest([identity, extend and before])
+        stage = replace(
+            self.text_stage, make=lambda out: read_corpus(sources, out, self.runner, previous)
+        )
+        try:
+            text = self.held.open(stage)
+        finally:
+            sources.notices.report()
+        if previous and text.load_record("corpus") == previous.load_record("corpus"):
+            self.manifest.corpus = before  # Nothing was new, so the cached stages still hold.
+        if not len(self.vocabulary.word_ids):
+            raise SpembedError(f"There are no words in {sources.describe()}. Give some text.")
+
+    @property
+    def vocabulary_stage(self) -> Stage:
+        def make(out: Folder) -> None:
+            build_vocabulary(self.held.open(self.text_stage), out, self.manifest.keep_case)
+
+        settings = self.manifest.keep_case, constants_of(spelling)
+        return Stage("vocabulary", 1, settings, [self.text_stage], make)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        folders = self.held.open(self.text_stage), self.held.open(self.vocabulary_stage)
+        return Vocabulary(*folders, self.manifest.keep_case)
+
+    @cached_property
+    def language(self) -> Language:
+        if self.manifest.language:
+            return load_language(self.manifest.language)
+        commonest = self.vocabulary.names(self.vocabulary.word_ids[:GUESS_FROM_WORDS])
+        language = load_language(guess_language(commonest))
+        if language.code == UNKNOWN:
+            log.info("Could not guess the language from the commonest words; give --language.")
+        else:
+            log.info(
+                "Language: %s (%s), guessed from the commonest words; --language overrides that.",
+                *(language.name, language.code),
+            )
+        return language
+
+    @property
+    def _threshold(self) -> float:
+        threshold = self.manifest.threshold
+        return selection.DEFAULT_THRESHOLD if threshold is None else threshold
+
+    def _discovery_inputs(self) -> list[object]:
+        return [self.manifest.corpus, self.manifest.keep_case, self.language.code, self._threshold]
+
+    @cached_property
+    def lemmatize(self) -> Callable[[str], str] | None:
+        found = lemmatizer(self.language.code)
+        return cache(found) if found else None
+
+    def _look_up_lemmas(self) -> None:
+        if self.lemmatize:
+            common = self.vocabulary.word_ids[:POOLED_TYPES]
+            list(map(self.lemmatize, self.vocabulary.commonest_spellings(common)))
+
+    def discover(self, *, lemmas_next: bool = False) -> list[PatternSummary]:
+        """Find the patterns. `patterns.txt` follows when the command commits."""
+        vocabulary, antonyms = self.vocabulary, self.language.with_role(ANTONYM)
+
+        def measure(out: Folder) -> None:
+            # Lemmas take one core whenever they are looked up, so the others should be busy then.
+            meanwhile = self._look_up_lemmas if lemmas_next else lambda: None
+            measured, lines = selection.measure_candidates(vocabulary, self.runner, meanwhile)
+            out.save("measured", measured)
+            out.save("lines", lines)
+
+        constants = constants_of(candidates, selection)
+        templates = Stage("templates", 1, constants, [self.vocabulary_stage], measure)
+        measured, lines = map(self.held.open(templates).load, ("measured", "lines"))
+        selected = selection.select_patterns(measured, lines, vocabulary, self._threshold, antonyms)
+        patterns = list(dict.fromkeys([*selected, *antonyms]))
+
+        def summarise(out: Folder) -> None:
+            rows = survey(patterns, selected, Text.plain(vocabulary), self.runner)
+            out.save_record("table", {"rows": [asdict(row) for row in rows]})
+
+        table = self.held.open(Stage("survey", 1, patterns, [templates], summarise))
+        summaries = [PatternSummary(**row) for row in table.load_record("table")["rows"]]
+        self._unwritten_patterns = format_patterns(
+            (_as_pattern(row), f"symmetry {row.symmetry:.2f}, {row.count:,} times: {row.example}")
+            for row in summaries
+        )
+        return summaries
+
+    def _file_is_users(self) -> bool:
+        file, written = self.held.path / PATTERNS_FILE, self.manifest.patterns or {}
+        return file.exists() and _checksum(file.read_bytes()) != written.get("sha256")
+
+    def patterns(self, *, is_new: bool, lemmas_next: bool) -> list[Pattern]:
+        """What `patterns.txt` says. Unless it was edited, it first follows the corpus."""
+        file, written = self.held.path / PATTERNS_FILE, self.manifest.patterns or {}
+        is_current = written.get("inputs") == self._discovery_inputs()
+        if self._file_is_users() and (is_current or not is_new):
+            log.info("Using the patterns of %s, as edited.", file)
+            return read_patterns(file)
+        return [_as_pattern(row) for row in self.discover(lemmas_next=lemmas_next)]
+
+    def commit(self) -> None:
+        if self._unwritten_patterns is not None:
+            file, content = self.held.path / PATTERNS_FILE, self._unwritten_patterns.encode()
+            if self._file_is_users():
+                keep_copy(file, content)
+            write_text(file, [self._unwritten_patterns])
+            inputs = self._discovery_inputs()
+            self.manifest.patterns = {"sha256": _checksum(content), "inputs": inputs}
+        self.held.commit()
+
+
+def _as_pattern(row: PatternSummary) -> Pattern:
+    return Pattern(tuple(row.pattern.split(" ")), row.role)
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+@contextmanager
+def hold(
+    site: Site,
+    corpus: Corpus | None,
+    options: ReadOptions,
+    *,
+    extend: bool = False,
+    memory: int = 0,
+) -> Iterator[Reading]:
+    """Hold a workspace, with `corpus` read into it. The work ahead needs `memory` bytes."""
+    runner = Runner.create(site.jobs, site.memory)
+    runner.require(max(memory, LEAST_MEMORY), "this recipe" if memory else "reading text")
+    if corpus is None and (options.encoding or options.field or options.unwrap):
+        raise SpembedError(
+            "--encoding, --field and --unwrap act on text as it is read. Give the CORPUS too."
+        )
+    sources = None if corpus is None else Sources(corpus, options, site.path)
+    language = load_language(options.language).code if options.language else None
+    with transaction(site.path, runner) as held, single_threaded_blas(), ExitStack() as stack:
+        manifest = held.manifest
+        if sources and not extend:  # A new corpus starts from the defaults.
+            manifest.keep_case, manifest.language, manifest.threshold = False, None, None
+        manifest.language = language or manifest.language
+        if options.keep_case is not None:
+            manifest.keep_case = bool(options.keep_case)
+        if options.threshold is not None:
+            manifest.threshold = options.threshold
+        if site.scheduler:
+            from spembed.compute.cluster import connect
+
+            cluster = stack.enter_context(connect(site.scheduler, held.draft().path))
+            held.runner = replace(held.runner, cluster=cluster)
+        reading = Reading(held)
+        if sources:
+            reading.read(sources, extend=extend)
+        yield reading
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """The corpus's running and distinct words, its language, and the patterns found."""
+
+    words: int
+    vocabulary: int
+    language: str
+    patterns: list[PatternSummary]
+
+
+def extract_patterns(site: Site, corpus: Corpus, options: ReadOptions) -> Extraction:
+    with hold(site, corpus, options) as reading:
+        found = reading.discover()
+        reading.commit()
+        return Extraction(*reading.vocabulary.totals, reading.language.code, found)
+
+
+def add(site: Site, corpus: Corpus, options: ReadOptions) -> int:
+    with hold(site, corpus, options, extend=True) as reading:
+        reading.commit()
+        return reading.vocabulary.totals[0]

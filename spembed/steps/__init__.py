@@ -1,0 +1,1 @@
+"""Each step turns a space into a better one."""

@@ -1,0 +1,57 @@
+"""Writers of one folder take turns."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+from spembed.files.storage import discard, draft_beside
+from spembed.progress import log
+
+_POLL_SECONDS = 0.05
+
+
+def attempt(file: Path) -> BaseFileLock | None:
+    """The lock, if it can be had at once."""
+    lock = FileLock(file)
+    while True:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=0)
+        except FileNotFoundError:
+            continue
+        except (OSError, NotImplementedError) as error:
+            if getattr(error, "filename", None):  # The file is at fault, and not the locking.
+                raise
+            return None
+        if file.exists():
+            return lock
+        lock.release()  # Its last holder removed it meanwhile, so it excludes nobody.
+
+
+def _can_lock(file: Path) -> bool:
+    """Whether a lock that nobody else knows can be had. Some file systems have none."""
+    probe = draft_beside(file)
+    if lock := attempt(probe):
+        lock.release()
+    discard(probe)
+    return lock is not None
+
+
+@contextmanager
+def locked(file: Path) -> Iterator[None]:
+    """The holder may remove the file and its folder: whoever waits makes them again."""
+    lock = attempt(file)
+    if not lock and _can_lock(file):
+        log.info("Waiting for another command that is writing to %s.", file.parent)
+        while not (lock := attempt(file)):
+            time.sleep(_POLL_SECONDS)
+    if not lock:
+        log.warning("%s cannot be locked, so run only one command there at a time.", file.parent)
+    try:
+        yield
+    finally:
+        if lock:
+            lock.release()

@@ -1,0 +1,1 @@
+"""What is made from a model: explanations, thesauri, exports, reports and tunings."""

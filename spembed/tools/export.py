@@ -1,0 +1,163 @@
+"""Write vectors in other tools' formats."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from spembed.arrays import Array, slices
+from spembed.errors import SpembedError, import_extra, unknown_choice
+from spembed.files.tables import as_text_cell
+from spembed.files.targets import check_parent, draft_folder, is_stream, keep_copy, target_file
+from spembed.model.scorers import Model
+from spembed.options import MAX_DIMENSIONS, check_number
+from spembed.progress import log
+
+DEFAULT_DIMENSIONS = 300
+MAX_SPARSE_ENTRIES = 500_000_000
+
+
+def export_keys(model: Model) -> tuple[list[str], Array]:
+    """Each lemma, then each form that reaches --min-count, with its row. No key holds a space."""
+    forms, rows, counts = model.forms
+    common = np.flatnonzero(
+        counts >= (model.saved.record.settings["min_count"] if model.saved else 0)
+    )
+    entries = [*enumerate(model.words), *((rows[i], forms[i]) for i in common)]
+    keyed: dict[str, int] = {}
+    for row, word in entries:
+        keyed.setdefault("_".join(word.split()) or "_", row)
+    return list(keyed), np.array(list(keyed.values()))
+
+
+def dense_matrix(model: Model, dim: int | None) -> Array:
+    if dim is None and not model.space.axes_are_words:
+        return model.space.base
+    from spembed.compute.runner import Runner, single_threaded_blas
+    from spembed.linalg.svd import project
+
+    wanted = DEFAULT_DIMENSIONS if dim is None else dim
+    wanted = check_number("dim", wanted, 1, MAX_DIMENSIONS, whole=True)
+    with single_threaded_blas():
+        matrix = project(model.space, wanted, Runner.create()).base
+    if model.space.axes_are_words:
+        log.info(
+            "The model is sparse, so it was projected to %d dimensions, which changes its "
+            "similarities. The format scipy keeps them exactly.",
+            matrix.shape[1],
+        )
+    return matrix
+
+
+def _number_lines(matrix: Array, rows: Array, separator: str) -> Iterator[str]:
+    template = separator.join(["%.6g"] * matrix.shape[1]) + "\n"
+    return (template % tuple(matrix[row].tolist()) for row in rows)
+
+
+def _glove(path: Path, keys: list[str], rows: Array, matrix: Array, header: str = "") -> None:
+    with target_file(path) as out:
+        out.write(header.encode())
+        for key, numbers in zip(keys, _number_lines(matrix, rows, " "), strict=True):
+            out.write(f"{key} {numbers}".encode())
+
+
+def _word2vec(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
+    _glove(path, keys, rows, matrix, f"{len(keys)} {matrix.shape[1]}\n")
+
+
+def _word2vec_binary(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
+    with target_file(path) as out:
+        out.write(f"{len(keys)} {matrix.shape[1]}\n".encode())
+        for key, row in zip(keys, rows, strict=True):
+            out.write(key.encode() + b" " + matrix[row].astype("<f4").tobytes() + b"\n")
+
+
+@contextmanager
+def _with_labels(path: Path, ending: str, lines: list[str]) -> Iterator[BinaryIO]:
+    """Write a file, and its rows' words beside it under a name that the user did not choose."""
+    labels, content = path.with_name(path.stem + ending), "\n".join([*lines, ""]).encode()
+    if not path.exists():  # Then no earlier export wrote a file of that name.
+        keep_copy(labels, content)
+    with target_file(labels) as words, target_file(path) as numbers:
+        words.write(content)
+        words.flush()
+        yield numbers
+    log.info("The rows' words are in %s.", labels)
+
+
+def _projector(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
+    with _with_labels(path, ".metadata.tsv", list(map(as_text_cell, keys))) as numbers:
+        numbers.writelines(line.encode() for line in _number_lines(matrix, rows, "\t"))
+
+
+def _spacy(path: Path, keys: list[str], rows: Array, matrix: Array, language: str) -> None:
+    spacy = import_extra("spacy", "spacy", "The format spacy")
+    if path.is_file() or (any(path.glob("*")) and not (path / "vocab" / "key2row").exists()):
+        raise SpembedError(f"{path} exists and is no spaCy folder. Give the name of a new folder.")
+    try:
+        pipeline = spacy.blank(language)
+    except ImportError:
+        pipeline = spacy.blank("xx")
+    pipeline.vocab.vectors = spacy.vectors.Vectors(
+        strings=pipeline.vocab.strings, data=np.array(matrix)
+    )
+    for key, row in zip(keys, rows.tolist(), strict=True):
+        pipeline.vocab.vectors.add(pipeline.vocab.strings.add(key), row=row)
+    with draft_folder(path) as scratch:
+        draft = scratch / "pipeline"
+        pipeline.to_disk(draft)
+        if not path.exists():
+            draft.rename(path)
+            return
+        for file in [file for file in draft.rglob("*") if file.is_file()]:
+            target = path / file.relative_to(draft)  # Other files in the folder stay.
+            target.parent.mkdir(exist_ok=True)
+            file.replace(target)
+
+
+def _scipy(model: Model, path: Path) -> tuple[int, int]:
+    from scipy import sparse
+
+    space, (keys, rows) = model.space, export_keys(model)
+    blocks, entries = [], 0
+    for part in slices(len(rows), 1024):
+        blocks.append(space.sparse_rows(rows[part]))
+        if (entries := entries + blocks[-1].nnz) > MAX_SPARSE_ENTRIES:
+            raise SpembedError(
+                f"The smoothed matrix has over {MAX_SPARSE_ENTRIES:,} entries. Build with fewer "
+                "--neighbours, or export a dense format."
+            )
+    matrix = sparse.vstack(blocks, format="csr")
+    with _with_labels(path, ".vocabulary.txt", keys) as numbers:
+        sparse.save_npz(numbers, matrix, compressed=False)
+    return matrix.shape
+
+
+_FILE_WRITERS: dict[str, Callable[[Path, list[str], Array, Array], None]] = {
+    "word2vec": _word2vec,
+    "word2vec-binary": _word2vec_binary,
+    "glove": _glove,
+    "projector": _projector,
+}
+FORMATS = (*_FILE_WRITERS, "spacy", "scipy")
+
+
+def export(model: Model, path: Path, format: str | None, dim: int | None) -> tuple[int, int]:
+    format = format or {".bin": "word2vec-binary", ".npz": "scipy"}.get(path.suffix, "word2vec")
+    if format not in FORMATS:
+        raise unknown_choice("format", format, FORMATS)
+    check_parent(path)
+    if is_stream(path) and format in ("projector", "spacy", "scipy"):
+        raise SpembedError(f"The format {format} is several files. Give a name other than {path}.")
+    if format == "scipy":
+        if dim is not None:
+            raise SpembedError(f"The format scipy is not projected. Leave out --dim {dim}.")
+        return _scipy(model, path)
+    matrix, (keys, rows) = dense_matrix(model, dim), export_keys(model)
+    if format == "spacy":
+        _spacy(path, keys, rows, matrix, model.saved.record.language if model.saved else "xx")
+    else:
+        _FILE_WRITERS[format](path, keys, rows, matrix)
+    return len(keys), matrix.shape[1]

@@ -1,0 +1,159 @@
+"""The object that users query. Heavy modules load on first use, to keep a cold query quick."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from spembed.arrays import Array, unit_rows
+from spembed.errors import SpembedError, UnknownWordError, import_extra
+from spembed.linalg.spaces import Space, space_of
+from spembed.model.folder import SavedModel
+from spembed.model.queries import Similarities, Words, behind, word_list
+from spembed.model.scorers import SURE_OPPOSITE, Mixture, Model, open_model
+from spembed.options import PathLike, check_number
+
+if TYPE_CHECKING:
+    from spembed.tools.explain import Explanation
+
+DEFAULT_GAMMA = 0.8
+
+
+class Vectors(Similarities[Model]):
+    """Word vectors of unit length. Get them from `build`, `load` or a `Workspace`."""
+
+    def __init__(
+        self, words: list[str], space: Space, saved: SavedModel | None = None, name: str = ""
+    ) -> None:
+        super().__init__(Model(words, space, saved, name))
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"<Vectors {self.name!r}: {len(self):,} words, {self.vector_size:,} dimensions>"
+
+    def __deepcopy__(self, memo: object) -> "Vectors":
+        return self  # Nothing changes a model, and scikit-learn's `clone` would copy it all.
+
+    @property
+    def vector_size(self) -> int:
+        """The number of dimensions. A sparse model has at least one for each word."""
+        return self._model.space.shape[1]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the model was built with; empty for vectors from a file."""
+        return self._model.saved.record.built_with if self._model.saved else {}
+
+    def __getitem__(self, words: Words | int | Iterable[int]) -> Array:
+        """The vector of a word or a row's number, or a row for each of several."""
+        is_one = isinstance(words, str) or not isinstance(words, Iterable)
+        keys: Any = [words] if is_one else words
+        rows = self._model.vectors(map(self._word, keys))
+        return rows[0] if is_one else rows
+
+    def _word(self, key: Any) -> str:
+        if not isinstance(key, Integral):
+            return key
+        if not -len(self) <= int(key) < len(self):
+            raise UnknownWordError(f"There is no row {key}. Give 0 to {len(self) - 1}, or a word.")
+        return self.index_to_key[key]
+
+    def antonyms(self, word: str, topn: int = 10) -> list[tuple[str, float]]:
+        """A word's opposites, best first, with scores from 0 to 1. Often there are none."""
+        return self._model.opposites(self._model.lookup.row(word), topn)
+
+    def expand(
+        self, seeds: Words, against: Words | None = None, topn: int = 50
+    ) -> list[tuple[str, float]]:
+        """Grow a lexicon: words like the seeds, and unlike the words `against` them."""
+        liked, disliked = word_list(seeds), word_list(against)
+        if not liked:
+            raise SpembedError("expand got no seed. Give at least one word.")
+        scores = self[liked].mean(axis=0)[None]
+        scores = self._model.space.scores(scores)[0]
+        if disliked:
+            scores -= np.maximum(self._model.space.scores(self[disliked].mean(axis=0)[None])[0], 0)
+        scores[self._model.rows(liked + disliked)] = 0
+        for row in self._model.rows(liked) if self._model.saved else ():
+            opposed, sureness = self._model.related("opposites", row)
+            scores[opposed[sureness >= SURE_OPPOSITE]] = 0
+        return self._model.best(np.maximum(scores, 0), topn)
+
+    def explain(self, first: str, second: str, examples: int = 3) -> "Explanation":
+        """The counts, sentences and neighbours behind a similarity."""
+        from spembed.tools.explain import explain
+
+        return explain(
+            self._model, first, second, check_number("examples", examples, 0, 100, whole=True)
+        )
+
+    def thesaurus(
+        self,
+        words: Iterable[str] | None = None,
+        *,
+        threshold: float | None = None,
+        topn: int = 5,
+        mutual: bool = False,
+    ) -> dict[str, list[tuple[str, float]]]:
+        """Synonyms for some words or all of them, with opposites left out."""
+        from spembed.tools.thesaurus import find_synonyms
+
+        return find_synonyms(
+            self._model, None if words is None else word_list(words), threshold, topn, mutual
+        )
+
+    def export(
+        self, path: PathLike, format: str | None = None, *, dim: int | None = None
+    ) -> tuple[int, int]:
+        """Write the vectors for another tool. Returns the numbers of keys and dimensions."""
+        from spembed.tools.export import export
+
+        return export(self._model, Path(path), format, dim)
+
+    def to_gensim(self, dim: int | None = None) -> Any:
+        """gensim's KeyedVectors, with the keys that `export` writes."""
+        from spembed.tools.export import dense_matrix, export_keys
+
+        library = import_extra("gensim.models", "benchmarks", "to_gensim")
+        matrix, (keys, rows) = dense_matrix(self._model, dim), export_keys(self._model)
+        keyed = library.KeyedVectors(matrix.shape[1])
+        keyed.add_vectors(keys, matrix[rows])
+        return keyed
+
+    def save(self, path: PathLike) -> None:
+        """Save the whole model, evidence included, as a folder that `load` opens."""
+        self._model.evidence("Saving a model folder").save(Path(path))
+
+
+class JointModel(Similarities[Mixture]):
+    """gamma * cos(ours) + (1 - gamma) * cos(other). A model that lacks a word adds 0."""
+
+    def __init__(self, ours: Vectors, other: Vectors, gamma: float = DEFAULT_GAMMA) -> None:
+        super().__init__(Mixture(behind(ours), behind(other), check_number("gamma", gamma, 0, 1)))
+
+    @property
+    def gamma(self) -> float:
+        return self._model.gamma
+
+    @gamma.setter
+    def gamma(self, gamma: float) -> None:
+        self._model.gamma = check_number("gamma", gamma, 0, 1)
+
+
+def face_of(model: Model) -> Vectors:
+    vectors = Vectors.__new__(Vectors)
+    Similarities.__init__(vectors, model)
+    vectors.name = model.name
+    return vectors
+
+
+def load(path: PathLike) -> Vectors:
+    """Open a model's folder, or anyone's word2vec, GloVe or fastText `.vec` file."""
+    if Path(path).is_dir():
+        return face_of(open_model(Path(path)))
+    from spembed.model.vector_files import read_vector_file
+
+    words, matrix = read_vector_file(Path(path))
+    return Vectors(words, space_of(unit_rows(matrix)), name=str(path))

@@ -1,1 +1,0 @@
-"""The object that users query, its folder and its exports."""

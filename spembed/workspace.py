@@ -1,0 +1,159 @@
+"""The workspace as users see it. The pipeline loads only when a method needs it."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spembed.model import catalogue
+from spembed.model.catalogue import ModelInfo
+from spembed.model.queries import behind
+from spembed.options import BuildOptions, Corpus, PathLike, ReadOptions, Site
+from spembed.vectors import Vectors, face_of, load
+
+if TYPE_CHECKING:
+    from spembed.evaluation.folds import Tuning
+    from spembed.stages.reading import Extraction
+
+
+class Workspace:
+    """A folder that holds one corpus, what was computed from it, and any number of models.
+
+    `jobs` is the number of threads, `memory` a budget such as "2G", and `scheduler` the address
+    of a Dask scheduler. None of them changes a result.
+    """
+
+    def __init__(
+        self,
+        path: PathLike | None = None,
+        *,
+        jobs: int | None = None,
+        memory: str | int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        self._given = Site(path, jobs, memory, scheduler)
+        self.path: Path = self._given.path
+
+    @property
+    def _site(self) -> Site:
+        return replace(self._given, workdir=self.path)
+
+    def extract_patterns(
+        self,
+        corpus: Corpus,
+        *,
+        threshold: float = 0.15,
+        language: str | None = None,
+        keep_case: bool = False,
+        encoding: str | None = None,
+        field: str | None = None,
+        unwrap: bool = False,
+    ) -> "Extraction":
+        """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`."""
+        from spembed.stages.reading import extract_patterns
+
+        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold)
+        return extract_patterns(self._site, corpus, options)
+
+    def add(
+        self,
+        corpus: Corpus,
+        *,
+        language: str | None = None,
+        keep_case: bool | None = None,
+        encoding: str | None = None,
+        field: str | None = None,
+        unwrap: bool = False,
+    ) -> int:
+        """Extend the corpus, reading only the new text. Returns the number of words it now has."""
+        from spembed.stages.reading import add
+
+        return add(self._site, corpus, ReadOptions(encoding, field, unwrap, language, keep_case))
+
+    def build(
+        self,
+        corpus: Corpus | None = None,
+        *,
+        name: PathLike | None = None,
+        recipe: str = "sp",
+        beta: float | None = None,
+        patterns: PathLike | Sequence[str] | None = None,
+        min_count: int | None = None,
+        max_words: int | None = None,
+        neighbours: int | None = None,
+        alpha: float | None = None,
+        dim: int | None = None,
+        topic_weight: float | None = None,
+        lemmas: bool | None = None,
+        phrases: bool = False,
+        terms: PathLike | Iterable[str] | None = None,
+        weights: Mapping[str, float] | None = None,
+        threshold: float | None = None,
+        language: str | None = None,
+        keep_case: bool | None = None,
+        encoding: str | None = None,
+        field: str | None = None,
+        unwrap: bool = False,
+    ) -> Vectors:
+        """Build and save a model, from `corpus` or else the workspace's. None keeps a default."""
+        from spembed.pipeline import build_model
+        from spembed.recipes import recipe_for
+
+        choices = BuildOptions(
+            recipe=recipe, beta=beta, patterns=patterns, min_count=min_count, max_words=max_words,
+            neighbours=neighbours, alpha=alpha, dim=dim, topic_weight=topic_weight, lemmas=lemmas,
+            phrases=phrases, terms=terms, weights=weights,
+        )  # fmt: skip
+        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold)
+        return face_of(build_model(self._site, corpus, options, recipe_for(choices), name))
+
+    def tune(
+        self,
+        dataset: PathLike,
+        *,
+        recipe: str = "sp",
+        joint: Vectors | None = None,
+        folds: int = 10,
+        seed: int = 0,
+        patterns: PathLike | None = None,
+        min_count: int | None = None,
+        lemmas: bool | None = None,
+    ) -> "Tuning":
+        """Choose n, alpha and beta, and gamma for a `joint` model, by the paper's protocol."""
+        from spembed.tools.tune import tune
+
+        options = BuildOptions(recipe, patterns=patterns, min_count=min_count, lemmas=lemmas)
+        return tune(self._site, dataset, options, behind(joint) if joint else None, folds, seed)
+
+    def load(self, name: PathLike | None = None) -> Vectors:
+        """A model by name or folder; by default, the one built last."""
+        return load(catalogue.find_model(self.path, name))
+
+    def models(self) -> list[ModelInfo]:
+        """The workspace's models, oldest first."""
+        return catalogue.list_models(self.path)
+
+    def remove(self, name: PathLike) -> None:
+        """Delete a model's own files. Anything else in its folder stays."""
+        catalogue.remove(self.path, name)
+
+
+def build(
+    corpus: Corpus, *, jobs: int | None = None, memory: str | None = None, **options: Any
+) -> Vectors:
+    """Build vectors in a temporary workspace, with the options of `Workspace.build`.
+
+    The corpus is a path, a list of Path objects, or any iterable of sentences. To keep the model,
+    `save` it.
+    """
+    scratch = tempfile.mkdtemp(prefix="spembed-")
+    try:
+        vectors = Workspace(scratch, jobs=jobs, memory=memory).build(corpus, **options)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)  # The model has its files mapped.
+    if Path(scratch).exists():  # Windows keeps them as long as that lasts.
+        weakref.finalize(vectors, shutil.rmtree, scratch, ignore_errors=True)
+    return vectors

@@ -1,1 +1,0 @@
-"""The folder that caches each stage, and the pipeline that fills it."""
