@@ -25,4 +25,4 @@ with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             "count": model.explain("cats", "dogs").count,
         }
     Path("answers.json").write_text(json.dumps(answers))
-    shutil.make_archive(SAVED / f"format-{FORMAT}", "zip")
+    shutil.make_archive(str(SAVED / f"format-{FORMAT}"), "zip")
