@@ -46,7 +46,7 @@ PUBLISHED_DECILES = {
 
 def print_discovery(workspace: spembed.Workspace, files: list[Path]) -> None:
     found = workspace.extract_patterns(files)
-    paper = {pattern.text for pattern in resolve_patterns("schwartz2015")}
+    paper = {pattern.text for pattern in resolve_patterns("schwartz2015").patterns}
     rows = [
         (p.pattern, p.symmetry, f"{p.count:,}", "yes" * (p.pattern in paper))
         for p in found.patterns

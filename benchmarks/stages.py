@@ -14,6 +14,7 @@ STAGES = {
     "vocabulary": "vocabulary",
     "templates": "discovery",
     "survey": "table of patterns",
+    "pooling": "lemmas",
     "lexicon": "lemmas",
     "pairs": "counting pairs",
     "windows": "counting windows",

@@ -76,6 +76,7 @@ class ReadOptions:
     language: str | None = None
     keep_case: bool | None = None
     threshold: float | None = None
+    tokenized: bool = False
 
     def __post_init__(self) -> None:
         _check_numbers(self)
@@ -98,6 +99,7 @@ class BuildOptions:
     phrases: bool = False
     terms: PathLike | Iterable[str] | None = None
     weights: Mapping[str, float] | None = None
+    lemma_table: PathLike | Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         _check_numbers(self)

@@ -1,18 +1,28 @@
 """Patterns, and the files that list them: one to a line, as `from X to Y | antonym`."""
 
+import itertools
+import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from spembed.corpus.spelling import fold
 from spembed.corpus.tokenizer import tokenize
-from spembed.errors import SpembedError, shown
+from spembed.errors import SpembedError, shown, unknown_choice
 from spembed.files.decoding import read_lines
 from spembed.files.tables import content_lines
 
 SYMMETRIC, ANTONYM, CONTRAST, LIST = "symmetric", "antonym", "contrast", "list"
 BUILT_IN_ROLES = (SYMMETRIC, ANTONYM, CONTRAST, LIST)
 WILDCARDS = ("X", "Y")
+# Stands for any mark that ends a clause, or for the end of the line.
+CLAUSE_END = "{end}"
+CLAUSE_MARKS = (*".,;:!?)-\n", "...", "،", "؛", "؟", "।")
+FACTS = (
+    *("negating-prefixes", "conjunction", "paraphrase", "lemmas", "endings", "commonest"),
+    *("elided", "clitics", "whole", "dotless-i", "same"),
+)
 MAX_PATTERNS = 2000
 MAX_PATTERN_TOKENS = 12
 
@@ -23,6 +33,8 @@ _ROLE = re.compile(
     r'"?$',
     re.IGNORECASE,
 )
+_CHOICE = re.compile(r"\{([^{}]*\|[^{}]*)\}")
+_ELISION = re.compile(r"(\{end\}|(?<!\S)[^\W\dXY]+['’](?=\s|$|[XY]\b))")
 _HEADER = re.compile(r'"?patterns?"?(\W+(role|relation)s?\b.*)?', re.IGNORECASE)
 
 
@@ -32,6 +44,8 @@ class Pattern:
 
     tokens: tuple[str, ...]
     role: str = SYMMETRIC
+    # The line of its file, if that stands for several patterns.
+    family: str = field(default="", compare=False)
 
     @property
     def text(self) -> str:
@@ -39,7 +53,7 @@ class Pattern:
 
     @property
     def words(self) -> list[str]:
-        return [token for token in self.tokens if token not in WILDCARDS]
+        return [token for token in self.tokens if token not in (*WILDCARDS, CLAUSE_END)]
 
 
 @dataclass(frozen=True)
@@ -51,6 +65,28 @@ class PatternSummary:
     symmetry: float
     count: int
     example: str
+
+
+def _tokens(text: str, *, keep_case: bool) -> list[str]:
+    parts = enumerate(_ELISION.split(text))
+    return [
+        token
+        for number, part in parts
+        for token in ([fold(part)] if number % 2 else tokenize(part, keep_case=keep_case))
+    ]
+
+
+def _expanded(line: str) -> list[Pattern]:
+    """A pattern for each way of choosing in `{le|la|}`. Raises ValueError with the cause."""
+    parts = _CHOICE.split(line)
+    choices = [part.split("|") if number % 2 else [part] for number, part in enumerate(parts)]
+    if math.prod(map(len, choices)) > MAX_PATTERNS:
+        raise ValueError(f"stands for more than {MAX_PATTERNS:,} patterns")
+    if len(choices) == 1:
+        return [parse_pattern(line)]
+    return [
+        replace(parse_pattern(" ".join(way)), family=line) for way in itertools.product(*choices)
+    ]
 
 
 def parse_pattern(line: str) -> Pattern:
@@ -66,26 +102,41 @@ def parse_pattern(line: str) -> Pattern:
     text = text.strip().removeprefix('"').removesuffix('"') if '"' in text else text
     if "|" in text or "\t" in text.strip():
         raise ValueError("must have a single word as its role, after the bar")
-    tokens = tokenize(text, keep_case=True)
+    tokens = _tokens(text, keep_case=True)
     # Lower case serves where there are no capitals. Spanish needs them: `X y Y`.
     marks = [mark if mark in tokens else mark.lower() for mark in WILDCARDS]
     if any(tokens.count(mark) != 1 for mark in marks) or "\n" in tokens:
         raise ValueError("must have exactly one X and one Y")
     if not 3 <= len(tokens) <= MAX_PATTERN_TOKENS:
         raise ValueError(f"must have 3 to {MAX_PATTERN_TOKENS} tokens, X and Y among them")
-    lowered = tokenize(text)
-    spelled = (t.upper() if t in marks else low for t, low in zip(tokens, lowered, strict=True))
+    if set(tokens) <= {*marks, CLAUSE_END}:
+        raise ValueError("must have a word or a mark beside X, Y and {end}")
+    spelled = (token.upper() if token in marks else fold(token) for token in tokens)
     return Pattern(tuple(spelled), "antonym" if role == "antonyms" else role)
 
 
-def parse_patterns(lines: Sequence[str], name: str) -> list[Pattern]:
-    numbered = content_lines(lines, name)
+@dataclass(frozen=True)
+class PatternFile:
+    patterns: tuple[Pattern, ...]
+    facts: dict[str, str] = field(default_factory=dict)
+
+
+def parse_patterns(lines: Sequence[str], name: str) -> PatternFile:
+    numbered, facts = [], {}
+    for number, line in content_lines(lines, name):
+        found = re.fullmatch(r'"?@([a-z-]{4,})[\s,;]*(.*?)[\s",;]*', _COMMENT.sub("", line).strip())
+        if not found or {"X", "Y"} <= set(line.split()):
+            numbered.append((number, line))
+        elif found[1] in FACTS:
+            facts[found[1]] = " ".join(fold(found[2]).replace(",", " ").split())
+        else:
+            raise SpembedError(f"{name}, line {number}: {unknown_choice('fact', found[1], FACTS)}")
     # A spreadsheet's header, and any title above it.
     headers = [i for i, (_, line) in enumerate(numbered[:4]) if _HEADER.fullmatch(line.strip())]
     patterns: dict[Pattern, None] = {}
     for number, line in numbered[headers[0] + 1 if headers else 0 :]:
         try:
-            patterns[parse_pattern(line)] = None
+            patterns.update(dict.fromkeys(_expanded(line)))
         except ValueError as error:
             raise SpembedError(
                 f"{name}, line {number}: the pattern {shown(line.strip())} {error}. Write it like "
@@ -95,11 +146,11 @@ def parse_patterns(lines: Sequence[str], name: str) -> list[Pattern]:
             raise SpembedError(f"{name} has more than {MAX_PATTERNS:,} patterns. Keep fewer.")
     if not patterns:
         raise SpembedError(f"{name} holds no pattern. Write one on each line, like `X and Y`.")
-    return list(patterns)
+    return PatternFile(tuple(patterns), facts)
 
 
-def read_patterns(path: Path) -> list[Pattern]:
-    return parse_patterns(read_lines(path, "pattern file"), str(path))
+def read_patterns(path: Path, encoding: str | None = None) -> PatternFile:
+    return parse_patterns(read_lines(path, "pattern file", encoding), str(path))
 
 
 def format_patterns(annotated: Iterable[tuple[Pattern, str]]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -64,7 +65,7 @@ class Builder:
         return space, replace(recipe, steps=tuple(steps))
 
     def fingerprint(self) -> str:
-        return digest([self.counts.pair_stage.key, self.counts.language, self.recipe])
+        return digest([self.counts.pair_stage.key, self.counts.facts, self.recipe])
 
     def _pattern_records(self) -> list[PatternRecord]:
         pairs = self.counts.evidence.counts
@@ -88,6 +89,7 @@ class Builder:
         out.save("counts", self.counts.row_counts)
         out.save("rows", self.counts.evidence.counts.rows)
         out.save_strings("forms", forms)
+        out.save_strings("term_words", chain.from_iterable(self.counts.term_words().items()))
         out.save("form_rows", form_rows)
         out.save("form_counts", form_counts)
 
@@ -105,6 +107,8 @@ class Builder:
             recipe=described(applied),
             language=counts.language.code,
             keep_case=vocabulary.keep_case,
+            writing=vocabulary.writing,
+            same=counts.language.pairs("same"),
             terms=len(counts.terms),
             patterns=self._pattern_records(),
             corpus=CorpusSize(*vocabulary.totals, files),
@@ -143,7 +147,7 @@ class Builder:
         lacking = [
             f"{r} patterns" for r in (CONTRAST, LIST) if r in {*recipe.patterns.roles} - roles
         ]
-        if "prefixes" in recipe.values and not language.prefixes:
+        if "prefixes" in recipe.values and not self.ground.evidence.negating_prefixes:
             lacking.append("negating prefixes")
         if lacking:
             log.warning(

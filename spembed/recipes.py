@@ -9,8 +9,9 @@ from typing import Any
 from spembed.blocks.block import Block
 from spembed.blocks.pattern import PatternBlock, PatternRows
 from spembed.blocks.window import BagRows, TopicBlock, WindowBlock
+from spembed.corpus.terms import check_term_count
 from spembed.errors import SpembedError, unknown_choice
-from spembed.files.tables import read_word_list
+from spembed.files.tables import read_pairs, read_word_list
 from spembed.languages import PAPER_PATTERNS, resolve_patterns
 from spembed.options import BuildOptions, flag
 from spembed.parts import Part, by_size
@@ -113,7 +114,7 @@ HYBRID = Recipe(
 )
 SCHWARTZ2015 = Recipe(
     name="schwartz2015",
-    patterns=PatternChoice(given=tuple(resolve_patterns(PAPER_PATTERNS))),
+    patterns=PatternChoice(given=resolve_patterns(PAPER_PATTERNS)),
     words=WordChoice(lemmas=False, only_joined=True),
     blocks=(PatternRows(),),
     steps=(
@@ -141,7 +142,18 @@ def format_1_steps(settings: Mapping[str, Any]) -> tuple[Step, ...]:
     return (added, *own) if settings["own_weight"] else (added,)
 
 
-def recipe_for(options: BuildOptions) -> Recipe:
+def _with_lists(words: WordChoice, options: BuildOptions, encoding: str | None) -> WordChoice:
+    terms, table = () if options.terms is None else options.terms, options.lemma_table or {}
+    if isinstance(terms, str | os.PathLike):
+        terms = read_word_list(Path(terms), "term list", encoding)
+    if isinstance(table, str | os.PathLike):
+        table = read_pairs(Path(table), "lemma table", encoding)
+    listed = tuple(term.replace("_", " ") for term in terms)
+    check_term_count(len(listed))
+    return replace(words, terms=listed, lemma_table=tuple(table.items()))
+
+
+def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
     """The named recipe, changed as the options say."""
     if options.recipe not in RECIPES:
         raise unknown_choice("recipe", options.recipe, RECIPES)
@@ -150,15 +162,12 @@ def recipe_for(options: BuildOptions) -> Recipe:
     given = {name: value for name, value in given.items() if value is not None}
     if "topic_weight" in given.keys() - recipe.values.keys():
         raise SpembedError(f"--topic-weight has no part in {recipe.name}. Add --recipe hybrid.")
-    terms = options.terms or ()
-    if isinstance(terms, str | os.PathLike):
-        terms = read_word_list(Path(terms), "term list")
     recipe = recipe.changing(**given)
     patterns = replace(recipe.patterns, weighed=tuple(options.weights or ()))
     if options.patterns is not None:
-        patterns = replace(patterns, given=tuple(resolve_patterns(options.patterns)))
+        patterns = replace(patterns, given=resolve_patterns(options.patterns, encoding))
     weighed = (replace(b, weight=given.get(f"{b.name}_weight", b.weight)) for b in recipe.blocks)
-    words = replace(recipe.words, terms=tuple(term.replace("_", " ") for term in terms))
+    words = _with_lists(recipe.words, options, encoding)
     recipe = replace(recipe, patterns=patterns, words=words, blocks=tuple(weighed))
     idle = dict.fromkeys(given.keys() - recipe.values.keys(), f"another recipe than {recipe.name}")
     for step in recipe.steps:

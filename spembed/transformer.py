@@ -12,16 +12,33 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
 from spembed.arrays import Array
-from spembed.corpus.tokenizer import tokenize
 from spembed.errors import SpembedError, shown
+from spembed.formats.layout import OWN_TOKEN
 from spembed.model.queries import behind
 from spembed.vectors import Vectors, load
 
 
-def _tokens(document: object) -> list[str]:
-    if not isinstance(document, str):
-        raise SpembedError(f"The document {shown(document)} is not a string. Give only strings.")
-    return tokenize(document, keep_case=True)
+def _chunks(document: Any) -> list[str]:
+    if isinstance(document, str):
+        return document.split()
+    if isinstance(document, list | tuple | np.ndarray) and all(
+        isinstance(w, str) for w in document
+    ):
+        return [OWN_TOKEN + word for word in document]
+    raise SpembedError(
+        f"The document {shown(document)} is no text. Give strings, or lists of words."
+    )
+
+
+def _documents(given: Any) -> list[Any]:
+    """One for each row. A table must have a single column."""
+    if isinstance(given, str):
+        raise SpembedError("Give a list of documents, not one string.")
+    if len(getattr(given, "shape", ())) < 2:
+        return list(given)
+    if given.shape[1] != 1:
+        raise SpembedError(f"The table has {given.shape[1]} columns. Give only that of the text.")
+    return list(np.asarray(given)[:, 0])
 
 
 class DocumentVectorizer(TransformerMixin, BaseEstimator):
@@ -35,38 +52,45 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         self.vectors = vectors
         self.idf = idf
 
-    def _count(self, documents: Iterable[str]) -> sparse.csr_array:
-        if isinstance(documents, str):
-            raise SpembedError("Give a list of documents, not one string.")
-        listed, size = list(documents), len(self.vectors_)
-        if not any(map(_tokens, listed)):
+    def _count(self, documents: Iterable[Any]) -> sparse.csr_array:
+        listed, size = _documents(documents), len(self.vectors_)
+        if not any(map(_chunks, listed)):
             return sparse.csr_array((len(listed), size))
-        lookup = behind(self.vectors_).lookup
-        counter = CountVectorizer(analyzer=_tokens)
+        lookup, counter = behind(self.vectors_).lookup, CountVectorizer(analyzer=_chunks)
         counts = counter.fit_transform(listed)
-        rows = [lookup.find(token) for token in counter.get_feature_names_out()]
-        known = [column for column, row in enumerate(rows) if row is not None]
-        entries = np.ones(len(known)), (known, [rows[column] for column in known])
-        return sparse.csr_array(counts @ sparse.csr_array(entries, shape=(len(rows), size)))
+        places = [
+            (column, row)
+            for column, chunk in enumerate(counter.get_feature_names_out())
+            for row in (
+                [lookup.find(chunk[1:])] if chunk[0] == OWN_TOKEN else lookup.find_all(chunk)
+            )
+            if row is not None
+        ]
+        entries = np.ones(len(places)), tuple(np.array(places, np.int32).reshape(-1, 2).T)
+        return sparse.csr_array(counts @ sparse.csr_array(entries, shape=(counts.shape[1], size)))
+
+    def _fit(self, documents: Iterable[Any]) -> sparse.csr_array:
+        self.vectors_ = self.vectors if isinstance(self.vectors, Vectors) else load(self.vectors)
+        counts = self._count(documents)
+        rarity = np.log((1 + counts.shape[0]) / (1 + (counts > 0).sum(axis=0)))
+        self.weights_ = 1 + self.idf * rarity
+        return counts
+
+    def _sums(self, counts: sparse.csr_array) -> Array | sparse.csr_array:
+        sums = behind(self.vectors_).space.combine(counts @ sparse.diags_array(self.weights_))
+        return normalize(sums, copy=False) if sums.shape[0] else sums
 
     def fit(self, X: Iterable[str], y: object = None) -> "DocumentVectorizer":
-        self.vectors_ = self.vectors if isinstance(self.vectors, Vectors) else load(self.vectors)
-        self.weights_ = np.ones(len(self.vectors_))
-        if self.idf:
-            counts = self._count(X)
-            self.weights_ += np.log((1 + counts.shape[0]) / (1 + (counts > 0).sum(axis=0)))
+        self._fit(X if self.idf else [])
         return self
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Array | sparse.csr_array:
-        documents = X if isinstance(X, str) else list(X)  # A generator can be read only once.
-        return self.fit(documents).transform(documents)
+        # Not by way of `transform`, whose pandas output would carry an index that is not X's.
+        return self._sums(self._fit(X))
 
     def transform(self, X: Iterable[str]) -> Array | sparse.csr_array:
         check_is_fitted(self)
-        sums = behind(self.vectors_).space.combine(
-            self._count(X) @ sparse.diags_array(self.weights_)
-        )
-        return normalize(sums) if sums.shape[0] else sums
+        return self._sums(self._count(X))
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         check_is_fitted(self)

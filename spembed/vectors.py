@@ -64,6 +64,10 @@ class Vectors(Similarities[Model]):
         """A word's opposites, best first, with scores from 0 to 1. Often there are none."""
         return self._model.opposites(self._model.lookup.row(word), topn)
 
+    def forms(self, word: str) -> list[tuple[str, int]]:
+        """The spellings that were pooled under a word's headword, with their counts."""
+        return self._model.pooled_under(self._model.lookup.row(word))
+
     def expand(
         self, seeds: Words, against: Words | None = None, topn: int = 50
     ) -> list[tuple[str, float]]:
@@ -149,11 +153,11 @@ def face_of(model: Model) -> Vectors:
     return vectors
 
 
-def load(path: PathLike) -> Vectors:
+def load(path: PathLike, *, encoding: str | None = None) -> Vectors:
     """Open a model's folder, or anyone's word2vec, GloVe or fastText `.vec` file."""
     if Path(path).is_dir():
         return face_of(open_model(Path(path)))
     from spembed.model.vector_files import read_vector_file
 
-    words, matrix = read_vector_file(Path(path))
+    words, matrix = read_vector_file(Path(path), encoding)
     return Vectors(words, space_of(unit_rows(matrix)), name=str(path))

@@ -51,11 +51,12 @@ class Workspace:
         encoding: str | None = None,
         field: str | None = None,
         unwrap: bool = False,
+        tokenized: bool = False,
     ) -> "Extraction":
         """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`."""
         from spembed.stages.reading import extract_patterns
 
-        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold)
+        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold, tokenized)
         return extract_patterns(self._site, corpus, options)
 
     def add(
@@ -67,11 +68,16 @@ class Workspace:
         encoding: str | None = None,
         field: str | None = None,
         unwrap: bool = False,
+        tokenized: bool = False,
     ) -> int:
         """Extend the corpus, reading only the new text. Returns the number of words it now has."""
         from spembed.stages.reading import add
 
-        return add(self._site, corpus, ReadOptions(encoding, field, unwrap, language, keep_case))
+        return add(
+            self._site,
+            corpus,
+            ReadOptions(encoding, field, unwrap, language, keep_case, tokenized=tokenized),
+        )
 
     def build(
         self,
@@ -91,12 +97,14 @@ class Workspace:
         phrases: bool = False,
         terms: PathLike | Iterable[str] | None = None,
         weights: Mapping[str, float] | None = None,
+        lemma_table: PathLike | Mapping[str, str] | None = None,
         threshold: float | None = None,
         language: str | None = None,
         keep_case: bool | None = None,
         encoding: str | None = None,
         field: str | None = None,
         unwrap: bool = False,
+        tokenized: bool = False,
     ) -> Vectors:
         """Build and save a model, from `corpus` or else the workspace's. None keeps a default."""
         from spembed.pipeline import build_model
@@ -105,10 +113,12 @@ class Workspace:
         choices = BuildOptions(
             recipe=recipe, beta=beta, patterns=patterns, min_count=min_count, max_words=max_words,
             neighbours=neighbours, alpha=alpha, dim=dim, topic_weight=topic_weight, lemmas=lemmas,
-            phrases=phrases, terms=terms, weights=weights,
+            phrases=phrases, terms=terms, weights=weights, lemma_table=lemma_table,
         )  # fmt: skip
-        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold)
-        return face_of(build_model(self._site, corpus, options, recipe_for(choices), name))
+        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold, tokenized)
+        return face_of(
+            build_model(self._site, corpus, options, recipe_for(choices, encoding), name)
+        )
 
     def tune(
         self,
@@ -121,12 +131,15 @@ class Workspace:
         patterns: PathLike | None = None,
         min_count: int | None = None,
         lemmas: bool | None = None,
+        encoding: str | None = None,
     ) -> "Tuning":
         """Choose n, alpha and beta, and gamma for a `joint` model, by the paper's protocol."""
         from spembed.tools.tune import tune
 
         options = BuildOptions(recipe, patterns=patterns, min_count=min_count, lemmas=lemmas)
-        return tune(self._site, dataset, options, behind(joint) if joint else None, folds, seed)
+        return tune(
+            self._site, dataset, options, behind(joint) if joint else None, folds, seed, encoding
+        )
 
     def load(self, name: PathLike | None = None) -> Vectors:
         """A model by name or folder; by default, the one built last."""

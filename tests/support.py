@@ -19,6 +19,7 @@ from spembed.compute.runner import Runner
 from spembed.corpus import chunks
 from spembed.corpus.reader import read_corpus
 from spembed.corpus.sources import Sources
+from spembed.corpus.spelling import PLAIN_WRITING
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
 from spembed.files.storage import Folder
@@ -99,7 +100,14 @@ def arrays(model):
 
 
 @contextmanager
-def corpus_of(corpus, shard_bytes=chunks.SHARD_BYTES, jobs=1, keep_case=False, **options):
+def corpus_of(
+    corpus,
+    shard_bytes=chunks.SHARD_BYTES,
+    jobs=1,
+    keep_case=False,
+    writing=PLAIN_WRITING,
+    **options,
+):
     """Read a corpus into a temporary folder. Yields its vocabulary and a runner."""
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -110,10 +118,10 @@ def corpus_of(corpus, shard_bytes=chunks.SHARD_BYTES, jobs=1, keep_case=False, *
             Runner(jobs, scratch=Path(scratch)),
             Sources(corpus, ReadOptions(**options)),
         )
-        read_corpus(sources, text, runner)
+        read_corpus(sources, writing, text, runner)
         sources.notices.report()
-        build_vocabulary(text, words, keep_case)
-        yield Vocabulary(text, words, keep_case), runner
+        build_vocabulary(text, words, writing, keep_case)
+        yield Vocabulary(text, words, writing, keep_case), runner
 
 
 def type_names(vocabulary):

@@ -127,7 +127,7 @@ def test_a_corpus_on_one_line_is_read_whole():
 
 
 def test_an_iterable_is_read_once():
-    assert lines_read(iter(LINES)) == lines_read(line.split() for line in LINES) == TOKENS
+    assert lines_read(iter(LINES)) == lines_read(line.split() for line in TOKENS) == TOKENS
     with pytest.raises(SpembedError, match="Sentence 2 is 'None'"):
         lines_read(["fine", None])
 
@@ -194,7 +194,7 @@ BROKEN = {
     "cut.bz2": (bz2.compress(TINY.encode())[:-30], "cut short"),
     "cut.xz": (lzma.compress(TINY.encode())[:-30], "cut short"),
     "cut.zst": (zstd(TINY.encode())[:-30], "cut short"),
-    "book.docx": (b"PK\x03\x04 and more", "unpacked first"),
+    "book.docx": (b"PK\x03\x04 and more", "cut short"),
     "bad.jsonl": (json_lines() + '{"text": "cut', "line 3"),
     "deep.jsonl": ('{"text": ' + "[" * 100_000, "nests JSON deeper"),
     "open-quote.csv": ('id,text\n1,"never closed\n2,more\n', "line 2"),

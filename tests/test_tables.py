@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import pytest
-from support import public_data
+from support import ROOT, public_data
 
-from spembed import SpembedError, build
+from spembed import SpembedError, build, load
 from spembed.corpus import terms
 from spembed.evaluation.datasets import load_dataset
 from spembed.files.tables import read_word_list
@@ -46,6 +46,7 @@ def test_ratings_load_in_any_form(text, encoding):
         ("sun,moon,NaN\ncat,dog,7\n", "line 1"),
         ("word1,word2,score\nsun,moon,\ncat,dog,7\n", "line 2"),
         ("word1,word2,score\nsun,moon,about 7\nup,down,#N/A\ncat,dog,7\n", "line 2"),
+        ("id,word1,word2,score\n1,sun,moon,\n2,cat,dog,\n3,cup,mug,\n", "line 2.*count the rows"),
         ("word1,word2,score\nsun,moon,7,5\n", "line 2.*decimal comma"),
     ],
 )
@@ -96,13 +97,15 @@ def test_built_in_simlex_is_the_published_one():
     ],
 )
 def test_pattern_files_load_in_any_form(text):
-    found = [(pattern.text, pattern.role) for pattern in read_patterns(saved(text))]
+    found = [(pattern.text, pattern.role) for pattern in read_patterns(saved(text)).patterns]
     assert found == [("X and Y", "symmetric"), ("from X to Y", "antonym")]
 
 
 def test_shipped_patterns_are_complete():
-    assert len(resolve_patterns("schwartz2015")) == 11
-    for language in map(load_language, ("en", "de", "fr", "es")):
+    assert len(resolve_patterns("schwartz2015").patterns) == 11
+    codes = [file.stem for file in (ROOT / "patterns").glob("*.txt") if len(file.stem) <= 3]
+    assert len(codes) >= 26
+    for language in map(load_language, codes):
         assert {"antonym", "contrast", "list"} <= {pattern.role for pattern in language.patterns}
         assert language.prefixes and language.facts["conjunction"]
 
@@ -111,7 +114,7 @@ def test_shipped_patterns_are_complete():
     "text",
     [
         "sun\nnew york\n",
-        "Word;Count\r\nsun-n;3\r\n;\r\nnew york;2",
+        "Word;Count\r\nsun;3\r\n;\r\nnew york;2",
         'My list\n\nterm\n"sun"\n new york ',
     ],
 )
@@ -127,3 +130,44 @@ def test_patterns_and_terms_have_limits(monkeypatch):
     monkeypatch.setattr(terms, "MAX_TERMS", 2)
     with pytest.raises(SpembedError, match="3 terms are too many"):
         build(["a and b"], patterns="schwartz2015", terms=["a b", "c d", "e f"])
+
+
+@pytest.mark.parametrize("entries", [["vitamin-a"], ["#cats", "dogs"], ["2,4-dinitrophenol"]])
+def test_a_word_list_keeps_its_entries_as_written(entries):
+    assert read_word_list(saved("# mine\n" + "\n".join(entries)), "list") == entries
+
+
+def test_analogies_may_have_an_index_column():
+    loaded = load_dataset(saved("id,a,b,c,d\n1,hot,cold,wet,dry\n2,up,down,in,out\n"))
+    assert loaded.questions == [("hot", "cold", "wet", "dry"), ("up", "down", "in", "out")]
+
+
+def test_vector_keys_may_hold_tags_and_control_characters():
+    vectors = load(saved("3 2\nriver_NOUN 1 0\na\x01b 0 1\nriver_VERB 1 1\n"))
+    assert vectors["river"].tolist() == [1, 0] and vectors["a\x01b"].tolist() == [0, 1]
+
+
+def test_a_pattern_may_have_choices_and_end_a_clause():
+    patterns = [
+        "between {the|} X and {the|a|} Y | contrast",
+        "X or Y {end}",
+        "@negating-prefixes in im",
+    ]
+    text = ["between the hot and cold", "hot or cold", "hot or cold; so", "hot or cold water"]
+    found = build(text, patterns=patterns, min_count=1, recipe="hybrid").explain("hot", "cold")
+    counts = {pattern.pattern: pattern.count for pattern in found.patterns}
+    assert counts == {"between the X and Y": 1, "X or Y {end}": 2}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("@prefixes in", "negating-prefixes"),
+        ("X {a|b Y", "bar"),
+        ("X Y {end}", "a word"),
+        ("{a|b} " * 12, "2,000"),
+    ],
+)
+def test_a_mistake_in_a_pattern_file_is_named_with_its_line(line, message):
+    with pytest.raises(SpembedError, match=f"line 2.*{message}"):
+        read_patterns(saved(f"X and Y\n{line}"))

@@ -90,6 +90,12 @@ def _weights(
     metavar="RELATION=W",
     help="Add a relation's evidence, or subtract it if W is negative.",
 )
+@click.option(
+    "--lemma-table",
+    type=flags.PATH,
+    metavar="FILE",
+    help="Forms and their headwords, which overrule spembed's.",
+)
 @click.option("--name", help="The model's name or folder.  [default: from recipe and beta]")
 @click.option("--threshold", type=float, help="The least symmetry of a pattern.  [default: 0.15]")
 @flags.reading
@@ -109,7 +115,9 @@ def build(
     from spembed.recipes import recipe_for
     from spembed.vectors import face_of
 
-    vectors = face_of(build_model(site, corpus or None, options, recipe_for(choices), name))
+    vectors = face_of(
+        build_model(site, corpus or None, options, recipe_for(choices, options.encoding), name)
+    )
     sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}
     if as_json:
         return print_json({"name": vectors.name, **sizes, "settings": vectors.settings})

@@ -46,6 +46,7 @@ def _row(model: str, result: "Evaluation") -> list[str]:
 )
 @joint
 @click.option("--gamma", type=float, help="Our share in the joint model.  [default: 0.8]")
+@flags.encoding
 @flags.workdir
 @flags.as_json
 def evaluate(
@@ -54,6 +55,7 @@ def evaluate(
     files: tuple[Path, ...],
     joint: Path | None,
     gamma: float | None,
+    encoding: str | None,
     workdir: Path | None,
     as_json: bool,
 ) -> None:
@@ -67,12 +69,20 @@ def evaluate(
 
     if gamma is not None and joint is None:
         raise click.UsageError(f"--gamma {gamma} weighs a joint model. Give --joint FILE too.")
-    loaded, workspace = [load_dataset(dataset) for dataset in datasets], spembed.Workspace(workdir)
-    plain = [*map(workspace.load, names), *map(spembed.load, files)] or [workspace.load()]
+    loaded, workspace = (
+        [load_dataset(dataset, encoding) for dataset in datasets],
+        spembed.Workspace(workdir),
+    )
+    plain = [
+        *map(workspace.load, names),
+        *(spembed.load(file, encoding=encoding) for file in files),
+    ] or [workspace.load()]
     models: list[tuple[str, Similarities]] = [(vectors.name, vectors) for vectors in plain]
     if joint:
         mixed = spembed.JointModel(
-            plain[0], spembed.load(joint), DEFAULT_GAMMA if gamma is None else gamma
+            plain[0],
+            spembed.load(joint, encoding=encoding),
+            DEFAULT_GAMMA if gamma is None else gamma,
         )
         models.insert(0, (f"joint (γ = {mixed.gamma:g})", mixed))
     first_name, first = models[0]
@@ -122,6 +132,7 @@ def evaluate(
 @joint
 @click.option("--folds", default=10, show_default=True, help="How many random splits.")
 @click.option("--seed", default=0, show_default=True, help="The seed of the splits.")
+@flags.encoding
 @flags.resources
 @flags.gathered(site=Site, options=BuildOptions)
 def tune(
@@ -131,6 +142,7 @@ def tune(
     joint: Path | None,
     folds: int,
     seed: int,
+    encoding: str | None,
     as_json: bool,
 ) -> None:
     """Choose n, alpha and beta on DATASET (by default simlex999).
@@ -140,8 +152,8 @@ def tune(
     from spembed.model.queries import behind
     from spembed.tools.tune import tune
 
-    other = None if joint is None else behind(spembed.load(joint))
-    result = tune(site, dataset, options, other, folds, seed)
+    other = None if joint is None else behind(spembed.load(joint, encoding=encoding))
+    result = tune(site, dataset, options, other, folds, seed, encoding)
     if as_json:
         return print_json(result)
     mean = f"{result.mean:.3f} ± {result.std:.3f}"

@@ -38,11 +38,13 @@ model = group(
     workdir,
     as_json,
 )
+encoding = click.option("--encoding", help="The encoding of the files read.  [default: detected]")
 reading = group(
     click.option("--language", help="A code such as en or de.  [default: guessed]"),
-    click.option("--encoding", help="The files' encoding.  [default: UTF-8, UTF-16 or cp1252]"),
+    encoding,
     click.option("--field", help="The text column of JSONL, CSV, TSV or Parquet.  [default: text]"),
     click.option("--unwrap", is_flag=True, help="Join the lines of each paragraph."),
+    click.option("--tokenized", is_flag=True, help="Words are what white space separates."),
 )
 keep_case = click.option(
     "--keep-case/--no-keep-case", default=None, help="Tell `Apple` from `apple`."

@@ -59,7 +59,8 @@ def induce(
 ) -> None:
     """Find the senses of WORD in CORPUS, or in the workspace's corpus."""
     call = {
-        name: given.pop(name) for name in ("sample", "assignments", "encoding", "field", "unwrap")
+        name: given.pop(name)
+        for name in ("sample", "assignments", "encoding", "field", "unwrap", "tokenized")
     }
     found = spembed.SenseInducer(**given).induce(word, corpus or None, **call)
     if save:
@@ -115,10 +116,11 @@ def assign(
 @click.argument("xml", type=flags.PATH)
 @click.option("--key", required=True, type=flags.PATH, metavar="OUT", help="The key file to write.")
 @click.option("--language", help="A code such as en or de.  [default: en]")
+@flags.encoding
 @inducing
-def semeval(xml: Path, key: Path, as_json: bool, **given: Any) -> None:
+def semeval(xml: Path, key: Path, encoding: str | None, as_json: bool, **given: Any) -> None:
     """Answer SemEval-2013 task 13, whose contexts are in XML."""
-    instances = spembed.SenseInducer(**given).semeval(xml, key)
+    instances = spembed.SenseInducer(**given).semeval(xml, key, encoding=encoding)
     summary_aside(key)
     if as_json:
         return print_json({"instances": instances})
@@ -128,10 +130,11 @@ def semeval(xml: Path, key: Path, as_json: bool, **given: Any) -> None:
 @senses.command(cls=flags.Subcommand)
 @click.argument("gold", type=flags.PATH)
 @click.argument("key", type=flags.PATH)
+@flags.encoding
 @flags.as_json
-def score(gold: Path, key: Path, as_json: bool) -> None:
+def score(gold: Path, key: Path, encoding: str | None, as_json: bool) -> None:
     """Score KEY against GOLD by fuzzy NMI and fuzzy B-cubed."""
-    scores = spembed.score_senses(gold, key)
+    scores = spembed.score_senses(gold, key, encoding=encoding)
     if as_json:
         return print_json(scores)
     say(f"FNMI {scores.fnmi:.4f}  FBC {scores.fbc:.4f}  AVG {scores.avg:.4f}")

@@ -71,6 +71,7 @@ class _Program(click.Group):
         querying.antonyms,
         querying.explain,
         querying.expand,
+        querying.forms,
         writing.export,
         writing.thesaurus,
         writing.report,

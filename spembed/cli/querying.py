@@ -7,7 +7,7 @@ import click
 
 import spembed
 from spembed.cli import flags
-from spembed.cli.output import print_json, print_neighbours, say
+from spembed.cli.output import print_json, print_neighbours, print_table, say
 
 if TYPE_CHECKING:
     from spembed.tools.explain import PatternEvidence
@@ -95,3 +95,21 @@ def explain(
     if found.other_patterns:
         say("\nIn patterns that this recipe uses only for `antonyms`:")
         _show_evidence(found.other_patterns, *found.words)
+
+
+@flags.command()
+@click.argument("word")
+@flags.model
+def forms(word: str, name: str | None, workdir: Path | None, as_json: bool) -> None:
+    """Show the spellings that are counted as WORD. `build --lemma-table` overrules them."""
+    from spembed.model.queries import behind
+
+    model = behind(spembed.Workspace(workdir).load(name))
+    row = model.lookup.row(word)
+    found = model.pooled_under(row)
+    if as_json:
+        listed = [{"form": form, "count": count} for form, count in found]
+        return print_json({"word": model.words[row], "forms": listed})
+    print_table(
+        ["form", "headword", "count"], [(f, model.words[row], f"{n:,}") for f, n in found], "2"
+    )

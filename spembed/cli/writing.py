@@ -44,12 +44,14 @@ def export(
 @click.option("--threshold", type=float, help="The least score.  [default: by the kind of model]")
 @flags.top(5)
 @click.option("--mutual", is_flag=True, help="Keep only words that list each other.")
+@flags.encoding
 @flags.model
 def thesaurus(
     file: Path,
     format: str | None,
     words: Path | None,
     top: int,
+    encoding: str | None,
     name: str | None,
     workdir: Path | None,
     as_json: bool,
@@ -60,7 +62,7 @@ def thesaurus(
     from spembed.tools.thesaurus import thesaurus_format
 
     format = thesaurus_format(file, format)
-    listed = None if words is None else read_word_list(words, "word list")
+    listed = None if words is None else read_word_list(words, "word list", encoding)
     found = spembed.Workspace(workdir).load(name).thesaurus(listed, topn=top, **given)
     spembed.write_thesaurus(found, file, format)
     summary_aside(file)

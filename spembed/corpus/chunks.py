@@ -26,11 +26,11 @@ def _cut_after(text: bytes, size: int) -> int:
         return space
     start = _character_start(text, size)
     window = text[start : start + _LOOKAHEAD]
+    if len(window) < _LOOKAHEAD - 4:
+        return len(text)
     starts, ends = find_tokens(np.frombuffer(window, np.uint8))
     if len(starts) >= 5:  # The window's edges can mislead about two tokens each.
         return start + int(starts[2])
-    if len(window) < _LOOKAHEAD - 4:
-        return len(text)
     # All that is left is a long gap or an overlong token, and either can be halved.
     edges = np.sort(np.concatenate([[0, len(window)], starts, ends]))
     widest = int(np.argmax(np.diff(edges)))

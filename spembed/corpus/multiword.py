@@ -1,6 +1,6 @@
 """The corpus with its terms and phrases merged: extra word types after the ordinary ones."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,6 +9,7 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
 from spembed.corpus.phrases import THRESHOLDS, PhraseMerger, find_phrases
+from spembed.corpus.spelling import headword
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.terms import term_merger
 from spembed.corpus.vocabulary import Vocabulary
@@ -44,6 +45,7 @@ def _recount(stream: TokenStream, size: int, runner: Runner) -> Array:
 def find_multiwords(
     vocabulary: Vocabulary,
     terms: Sequence[str],
+    heads: Mapping[str, str],
     protected: Sequence[str] | None,
     folder: Folder,
     runner: Runner,
@@ -53,7 +55,7 @@ def find_multiwords(
     plain_size = len(counts)
     names: list[str] = []
     if terms:
-        merger, names = term_merger(terms, vocabulary)
+        merger, names = term_merger(terms, vocabulary, heads)
         stream = stream.merging(merger)
         counts = _recount(stream, plain_size + len(names), runner)
         log.info("Found %d of the %d terms.", np.count_nonzero(counts[plain_size:]), len(terms))
@@ -66,7 +68,7 @@ def find_multiwords(
             pairs = find_phrases(stream, counts, mergeable, threshold, runner)
             folder.save(f"phrases-{number}", pairs)
             ids = np.unique(pairs[pairs < plain_size])
-            name = dict(zip(ids.tolist(), vocabulary.names(ids), strict=True))
+            name = dict(zip(ids.tolist(), map(headword, vocabulary.names(ids)), strict=True))
             name.update(enumerate(names, plain_size))
             names += [f"{name[first]} {name[second]}" for first, second in pairs.tolist()]
             stream = stream.merging(PhraseMerger(pairs, len(counts)))
@@ -76,11 +78,13 @@ def find_multiwords(
     folder.save("counts", counts)
 
 
-def open_multiwords(vocabulary: Vocabulary, terms: Sequence[str], folder: Folder) -> Text:
+def open_multiwords(
+    vocabulary: Vocabulary, terms: Sequence[str], heads: Mapping[str, str], folder: Folder
+) -> Text:
     stream, size = TokenStream.open(vocabulary), len(vocabulary.counts)
     found: list[str] = []
     if terms:
-        merger, found = term_merger(terms, vocabulary)
+        merger, found = term_merger(terms, vocabulary, heads)
         stream = stream.merging(merger)
         size += len(found)
     for number in range(len(THRESHOLDS)):

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
+import msgspec
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus.spelling import LINE_ENDS
+from spembed.corpus.spelling import LINE_ENDS, Writing
 from spembed.corpus.tokenizer import find_tokens
 from spembed.files.storage import DamagedError, Folder
-from spembed.formats.layout import SOFT_LINE_END
+from spembed.formats.layout import SOFT_LINE_END, as_written
 
 QUOTED_FILES = ("text-*", "lines-*", "corpus.sp.json")
 _CONTEXT_BYTES = 300
@@ -44,7 +45,8 @@ class Quoter:
             )
             self._offsets = [int(source["offset"]) for source in record["sources"]]
             self._names = [str(source["name"]) for source in record["sources"]]
-        except (KeyError, TypeError, ValueError) as error:
+            self._writing = msgspec.convert(record.get("writing", {"version": 1}), Writing)
+        except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
             raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
         self._load = lru_cache(4)(self._load_checked)
         self._line_ends = lru_cache(8)(self._find_line_ends)
@@ -60,7 +62,7 @@ class Quoter:
         return np.flatnonzero((text == ord("\n")) | (text == ord(SOFT_LINE_END)))
 
     def _find_spans(self, shard: int, begin: int, end: int) -> tuple[Array, Array]:
-        return find_tokens(self._load(f"text-{shard}")[begin:end])
+        return find_tokens(self._load(f"text-{shard}")[begin:end], self._writing)
 
     def _line_at(self, offset: int) -> int:
         shard = bisect_right(self._bytes, offset) - 1
@@ -84,7 +86,7 @@ class Quoter:
         start, end = (begin + int(edge[token - first_token]) for edge in (starts, ends))
 
         def piece(low: int, high: int) -> str:
-            return text[max(low, 0) : high].tobytes().decode("utf-8", "ignore")
+            return as_written(text[max(low, 0) : high].tobytes().decode("utf-8", "ignore"))
 
         before, after = piece(start - _CONTEXT_BYTES, start), piece(end, end + _CONTEXT_BYTES)
         word = piece(start, end)
@@ -99,5 +101,5 @@ class Quoter:
         offset = self._bytes[shard] + start
         source = bisect_right(self._offsets, offset) - 1
         number = self._line_at(offset) - self._first_line(self._offsets[source]) + 1
-        sentence = (before + word + after.rstrip()).replace(SOFT_LINE_END, " ")
+        sentence = before + word + after.rstrip()
         return Quote(sentence, self._names[source], number, len(before), len(before) + len(word))

@@ -5,14 +5,17 @@ small table per shard then leads to the corpus's numbering.
 """
 
 import hashlib
+import re
 import sys
 import tempfile
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from spembed import progress
@@ -22,9 +25,10 @@ from spembed.compute.runner import Runner
 from spembed.corpus import chunks
 from spembed.corpus.interning import PADDING, StringTable
 from spembed.corpus.sources import Sources
+from spembed.corpus.spelling import Writing
 from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
 from spembed.files.storage import DamagedError, Folder
-from spembed.formats.layout import SOFT_LINE_END
+from spembed.formats.layout import SOFT_LINE_END, as_written
 
 SHARD_FILES = ("text-*", "lines-*", "ids-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
@@ -62,7 +66,7 @@ def _save_text(folder: Folder, numbered: tuple[int, memoryview]) -> int:
     return numbered[0]
 
 
-def _tokenize_shard(folder: Folder, index: int) -> _Tokenized:
+def _tokenize_shard(folder: Folder, writing: Writing, index: int) -> _Tokenized:
     text = folder.load(f"text-{index}")
     table = StringTable(min(len(text) // 4, 1 << 18))
     ids = []
@@ -70,7 +74,7 @@ def _tokenize_shard(folder: Folder, index: int) -> _Tokenized:
     lines = []
     for part in chunks.tiles(text, chunks.TILE_BYTES):
         tile = text[part]
-        starts, ends = find_tokens(tile)
+        starts, ends = find_tokens(tile, writing)
         line_ends = np.flatnonzero(tile == ord("\n"))
         line_tokens = np.searchsorted(starts, line_ends.astype(np.uint32))
         lines.append(np.column_stack([size + line_tokens, part.start + line_ends]))
@@ -93,10 +97,10 @@ def _source_blocks(
     """All the text, noting where each source starts. With a `spool`, known text is left out."""
     offset = sum(shard["bytes"] for shard in record["shards"])
     known = {source["sha256"]: source["name"] for source in record["sources"]}
-    for source in sources.items:
+    for name, blocks in sources.texts(advance):
         checksum, size = hashlib.sha256(), 0
         with tempfile.SpooledTemporaryFile(chunks.SHARD_BYTES, dir=spool) as held:
-            for block in sources.text(source, advance):
+            for block in blocks:
                 checksum.update(block)
                 size += len(block)
                 if spool:
@@ -105,13 +109,13 @@ def _source_blocks(
                     yield block
             if spool and (twin := known.get(checksum.hexdigest())):
                 reason = f"its text is already in the corpus, from {twin}"
-                sources.notices.skip(source.name, reason)
+                sources.notices.skip(name, reason)
                 continue
             held.seek(0)
             yield from iter(partial(held.read, 1 << 20), b"")
         if size:
-            known[checksum.hexdigest()] = source.name
-            entry = {"name": source.name, "offset": offset, "sha256": checksum.hexdigest()}
+            known[checksum.hexdigest()] = name
+            entry = {"name": name, "offset": offset, "sha256": checksum.hexdigest()}
             record["sources"].append(entry)
             offset += size
 
@@ -143,26 +147,40 @@ def _stored_blocks(
 
 
 def read_corpus(
-    sources: Sources, folder: Folder, runner: Runner, extend: Folder | None = None
+    sources: Sources, writing: Writing, folder: Folder, runner: Runner, extend: Folder | None = None
 ) -> None:
     """Fill `folder` from the sources, after the shards of the corpus to `extend`."""
     blocks = partial(_source_blocks, sources, str(folder.path) if extend else None)
-    _fill(blocks, sources.total_bytes(), folder, runner, extend)
+    _fill(blocks, sources.total_bytes(), writing, folder, runner, extend)
+    _save_lemmas(supplied_lemmas(extend) + sources.lemmas, folder)
 
 
-def read_again(stored: Folder, folder: Folder, runner: Runner) -> None:
+def read_again(stored: Folder, writing: Writing, folder: Folder, runner: Runner) -> None:
     """Fill `folder` from the text of another, whose tokens are out of date or damaged."""
-    _fill(partial(_stored_blocks, stored), None, folder, runner, None)
+    _fill(partial(_stored_blocks, stored), None, writing, folder, runner, None)
+    _save_lemmas(supplied_lemmas(stored), folder)
+
+
+def _save_lemmas(lemmas: Counter[tuple[str, str]], folder: Folder) -> None:
+    folder.save_strings("lemmas", (f"{form}\t{lemma}\t{n}" for (form, lemma), n in lemmas.items()))
+
+
+def supplied_lemmas(corpus: Folder | None) -> Counter[tuple[str, str]]:
+    """How often the corpus's own files give each form each lemma."""
+    lines = corpus.load_strings("lemmas") if corpus and corpus.has("lemmas") else []
+    rows = (found for line in lines if (found := re.fullmatch(r"(.+)\t(.+)\t([0-9]{1,18})", line)))
+    return Counter({(row[1], row[2]): int(row[3]) for row in rows})
 
 
 def _fill(
     text: Callable[[dict[str, Any], progress.Advance], Iterator[bytes]],
     size: int | None,
+    writing: Writing,
     folder: Folder,
     runner: Runner,
     extend: Folder | None,
 ) -> None:
-    record: dict[str, Any] = {"shards": [], "sources": []}
+    record: dict[str, Any] = {"shards": [], "sources": [], "writing": msgspec.to_builtins(writing)}
     table, counts = StringTable(), np.zeros(0, np.int64)
     if extend:
         folder.link_from(extend, SHARD_FILES)
@@ -174,7 +192,7 @@ def _fill(
         blocks = text(record, advance)
         shards = enumerate(chunks.cut_shards(blocks, chunks.SHARD_BYTES), len(record["shards"]))
         saved = map(partial(_save_text, folder), shards)
-        for result in runner.distribute(partial(_tokenize_shard, folder), saved):
+        for result in runner.distribute(partial(_tokenize_shard, folder, writing), saved):
             known = table.add_blob(result.spellings)
             needed = table.size * BYTES_PER_SPELLING + 3 * len(table.blob)
             runner.require(needed, f"the {table.size:,} distinct spellings read so far")
@@ -192,3 +210,14 @@ def _fill(
             "Skipped %d run(s) of more than %d bytes without a space or punctuation.",
             *(overlong, MAX_TOKEN_BYTES),
         )
+
+
+def text_samples(corpus: Folder, count: int = 40, size: int = 1500) -> list[str]:
+    """Passages from all over a corpus."""
+    ends = np.cumsum([shard["bytes"] for shard in corpus.load_record("corpus")["shards"]])
+    samples = []
+    for start in range(0, ends[-1], max(size, ends[-1] // count)) if len(ends) else ():
+        shard = int(np.searchsorted(ends, start, "right"))
+        passage = corpus.load(f"text-{shard}")[start - ends[shard] :][:size]
+        samples.append(as_written(passage.tobytes().decode("utf-8", "ignore")))
+    return samples

@@ -4,18 +4,22 @@ import mimetypes
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import numpy as np
 
 from spembed.errors import SpembedError, shown
 from spembed.files.decoding import NotTextError, check_encoding, unpacked
-from spembed.formats import registry
+from spembed.formats import archives, registry
 from spembed.formats.document import BLOCK_CHARACTERS, Document, Notices, listed
-from spembed.formats.records import laid_out, record_text
+from spembed.formats.layout import as_tokens, own_tokens
+from spembed.formats.records import find_column, laid_out, no_column, record_text
 from spembed.options import Corpus, ReadOptions
 from spembed.progress import Advance
 
@@ -40,11 +44,14 @@ class Sources:
             check_encoding(options.encoding)
         self.options, self.notices = options, Notices()
         self.items: list[Source] = []
+        self.lemmas: Counter[tuple[str, str]] = Counter()
         self._workdir = os.path.realpath(workdir) if workdir else None
         self._seen: set[tuple[int, int]] = set()
         self._given: list[str] = []
         if isinstance(corpus, str | os.PathLike):
             corpus = [Path(corpus)]
+        elif hasattr(corpus, "columns") or hasattr(corpus, "column_names"):
+            corpus = _column(corpus, options.field)
         if not isinstance(corpus, Iterable):
             raise SpembedError(f"{shown(corpus)} is no corpus. Give a path, or some sentences.")
         items = iter(corpus)
@@ -65,6 +72,8 @@ class Sources:
                 f"The corpus {shown(path, 200)} does not exist. Give a file, a folder, or - for "
                 "standard input."
             )
+        elif (path / _OWN_MARKERS[1]).exists():
+            raise SpembedError(f"{path} is a model. Give text here, and a model to --name.")
         else:
             self._walk(path)
 
@@ -90,7 +99,7 @@ class Sources:
                 self.notices.skip(str(path), f"unreadable ({error.strerror})")
 
     def _reason_to_skip(self, path: Path) -> str | None:
-        if path.name.startswith(".") or path.name in ("Thumbs.db", "desktop.ini", "__MACOSX"):
+        if _is_hidden(path.name):
             return "hidden"
         is_own_name = path.name in _OWN_NAMES or re.fullmatch(r"patterns(-\d+)?\.txt", path.name)
         if is_own_name and (path.parent / _OWN_MARKERS[0]).exists():
@@ -101,8 +110,7 @@ class Sources:
             return "a spembed workspace or model" if is_own else None
         if not path.is_file():
             return "a broken link or not a regular file"
-        kind = _MIME_TYPES.guess_type(path.name)[0] or ""
-        return "an image, sound or video" if kind.startswith(("image", "audio", "video")) else None
+        return _reason_by_name([path.name])
 
     def fingerprint(self) -> list[Any] | None:
         """What identifies these files without reading them; None for streams."""
@@ -114,19 +122,79 @@ class Sources:
             times = status.st_mtime_ns, status.st_ctime_ns
             described.append([source.name, os.path.realpath(source.path), status.st_size, *times])
         options = self.options
-        return [registry.VERSION, described, options.encoding, options.field, options.unwrap]
+        return [
+            registry.VERSION,
+            described,
+            options.encoding,
+            options.field,
+            options.unwrap,
+            options.tokenized,
+        ]
 
     def total_bytes(self) -> int | None:
         sizes = [source.path.stat().st_size if source.path else None for source in self.items]
         return None if None in sizes else sum(filter(None, sizes)) or None
 
-    def text(self, source: Source, advance: Advance) -> Iterator[bytes]:
-        """A source's text as blocks of UTF-8, ending in a line end."""
-        last = b"\n"
+    def texts(self, advance: Advance) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """Each file's name and its text as blocks of UTF-8. Read each before taking the next."""
+        for source in self.items:
+            if source.sentences is not None:
+                sentences = laid_out(_sentences(source.sentences, advance), self.options)
+                yield source.name, self._encoded(sentences)
+                continue
+            with self._skipping(source), ExitStack() as closing:
+                raw = (
+                    closing.enter_context(source.path.open("rb"))
+                    if source.path
+                    else sys.stdin.buffer
+                )
+                allowance = archives.Allowance(source.name, 0)
+
+                def counted(size: int, allowance: archives.Allowance = allowance) -> None:
+                    allowance.packed += size
+                    advance(size)
+
+                document = self._document(source, raw, closing, counted)
+                if archives.claims(document):
+                    allowance.packed += source.path.stat().st_size if source.path else 0
+                    yield from self._members(document, allowance)
+                else:
+                    yield source.name, self._read(source, document)
+
+    def _document(
+        self, source: Source, raw: IO[bytes], closing: ExitStack, advance: Advance | None = None
+    ) -> Document:
+        head, stream = closing.enter_context(unpacked(raw, source.name, advance))
+        shared = self.options, self.notices, closing, self.lemmas
+        return Document(source.name, head, stream, source.path, *shared)
+
+    def _members(
+        self, archive: Document, allowance: archives.Allowance
+    ) -> Iterator[tuple[str, Iterator[bytes]]]:
+        def text(member: Source, content: IO[bytes]) -> Iterator[bytes]:
+            try:
+                with ExitStack() as closing:
+                    document = self._document(member, content, closing)
+                    if archives.claims(document):
+                        self.notices.skip(member.name, "an archive inside an archive")
+                        return
+                    document.stream = allowance.metered(document.stream)  # It may be packed too.
+                    yield from self._read(member, document)
+            except archives.DAMAGE as error:
+                raise archives.damaged(member.name, error) from error
+
+        for path, content in archives.members(archive, allowance):
+            member = Source(f"{archive.name}/{path}", in_folder=True)
+            reason = content if isinstance(content, str) else _reason_by_name(Path(path).parts)
+            if reason or isinstance(content, str):
+                self.notices.skip(member.name, str(reason))
+            else:
+                yield member.name, text(member, content)
+
+    @contextmanager
+    def _skipping(self, source: Source) -> Iterator[None]:
         try:
-            for block in _batched(self._pieces(source, advance)):
-                last = block.encode("utf-8", "replace")
-                yield last
+            yield
         except NotTextError as error:
             if not source.in_folder and (len(self.items) == 1 or error.reason != "empty"):
                 raise
@@ -135,21 +203,48 @@ class Sources:
             if not source.in_folder:
                 raise
             self.notices.skip(source.name, "unreadable (Permission denied)")
+
+    def _read(self, source: Source, document: Document) -> Iterator[bytes]:
+        with self._skipping(source), document.closing:
+            yield from self._encoded(registry.read(document))
+
+    def _encoded(self, pieces: Iterator[str]) -> Iterator[bytes]:
+        """Text as blocks of UTF-8, ending in a line end."""
+        last = b"\n"
+        for block in _batched(pieces):
+            last = (as_tokens(block) if self.options.tokenized else block).encode(
+                "utf-8", "replace"
+            )
+            yield last
         if not last.endswith(b"\n"):
             yield b"\n"
 
-    def _pieces(self, source: Source, advance: Advance) -> Iterator[str]:
-        if source.sentences is not None:
-            yield from laid_out(_sentences(source.sentences, advance), self.options)
-            return
-        with ExitStack() as closing:
-            raw = closing.enter_context(source.path.open("rb")) if source.path else sys.stdin.buffer
-            head, stream = closing.enter_context(unpacked(raw, source.name, advance))
-            known = source.path, self.options, self.notices, closing
-            yield from registry.read(Document(source.name, head, stream, *known))
-
     def describe(self) -> str:
         return listed(self._given)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in ("Thumbs.db", "desktop.ini", "__MACOSX")
+
+
+def _reason_by_name(parts: Sequence[str]) -> str | None:
+    if not parts or any(map(_is_hidden, parts)):
+        return "hidden"
+    kind = _MIME_TYPES.guess_type(parts[-1])[0] or ""
+    if kind in ("text/css", "text/javascript", "application/javascript"):
+        return "a web page's style or script"
+    return "an image, sound or video" if kind.startswith(("image", "audio", "video")) else None
+
+
+def _column(frame: Any, field: str | None) -> Iterator[Any]:
+    """The text of a DataFrame, with its missing values as empty rows."""
+    columns = list(getattr(frame, "column_names", None) or frame.columns)
+    column = find_column(list(map(str, columns)), field)
+    if column is None and (field or len(columns) != 1):
+        raise no_column("The table", map(str, columns), field)
+    for cell in frame[columns[column or 0]]:
+        value = cell.as_py() if hasattr(cell, "as_py") else cell
+        yield value if isinstance(value, Iterable) else ""
 
 
 def _identity(path: Path) -> tuple[int, int]:
@@ -159,8 +254,9 @@ def _identity(path: Path) -> tuple[int, int]:
 
 def _sentences(sentences: Iterable[Any], advance: Advance) -> Iterator[str]:
     for number, sentence in enumerate(sentences, 1):
-        if isinstance(sentence, list | tuple) and all(isinstance(word, str) for word in sentence):
-            sentence = " ".join(sentence)
+        is_list = isinstance(sentence, list | tuple | np.ndarray)
+        if is_list and all(isinstance(word, str) for word in sentence):
+            sentence = own_tokens(sentence)
         if not isinstance(sentence, str):
             raise SpembedError(
                 f"Sentence {number} is {shown(sentence)}, a {type(sentence).__name__}. "

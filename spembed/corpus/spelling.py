@@ -2,6 +2,11 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from spembed.formats.layout import BROKEN_WORD, INNER_SPACE, OWN_TOKEN
 
 LINE_ENDS = "\n\r\x0b\x0c\x85\u2028\u2029"
 JOINERS = "-'\u2010\u2011\u2019\u2018\u00b4"
@@ -22,14 +27,67 @@ _VARIANT = re.compile(f"[{''.join(_PLAIN)}]")
 _DASHES = re.compile("--+")
 
 
-def fold(text: str, *, keep_case: bool = False) -> str:
-    """Normalise a token, or several with spaces between them."""
+_EMOJI = "\u2600-\u27bf\u2b00-\u2b55\U0001f000-\U0001faff"
+# Marks that only show how to read a word: Cyrillic stress, and Arabic and Hebrew vowel points.
+_READING_AIDS = re.compile(
+    "[\u0300\u0301](?<=[\u0410-\u045f].)|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0640]"
+)
+_EMOJI_LINK, _KEPT_LINK = re.compile(f"\u200d(?=[{_EMOJI}])"), "\x1c"
+
+
+def _plain(text: str) -> str:
     plain = _VARIANT.sub(lambda found: _PLAIN[found[0]], text)
-    if "--" in plain:
-        plain = _DASHES.sub("-", plain)
-    return unicodedata.normalize("NFC", plain if keep_case else plain.lower())
+    return _DASHES.sub("-", plain) if "--" in plain else plain
 
 
-def fold_entry(text: str, *, keep_case: bool = False) -> str:
-    """Normalise a word or term that a user typed."""
-    return " ".join(fold(text, keep_case=keep_case).split())
+class Writing(Struct, frozen=True):
+    """How a text is cut into tokens and folded. A model keeps its own, for queries and quotes.
+
+    Version 1 knew only letters, digits, hyphens and apostrophes.
+    """
+
+    version: int = 2
+    # Words that lean on the next one (l'), those that lean on the last (-il), and what only
+    # looks like that (rendez-vous).
+    elided: tuple[str, ...] = ()
+    clitics: tuple[str, ...] = ()
+    whole: tuple[str, ...] = ()
+    dotless_i: bool = False
+
+    def fold(self, text: str, *, keep_case: bool = False) -> str:
+        """Normalise a token, or several with spaces between them."""
+        if self.version == 1:
+            return unicodedata.normalize("NFC", _plain(text) if keep_case else _plain(text).lower())
+        text = text.replace(OWN_TOKEN, "")
+        if text.isascii() and not self.dotless_i:
+            return _plain(text) if keep_case else _plain(text).lower()
+        text = _plain(_EMOJI_LINK.sub(_KEPT_LINK, text.replace(BROKEN_WORD, "")))
+        text = text.replace(_KEPT_LINK, "\u200d").replace("ſ", "s").replace("ŀ", "l·")
+        text = _READING_AIDS.sub(_unless_alone, unicodedata.normalize("NFC", text))
+        if keep_case:
+            return text
+        text = text.replace("I", "ı") if self.dotless_i else text
+        return unicodedata.normalize("NFC", text.replace("İ", "i").lower())
+
+    def fold_entry(self, text: str, *, keep_case: bool = False) -> str:
+        """Normalise a word or term that a user typed."""
+        return " ".join(self.fold(text, keep_case=keep_case).split())
+
+
+def _unless_alone(aid: re.Match[str]) -> str:
+    return aid[0] if aid.string[aid.start() - 1 : aid.start()] in ("", " ") else ""
+
+
+def unifier(same: Sequence[tuple[str, str]]) -> Callable[[str], str]:
+    """Spell alike the letters that writers do not tell apart. They stay as written in the text."""
+    table = {ord(letter[0]): usual for letter, usual in [("œ", "oe"), *same] if letter}
+    return lambda word: word if word.isascii() else word.translate(table)
+
+
+def headword(name: str) -> str:
+    """A word type's name as people read it."""
+    return name.replace(INNER_SPACE, " ")
+
+
+PLAIN_WRITING, FORMAT_1_WRITING = Writing(), Writing(version=1)
+fold, fold_entry = PLAIN_WRITING.fold, PLAIN_WRITING.fold_entry

@@ -4,7 +4,7 @@ Each word of a term gets a character, so Aho-Corasick runs over one character a 
 can only start and end on word boundaries, whatever the text's case and spacing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -15,7 +15,6 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.compute.jit import kernel
 from spembed.corpus.stream import Span
-from spembed.corpus.tokenizer import tokenize
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.errors import SpembedError, shown
 
@@ -68,25 +67,38 @@ class TermMerger:
         return span.merged(starts[kept], lengths[kept], terms[kept] + len(self.characters))
 
 
-def term_merger(terms: Sequence[str], vocabulary: Vocabulary) -> tuple[TermMerger, list[str]]:
-    """The merger and the names of its new ids. Terms with a word that the text lacks drop out."""
-    if len(terms) > MAX_TERMS:
-        raise SpembedError(f"{len(terms):,} terms are too many. Give at most {MAX_TERMS:,}.")
-    spelled = [tokenize(term, keep_case=vocabulary.keep_case) for term in terms]
+def term_merger(
+    terms: Sequence[str], vocabulary: Vocabulary, heads: Mapping[str, str]
+) -> tuple[TermMerger, list[str]]:
+    """The merger and the names of its new ids. Forms of one headword match each other.
+
+    Terms with a word that the text lacks drop out.
+    """
+    spelled = [[heads.get(token, token) for token in tokens] for tokens in vocabulary.spell(terms)]
     for term, tokens in zip(terms, spelled, strict=True):
         if len(tokens) > MAX_TERM_TOKENS:
             raise SpembedError(
                 f"The term {shown(term)} has {len(tokens)} tokens; the limit is "
                 f"{MAX_TERM_TOKENS}. Put one term on each line."
             )
-    words = list(dict.fromkeys(chain.from_iterable(spelled)))
-    present = {word: i for word, i in zip(words, vocabulary.find(words), strict=True) if i >= 0}
-    if len(present) > _MAX_TERM_WORDS:
-        raise SpembedError(f"The terms use over {_MAX_TERM_WORDS:,} distinct words. Give fewer.")
+    wanted = dict.fromkeys(chain.from_iterable(spelled))
+    forms = [*wanted, *(form for form, head in heads.items() if head in wanted)]
     characters = np.full(len(vocabulary.counts), _OTHER, "<u4")
-    characters[list(present.values())] = _FIRST_CHARACTER + np.arange(len(present))
+    code_of: dict[str, int] = {}
+    for form, found in zip(forms, vocabulary.find(forms).tolist(), strict=True):
+        if found >= 0:
+            characters[found] = code_of.setdefault(
+                heads.get(form, form), _FIRST_CHARACTER + len(code_of)
+            )
+    if len(code_of) > _MAX_TERM_WORDS:
+        raise SpembedError(f"The terms use over {_MAX_TERM_WORDS:,} distinct words. Give fewer.")
     names: dict[str, str] = {}
     for term, tokens in zip(terms, spelled, strict=True):
-        if len(tokens) > 1 and all(token in present for token in tokens):
-            names.setdefault("".join(chr(characters[present[token]]) for token in tokens), term)
+        if len(tokens) > 1 and all(token in code_of for token in tokens):
+            names.setdefault("".join(chr(code_of[token]) for token in tokens), term)
     return TermMerger(characters, list(names)), list(names.values())
+
+
+def check_term_count(count: int) -> None:
+    if count > MAX_TERMS:
+        raise SpembedError(f"{count:,} terms are too many. Give at most {MAX_TERMS:,}.")

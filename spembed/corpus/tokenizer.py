@@ -1,7 +1,8 @@
 """Find the tokens of UTF-8 text.
 
 A word is a run of letters and digits, with their marks and any inner hyphen or apostrophe. Each
-line end and each punctuation mark is a token; `--` and `...` are one mark each.
+line end and each punctuation mark is a token; `--` and `...` are one mark each. `compounds` then
+joins and splits these pieces.
 """
 
 import unicodedata
@@ -13,7 +14,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spembed.arrays import Array, Integer, read_only
 from spembed.compute.jit import kernel
-from spembed.corpus.spelling import INVISIBLES, JOINERS, LINE_ENDS, fold
+from spembed.corpus import compounds
+from spembed.corpus.spelling import INVISIBLES, JOINERS, LINE_ENDS, PLAIN_WRITING, Writing
 
 MAX_TOKEN_BYTES = 1000
 
@@ -33,6 +35,21 @@ def character_classes() -> Array:
         classes[[ord(character) for character in characters]] = kind
     classes[ord(".")] = DOT
     return classes
+
+
+@cache
+def _word_classes() -> Array:
+    """An emoji ends a word, but is one itself."""
+    classes = character_classes().copy()
+    for emoji in compounds.EMOJI_RANGES:
+        classes[emoji][classes[emoji] == PUNCTUATION] = LETTER
+    return classes
+
+
+@cache
+def _compound_classes() -> Array:
+    classes = character_classes()[: compounds.CHARACTERS]
+    return compounds.classes_of(classes == LETTER, classes == DIGIT, classes == PUNCTUATION)
 
 
 @kernel
@@ -133,7 +150,7 @@ def as_bytes(text: str) -> Array:
     return np.frombuffer(text.encode("utf-8", "replace"), np.uint8)
 
 
-def find_tokens(text: Array) -> tuple[Array, Array]:
+def find_tokens(text: Array, writing: Writing = PLAIN_WRITING) -> tuple[Array, Array]:
     """The byte offsets at which tokens start and end."""
     padded = (len(text) + 2 + 63) // 64 * 64
     kinds, edges = np.zeros(padded, np.uint8), np.zeros(padded, np.uint8)
@@ -142,17 +159,19 @@ def find_tokens(text: Array) -> tuple[Array, Array]:
     starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
     _places(edges.view(np.uint64), 0, starts)
     _places(edges.view(np.uint64), 1, ends)
-    return starts, ends
+    if writing.version == 1:
+        return starts, ends
+    return compounds.regroup(read_only(text), starts, ends, _compound_classes(), writing)
 
 
 def token_kinds(text: Array, starts: Array, ends: Array) -> Array:
     """LETTER for a word, DIGIT for a number and PUNCTUATION for the rest."""
-    return _token_kinds(read_only(text), starts, ends, character_classes())
+    return _token_kinds(read_only(text), starts, ends, _word_classes())
 
 
-def tokenize(text: str, *, keep_case: bool = False) -> list[str]:
+def tokenize(text: str, writing: Writing = PLAIN_WRITING, *, keep_case: bool = False) -> list[str]:
     """The folded tokens of a short text: a pattern, a term or a document."""
     raw = text.encode("utf-8", "replace")
-    starts, ends = find_tokens(np.frombuffer(raw, np.uint8))
+    starts, ends = find_tokens(np.frombuffer(raw, np.uint8), writing)
     joined = b" ".join(map(raw.__getitem__, map(slice, starts.tolist(), ends.tolist())))
-    return fold(joined.decode(), keep_case=keep_case).split(" ") if joined else []
+    return writing.fold(joined.decode(), keep_case=keep_case).split(" ") if joined else []

@@ -1,5 +1,6 @@
 """Word types: the corpus's spellings, folded, and numbered from the most frequent down."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,38 +9,57 @@ import numpy as np
 
 from spembed.arrays import Array, slices
 from spembed.corpus import interning
-from spembed.corpus.spelling import fold
-from spembed.corpus.tokenizer import DIGIT, LETTER, as_bytes, token_kinds
+from spembed.corpus.spelling import Writing
+from spembed.corpus.tokenizer import DIGIT, LETTER, as_bytes, token_kinds, tokenize
 from spembed.files.storage import Folder
+from spembed.formats.layout import BROKEN_WORD
 
 BOUNDARY = 0
 _COMMON = 10_000
 
 
-def _folded(spellings: Array, keep_case: bool) -> Array:
+def _mend_broken_words(spellings: Array, counts: Array) -> Array:
+    """Keep a line-end hyphen where the text has the word more often with it than without."""
+    if BROKEN_WORD.encode() not in spellings.tobytes():
+        return spellings
+    names = interning.strings(spellings)
+    seen: Counter[str] = Counter()
+    for name, count in zip(names, counts.tolist(), strict=True):
+        seen[name.lower()] += count
+    for index, name in enumerate(names):
+        if BROKEN_WORD in name:
+            hyphenated, joined = (name.replace(BROKEN_WORD, mark) for mark in ("-", ""))
+            names[index] = hyphenated if seen[hyphenated.lower()] > seen[joined.lower()] else joined
+    return as_bytes("".join(f"{name} " for name in names))
+
+
+def _folded(spellings: Array, writing: Writing, keep_case: bool) -> Array:
     starts, ends = interning.spans(spellings)
     # In small batches, most text passes the normaliser's quick check.
     batches = (
         spellings[starts[part.start] : ends[part.stop - 1] + 1].tobytes().decode("utf-8", "replace")
         for part in slices(len(starts), 256)
     )
-    folded = b"".join(fold(batch, keep_case=keep_case).encode() for batch in batches)
+    folded = b"".join(writing.fold(batch, keep_case=keep_case).encode() for batch in batches)
     return np.frombuffer(b"\n " + folded, np.uint8)  # The boundary comes first.
 
 
-def _starts_with_capital(spellings: Array) -> Array:
+def _capitals(spellings: Array) -> tuple[Array, Array]:
+    """Whether each spelling's first letter is a capital, and whether its second is too."""
     # The scripts that have capitals spell nearly all of them in one or two bytes.
     capitals = np.zeros((256, 256), bool)
     for letter in filter(str.isupper, map(chr, range(0x800))):
         capitals[tuple(letter.encode())] = True
-    starts = interning.spans(spellings)[0]
-    return capitals[spellings[starts], spellings[starts + 1]]
+    padded, first = np.pad(spellings, (0, 3)), interning.spans(spellings)[0]
+    second = first + 1 + (padded[first] >= 0x80)
+    return capitals[padded[first], padded[first + 1]], capitals[padded[second], padded[second + 1]]
 
 
-def build_vocabulary(corpus: Folder, folder: Folder, keep_case: bool) -> None:
-    spellings, spelling_counts = corpus.load("spellings"), corpus.load("counts")
+def build_vocabulary(corpus: Folder, folder: Folder, writing: Writing, keep_case: bool) -> None:
+    spelling_counts = corpus.load("counts")
+    spellings = _mend_broken_words(corpus.load("spellings"), spelling_counts)
     table = interning.StringTable(len(spelling_counts) + 1)
-    types = table.add_blob(_folded(spellings, keep_case))[1:]
+    types = table.add_blob(_folded(spellings, writing, keep_case))[1:]
     counts = np.zeros(table.size, np.int64)
     np.add.at(counts, types, spelling_counts)
     order = np.concatenate([[BOUNDARY], 1 + np.argsort(-counts[1:], kind="stable")])
@@ -53,14 +73,14 @@ def build_vocabulary(corpus: Folder, folder: Folder, keep_case: bool) -> None:
     commonest = np.zeros(table.size, np.int32)
     commonest[types[winners]] = winners
 
-    uncapitalised = np.zeros(table.size, np.int64)
-    np.add.at(uncapitalised, types, spelling_counts * ~_starts_with_capital(spellings))
+    first, second = _capitals(spellings)
+    for name, chosen in (("uncapitalised", ~first), ("acronyms", second)):
+        folder.save(name, np.bincount(types, spelling_counts * chosen, table.size).astype(np.int64))
 
     words = interning.select(table.blob, order)
     folder.save("words", words)
     folder.save("counts", counts[order])
     folder.save("kinds", token_kinds(words, *interning.spans(words)))
-    folder.save("uncapitalised", uncapitalised)
     folder.save("types", types)
     folder.save("commonest", commonest)
 
@@ -69,6 +89,7 @@ def build_vocabulary(corpus: Folder, folder: Folder, keep_case: bool) -> None:
 class Vocabulary:
     corpus: Folder
     folder: Folder
+    writing: Writing
     keep_case: bool
 
     @cached_property
@@ -99,7 +120,9 @@ class Vocabulary:
     def commonest_spellings(self, ids: Array) -> list[str]:
         chosen = self.folder.load("commonest")[ids]
         blob = interning.select(self.corpus.load("spellings"), chosen)
-        return fold(blob.tobytes().decode("utf-8", "replace"), keep_case=True).split(" ")[:-1]
+        return self.writing.fold(blob.tobytes().decode("utf-8", "replace"), keep_case=True).split(
+            " "
+        )[:-1]
 
     def find(self, tokens: Sequence[str]) -> Array:
         """The id of each folded token, or -1."""
@@ -110,6 +133,17 @@ class Vocabulary:
             if (ids < known).all():
                 break
         return np.where(ids < known, ids, -1)
+
+    def spell(self, entries: Sequence[str]) -> list[list[str]]:
+        """The tokens of some folded entries. What the text has as one token stays one."""
+        chunks = list(dict.fromkeys(chunk for entry in entries for chunk in entry.split()))
+        unknown = [
+            c for c, i in zip(chunks, self.find(chunks), strict=True) if i < 0 and not c.isalnum()
+        ]
+        cut = {chunk: tokenize(chunk, self.writing, keep_case=True) for chunk in unknown}
+        return [
+            [t for chunk in entry.split() for t in cut.get(chunk, [chunk])] for entry in entries
+        ]
 
     def find_any_case(self, tokens: Sequence[str]) -> Array:
         """A row of ids for each lower-case token: itself and its capitalised forms, or -1."""

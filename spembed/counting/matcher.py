@@ -9,10 +9,13 @@ from spembed.arrays import Array, slices
 from spembed.compute.jit import kernel
 from spembed.corpus.multiword import Text
 from spembed.corpus.stream import TokenStream
-from spembed.patterns import MAX_PATTERN_TOKENS, WILDCARDS
+from spembed.patterns import CLAUSE_END, CLAUSE_MARKS, MAX_PATTERN_TOKENS, WILDCARDS
 
 PATTERN_BITS, ROW_BITS = 12, 25
 _BATCH = 1 << 18
+# A word type's entry holds its number among the patterns' words, and this flag.
+_ENDS_CLAUSE = 1 << 20
+_NUMBER = _ENDS_CLAUSE - 1
 # The columns of a pattern's plan. Offsets are from its anchor, which is its rarest word.
 _INDEX, _X, _Y, _CHECKS, _FIRST_CHECK = range(5)
 
@@ -40,12 +43,13 @@ def _match(
     """Write the key and the place of X of each instance. Returns how many there are."""
     size = 0
     for at in anchors:
-        literal = literal_of[tokens[at]]
+        literal = literal_of[tokens[at]] & _NUMBER
         for plan in range(first_plan[literal], first_plan[literal + 1]):
             x, y = row_of[tokens[at + plans[plan, _X]]], row_of[tokens[at + plans[plan, _Y]]]
             matches = (x >= 0) & (y >= 0) & (x != y)
             for check in range(_FIRST_CHECK, _FIRST_CHECK + 2 * plans[plan, _CHECKS], 2):
-                matches &= literal_of[tokens[at + plans[plan, check]]] == plans[plan, check + 1]
+                found, wanted = literal_of[tokens[at + plans[plan, check]]], plans[plan, check + 1]
+                matches &= found & (_ENDS_CLAUSE if wanted == _ENDS_CLAUSE else _NUMBER) == wanted
             out[0, size] = (np.int64(x) << ROW_BITS | y) << PATTERN_BITS | plans[plan, _INDEX]
             out[1, size] = at + plans[plan, _X]
             size += matches
@@ -69,13 +73,18 @@ class Matcher:
     @classmethod
     def compile(cls, patterns: Sequence[tuple[str, ...]], text: Text, row_of: Array) -> "Matcher":
         """`row_of` gives each word type that may fill a wildcard its row, and the others -1."""
-        words = sorted({token for tokens in patterns for token in tokens} - set(WILDCARDS))
+        words = sorted(
+            {token for tokens in patterns for token in tokens} - {*WILDCARDS, CLAUSE_END}
+        )
         literal = {word: number for number, word in enumerate(words, 1)}
-        literal_of = np.zeros(len(text.counts), np.int16)
+        literal_of = np.zeros(len(text.counts), np.int32)
         frequency = {}
         for word, ids in zip(words, text.vocabulary.find_any_case(words), strict=True):
             literal_of[ids[ids >= 0]] = literal[word]
             frequency[word] = text.counts[ids[ids >= 0]].sum()
+        marks = text.vocabulary.find(CLAUSE_MARKS)
+        literal_of[marks[marks >= 0]] |= _ENDS_CLAUSE
+        literal[CLAUSE_END], frequency[CLAUSE_END] = _ENDS_CLAUSE, np.inf
         anchored = []
         for index, tokens in enumerate(patterns):
             places = [at for at, token in enumerate(tokens) if token not in WILDCARDS]
@@ -94,7 +103,9 @@ class Matcher:
         """Each instance's key, and the position of its X in the corpus."""
         span = self.stream.read(shard)
         choices = np.diff(self.first_plan)
-        anchors = _anchors(span.tokens, span.start, span.stop, (choices > 0)[self.literal_of])
+        anchors = _anchors(
+            span.tokens, span.start, span.stop, (choices > 0)[self.literal_of & _NUMBER]
+        )
         tables = self.literal_of, self.row_of, self.plans, self.first_plan
         out = np.empty((2, _BATCH + 1), np.int64)
         found = [out[:, :0]]

@@ -9,6 +9,7 @@ from spembed.arrays import Array
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.compute.runs import COUNT, KEY, count_keys
+from spembed.compute.tally import Tally
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import BOUNDARY
 from spembed.files.storage import Folder
@@ -128,7 +129,11 @@ def count_windows(
     row_of[BOUNDARY] = _LINE_END
     key_type = np.uint32 if rows * columns < 1 << 32 else np.int64  # Half the bytes to sort.
     count = _WindowCounter(stream, row_of, contexts, kind, key_type)
-    tally = stream.tally(count, "Counting windows", runner)
+    save_rows(stream.tally(count, "Counting windows", runner), rows, columns, folder)
+
+
+def save_rows(tally: Tally, rows: int, columns: int, folder: Folder) -> None:
+    """Save the counts of keys row * columns + column, for `WindowCounts`."""
 
     def split(run: Array) -> tuple[int, Array, Array, Array, Array]:
         first, last = (run[[0, -1], KEY] // columns).tolist() if len(run) else (0, -1)

@@ -101,6 +101,12 @@ def _is_unrated(rows: list[Row], word: int, score: int) -> bool:
     return bool(_NO_NUMBER.fullmatch(cell) or (follows_header and re.search(r"\d|^$", cell)))
 
 
+def _is_index(cells: list[str]) -> bool:
+    """Whether nearly all of a column is whole numbers that rise."""
+    numbers = [int(cell) for cell in cells if re.fullmatch("[0-9]{1,18}", cell)]
+    return len(numbers) >= max(2, 0.9 * len(cells) - 2) and numbers == sorted(set(numbers))
+
+
 def _columns(rows: list[Row], name: str) -> tuple[int, int, int]:
     """The index of the first row of data, and the columns of the first word and the score."""
     layouts = [_layout(cells) for _, cells in rows[:200]]
@@ -116,6 +122,11 @@ def _columns(rows: list[Row], name: str) -> tuple[int, int, int]:
     while first and _is_unrated(rows[:first], word, score):
         first -= 1
     header = rows[first - 1][1] if first else []
+    if score < word and _is_index([cells[score] for _, cells in rows[first:] if cells[score:]]):
+        raise SpembedError(
+            f"{name}, line {rows[first][0]}: the only numbers, in column {score + 1}, count the "
+            "rows. Fill in a score for each pair, like `1,cat,dog,7.5`."
+        )
     named_words = [i for i, cell in enumerate(header) if re.match(r"word|w[12]$", cell, re.I)]
     if len(named_words) == 2 and named_words[1] == named_words[0] + 1:
         word = named_words[0]
@@ -168,8 +179,10 @@ def _ratings(rows: list[Row], name: str) -> Ratings:
 
 def _analogies(lines: list[tuple[int, str]], name: str) -> Analogies | None:
     rows = split_rows([(n, line) for n, line in lines if not line.lstrip('" ').startswith(":")], 4)
-    fits = [len(cells) == 4 and all(_value(cell) is None for cell in cells) for _, cells in rows]
     has_sections = len(rows) < len(lines)
+    if _is_index([cells[0] for _, cells in rows if cells]):
+        rows = [(line, cells[1:]) for line, cells in rows if cells and cells[0].isdecimal()]
+    fits = [len(cells) == 4 and all(_value(cell) is None for cell in cells) for _, cells in rows]
     tagged = sum(len(cells) > 2 and cells[2].lower() in _POS for _, cells in rows) > len(rows) / 2
     if tagged or not any(fits) or (sum(fits) < 0.8 * len(fits) and not has_sections):
         return None
@@ -190,7 +203,9 @@ def parse_dataset(text_lines: Sequence[str], name: str) -> Dataset:
     return _analogies(lines, name) or _ratings(split_rows(lines, 3), name)
 
 
-def load_dataset(dataset: "str | os.PathLike[str] | Dataset") -> Dataset:
+def load_dataset(
+    dataset: "str | os.PathLike[str] | Dataset", encoding: str | None = None
+) -> Dataset:
     """A built-in set by name, or a file."""
     if isinstance(dataset, Ratings | Analogies):
         return dataset
@@ -203,4 +218,4 @@ def load_dataset(dataset: "str | os.PathLike[str] | Dataset") -> Dataset:
         raise SpembedError(
             f"Unknown data set {shown(name, 200)}. Give {', '.join(BUILT_IN)}, or a file's path."
         )
-    return parse_dataset(read_lines(Path(name), "data set"), name)
+    return parse_dataset(read_lines(Path(name), "data set", encoding), name)

@@ -92,9 +92,11 @@ def _answers(model: Scorer, dataset: Dataset) -> _Answers:
     return _Answers("spearman", statistics.resampled_spearman, scores, dataset.scores, covered)
 
 
-def evaluate(model: Similarities, dataset: "str | os.PathLike[str] | Dataset") -> Evaluation:
+def evaluate(
+    model: Similarities, dataset: "str | os.PathLike[str] | Dataset", *, encoding: str | None = None
+) -> Evaluation:
     """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
-    return score(behind(model), dataset)
+    return score(behind(model), load_dataset(dataset, encoding))
 
 
 def score(model: Scorer, dataset: "str | os.PathLike[str] | Dataset") -> Evaluation:
@@ -124,10 +126,14 @@ def score(model: Scorer, dataset: "str | os.PathLike[str] | Dataset") -> Evaluat
 
 
 def compare(
-    first: Similarities, second: Similarities, dataset: "str | os.PathLike[str] | Dataset"
+    first: Similarities,
+    second: Similarities,
+    dataset: "str | os.PathLike[str] | Dataset",
+    *,
+    encoding: str | None = None,
 ) -> Comparison:
     """Test whether two models differ on a data set."""
-    data = load_dataset(dataset)
+    data = load_dataset(dataset, encoding)
     both = [_answers(behind(model), data) for model in (first, second)]
     a, b = (measure(each.statistic, each.scores, each.gold) for each in both)
     differences = np.subtract(*(bootstrap(each.statistic, each.scores, each.gold) for each in both))

@@ -9,10 +9,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from charset_normalizer import from_bytes
+import chardet
 from xopen import xopen
 
 from spembed.errors import SpembedError, shown
@@ -22,6 +23,23 @@ SAMPLE_BYTES = 1 << 16
 MAX_LIST_CHARACTERS = 1 << 27
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")
 _faults = threading.local()
+_GIVE_TEXT = (
+    "Give plain text, HTML, XML, JSONL, CSV, TSV, CoNLL-U or Parquet, packed or not; if it is text "
+    "in an unusual encoding, name that with --encoding."
+)
+_AS_VECTORS = "For its vectors, load it with {} and write them with `save_word2vec_format`."
+_NOT_TEXT = {
+    rb"%PDF-": ("a PDF", "Extract its text first, as with pdftotext."),
+    rb"\{\\rtf": ("an RTF document", "Save it as plain text."),
+    rb"\xd0\xcf\x11\xe0": ("an old Excel or Word file", "Save it as CSV or plain text."),
+    rb"PK\x03\x04.*(xl/|opendocument.spreadsheet)": ("a spreadsheet", "Save it as CSV."),
+    rb"PK\x03\x04": ("an archive or office document", "Unpack it, or save it as text."),
+    rb"\x80[\x02-\x05]": ("a pickle, such as gensim's .model", _AS_VECTORS.format("gensim")),
+    rb"\xba\x16\x4f\x2f": ("a fastText model", _AS_VECTORS.format("`load_facebook_vectors`")),
+    rb"\x93NUMPY": ("a NumPy array without words", "Give text, or word2vec vectors."),
+}
+# pzstd starts with a frame that decoders skip, and xopen does not know it.
+_SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
 
 def _replace_and_count(error: UnicodeError) -> tuple[str, int]:
@@ -36,15 +54,12 @@ codecs.register_error("spembed-replace", _replace_and_count)
 class NotTextError(SpembedError):
     """A file that a folder's walk skips, and that is an error when it is named on its own."""
 
-    def __init__(self, name: str, reason: str) -> None:
-        super().__init__(
-            f"{name} is {reason}. Give plain text, JSONL, CSV, TSV or Parquet, compressed or not; "
-            "if it is text in an unusual encoding, name that with --encoding."
-        )
+    def __init__(self, name: str, reason: str, way_out: str = _GIVE_TEXT) -> None:
+        super().__init__(f"{name} is {reason}. {way_out}")
         self.reason = reason
 
 
-class _Replay(io.RawIOBase):
+class Replay(io.RawIOBase):
     """A nameless stream: bytes already read from another one, then the rest of it."""
 
     def __init__(self, head: bytes, rest: IO[bytes], advance: Advance | None = None) -> None:
@@ -66,10 +81,12 @@ def unpacked(
 ) -> Iterator[tuple[bytes, IO[bytes]]]:
     """Yield a sample and the whole stream, decompressed as the content says."""
     try:
-        nameless = io.BufferedReader(_Replay(raw.read(16), raw, advance))
-        with xopen(nameless, "rb", threads=0) as stream:
+        magic = raw.read(16)
+        nameless = io.BufferedReader(Replay(magic, raw, advance))
+        packing = "zst" if _SKIPPABLE_FRAME.match(magic) else None
+        with xopen(nameless, "rb", threads=0, format=packing) as stream:
             head = stream.read(SAMPLE_BYTES)
-            yield head, io.BufferedReader(_Replay(head, stream))
+            yield head, io.BufferedReader(Replay(head, stream))
     except Exception as error:
         broken = isinstance(error, EOFError | lzma.LZMAError | zlib.error)
         broken |= isinstance(error, OSError) and error.errno is None
@@ -93,35 +110,44 @@ def check_encoding(encoding: str) -> None:
         ) from error
 
 
-def _detect_encoding(head: bytes) -> str:
-    if len(head) == SAMPLE_BYTES:
-        # End the sample on a whole character: after an ASCII byte, and at an even length.
-        ends = (end for end in range(len(head), 0, -2) if head[end - 1] < 0x80)
-        head = head[: next(ends, len(head))]
-    best = from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.9).best()
-    return best.encoding if best else "utf_8"
-
-
 @dataclass
 class Decoded:
     sample: str
     stream: io.TextIOWrapper
 
 
+def _refuse_known_binary(head: bytes, name: str) -> None:
+    for signature, (kind, way_out) in _NOT_TEXT.items():
+        if re.match(signature, head, re.DOTALL):
+            raise NotTextError(name, kind, way_out)
+
+
 @contextmanager
-def decoded(head: bytes, stream: IO[bytes], name: str, encoding: str | None) -> Iterator[Decoded]:
-    """Decode a stream, with every kind of line end as \\n."""
-    chosen = codecs.lookup(encoding or _detect_encoding(head)).name
+def decoded(
+    head: bytes, stream: IO[bytes], name: str, encoding: str | None, *, insist: bool = True
+) -> Iterator[Decoded]:
+    """Decode a stream, with every kind of line end as \\n.
+
+    One --encoding serves all of a command's files, so it yields to Unicode unless told to insist.
+    """
+    _refuse_known_binary(head, name)
+    if encoding is not None:
+        check_encoding(encoding)
+    detected = chardet.detect(head, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    is_unicode = not detected or head.isascii() or detected.lower().startswith("utf")
+    guess = "utf-8" if not detected or (head.isascii() and b"\0" not in head) else detected
+    chosen = codecs.lookup(encoding if encoding and (insist or not is_unicode) else guess).name
     codec = "utf-8-sig" if chosen == "utf-8" else chosen
     sample = io.StringIO(head.decode(codec, "replace"), newline=None).read()
-    if head.startswith(b"%PDF-"):
-        raise NotTextError(name, "a PDF")
-    if head.startswith(b"PK\x03\x04") or head[257:262] == b"ustar":
-        raise NotTextError(name, "an archive or office document that must be unpacked first")
     if len(_CONTROL.findall(sample)) > max(1, len(sample) // 100):
         raise NotTextError(name, "binary data, not text")
-    if not encoding and chosen == "cp1252":
-        log.info("Read %s as Windows-1252. If that is wrong, give --encoding.", name)
+    if not encoding and not is_unicode:
+        words = dict.fromkeys(word[:30] for word in sample.split() if not word.isascii())
+        log.warning(
+            "%s is not Unicode, and was read as %s, which gives: %s. If those words look wrong, "
+            "give the right --encoding, such as utf-8.",
+            *(name, detected, " ".join(islice(words, 5))),
+        )
     before = getattr(_faults, "count", 0)
     try:
         yield Decoded(sample, io.TextIOWrapper(stream, codec, "spembed-replace"))
@@ -145,9 +171,12 @@ def opened(path: Path, kind: str) -> Iterator[tuple[bytes, IO[bytes]]]:
         yield found
 
 
-def read_lines(path: Path, kind: str) -> list[str]:
+def read_lines(path: Path, kind: str, encoding: str | None = None) -> list[str]:
     """The lines of a file that is small enough to hold: ratings, patterns, a word list."""
-    with opened(path, kind) as (head, stream), decoded(head, stream, str(path), None) as text:
+    with (
+        opened(path, kind) as (head, stream),
+        decoded(head, stream, str(path), encoding, insist=False) as text,
+    ):
         content = text.stream.read(MAX_LIST_CHARACTERS + 1)
     if len(content) > MAX_LIST_CHARACTERS:
         raise SpembedError(

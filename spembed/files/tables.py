@@ -6,11 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from spembed.errors import SpembedError
+from spembed.errors import SpembedError, shown
 from spembed.files.decoding import read_lines
 
 SEPARATORS = "\t;,|"
 MAX_LINE_CHARACTERS = 100_000
+_HASHTAG_PAIR = re.compile(r'#\w+"?[\t;,| ]+"?#\w')
+_HASHTAG = re.compile(r'#\w\S*$|#\w+"?[\t;,|]')
+# The commas of 2,4-dinitrophenol and N,N-dimethylglycine.
+_LOCANTS = re.compile(r"\b(\w{1,2}['′]?,)+\w{1,2}['′]?-")
 _WORD_HEADERS = {"word", "words", "term", "terms", "phrase", "phrases", "lemma", "lemmas"}
 
 
@@ -31,8 +35,13 @@ def _choose_separator(lines: Sequence[str], separators: str, columns: int) -> st
     return next(mark for mark, count in zip(separators, wide, strict=True) if count >= enough)
 
 
-def content_lines(lines: Sequence[str], name: str) -> list[tuple[int, str]]:
-    """Number the lines, leaving out comments, empty rows and Excel's `sep=` line."""
+def content_lines(
+    lines: Sequence[str], name: str, data: re.Pattern[str] = _HASHTAG_PAIR
+) -> list[tuple[int, str]]:
+    """Number the lines, leaving out comments, empty rows and Excel's `sep=` line.
+
+    A line that starts with # is no comment if it looks like `data`.
+    """
     kept = []
     for number, line in enumerate(lines, 1):
         if len(line) > MAX_LINE_CHARACTERS:
@@ -41,7 +50,7 @@ def content_lines(lines: Sequence[str], name: str) -> list[tuple[int, str]]:
                 "Put one entry on each line."
             )
         bare = line.strip().strip(SEPARATORS + ' "\x1a\ufeff')
-        if bare and not bare.startswith("#") and not re.fullmatch("sep=.?", bare):
+        if bare and (bare[0] != "#" or data.match(bare)) and not re.fullmatch("sep=.?", bare):
             kept.append((number, line.replace("\0", " ")))
     return kept
 
@@ -55,10 +64,10 @@ def split_rows(lines: Sequence[tuple[int, str]], columns: int) -> list[tuple[int
     return [(n, cells if any(cells[:margin]) else cells[margin:]) for n, cells in rows]
 
 
-def read_word_list(path: Path, kind: str) -> list[str]:
+def read_word_list(path: Path, kind: str, encoding: str | None = None) -> list[str]:
     """The entries of a one-per-line list, or the first column of a table."""
-    lines = content_lines(read_lines(path, kind), str(path))
-    sample = [line for _, line in lines[:200]]
+    lines = content_lines(read_lines(path, kind, encoding), str(path), _HASHTAG)
+    sample = [_LOCANTS.sub("", line) for _, line in lines[:200]]
     common = (s for s in SEPARATORS if sum(s in line for line in sample) > 0.8 * len(sample))
     separator = next(common, "\t")
     entries = [next(filter(None, _cells(line, separator)), "") for _, line in lines]
@@ -68,7 +77,27 @@ def read_word_list(path: Path, kind: str) -> list[str]:
         entries = entries[headers[0] + 1 :]
     if not entries:
         raise SpembedError(f"The {kind} {path} is empty. Put one entry on each line.")
-    return [re.sub(r"(?<=\w)-[nvjar]$", "", entry) for entry in entries if entry]
+    return list(filter(None, entries))
+
+
+def read_pairs(path: Path, kind: str, encoding: str | None = None) -> dict[str, str]:
+    """A table of two columns, with or without a header."""
+    lines = content_lines(read_lines(path, kind, encoding), str(path), _HASHTAG)
+    rows = split_rows(lines, 2) if lines else []
+    headers = [i for i, (_, cells) in enumerate(rows[:3]) if _is_header(cells)]
+    pairs: dict[str, str] = {}
+    for number, cells in rows[headers[0] + 1 if headers else 0 :]:
+        if len(cells) != 2 or not all(cells) or pairs.setdefault(*cells) != cells[1]:
+            raise SpembedError(
+                f"{path}, line {number}: {shown(' '.join(cells))} is not a new form with its "
+                "headword. Write each form once, like `left,leave`."
+            )
+    return pairs
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = [cell.lower().removesuffix("s") for cell in cells]
+    return len(names) == 2 and names[0] in ("form", "word") and names[1] in ("lemma", "headword")
 
 
 def as_text_cell(text: str) -> str:

@@ -16,6 +16,7 @@ from spembed.progress import log
 
 # Small, because decoding a block holds the GIL, which the tokenising threads need now and then.
 BLOCK_CHARACTERS = 1 << 16
+_JUDGED_LINES = 300
 _PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
 
 
@@ -55,6 +56,8 @@ class Document:
     options: ReadOptions
     notices: Notices
     closing: ExitStack
+    # How often the file gives each form each lemma.
+    lemmas: Counter[tuple[str, str]]
 
     @property
     def suffix(self) -> str:
@@ -73,6 +76,12 @@ class Document:
                 "Segment it into words first.",
             )
         return text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The sample's first whole lines."""
+        lines = self.text.sample.split("\n")
+        return lines[: min(_JUDGED_LINES, len(lines) - (len(self.head) == SAMPLE_BYTES))]
 
     @cached_property
     def start(self) -> str:

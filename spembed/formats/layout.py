@@ -5,13 +5,45 @@ from collections.abc import Iterable, Iterator
 
 # Counts as a line of the file, but is a space to the tokeniser.
 SOFT_LINE_END = "\x1f"
+# Stands before a token that the user made, which then runs to the next space.
+OWN_TOKEN, INNER_SPACE = "\x1d", "\x1e"
+# A hyphen at a line's end. The text's other words decide whether it belongs to the word.
+BROKEN_WORD = "\u00ad-"
+
+_SPACES = re.compile(r"[^\S\n\r\x1d-\x1f]+")
+_BREAK = re.compile(r"[-\u00ad\u2010¬](?<=[^\W\d_].)[ \t]*([\n\r])[ \t]*([^\W\d_]\S{0,99})")
 
 _BEFORE_TEXT = re.compile(r"[\n\r](?![ \t]*[\n\r])")
+_INNER_GAP, _CARRIED = re.compile(r"(?<=\S) (?=\S)"), 400
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+")
 
 
+def as_tokens(text: str) -> str:
+    """Mark whatever white space separates as one token."""
+    marked = OWN_TOKEN + _SPACES.sub(" ", text)
+    for gap in (" ", "\n", "\r", SOFT_LINE_END):
+        marked = marked.replace(gap, gap + OWN_TOKEN)
+    return marked.removesuffix(OWN_TOKEN)
+
+
+def own_tokens(words: Iterable[str], between: str = " ") -> str:
+    return between.join(OWN_TOKEN + INNER_SPACE.join(word.split()) for word in words)
+
+
+def as_written(text: str) -> str:
+    """Stored text without the marks above."""
+    return text.replace(OWN_TOKEN, "").replace(INNER_SPACE, " ").replace(SOFT_LINE_END, " ")
+
+
 def _join_lines(text: str) -> str:
-    return _BEFORE_TEXT.sub(lambda end: SOFT_LINE_END if end[0] == "\n" else " ", text)
+    def mended(found: re.Match[str]) -> str:
+        """The line end moves behind the word, so that the file keeps its number of lines."""
+        hyphen = "" if found[0][0] in "\u00ad¬" else "-" if found[2].istitle() else BROKEN_WORD
+        return hyphen + found[2] + (SOFT_LINE_END if found[1] == "\n" else " ")
+
+    return _BEFORE_TEXT.sub(
+        lambda end: SOFT_LINE_END if end[0] == "\n" else " ", _BREAK.sub(mended, text)
+    )
 
 
 def unwrap_record(text: str) -> str:
@@ -23,12 +55,13 @@ def unwrap_stream(blocks: Iterable[str]) -> Iterator[str]:
     """Join each paragraph's lines. A blank line ends a paragraph."""
     carried = ""
     for block in blocks:
+        # A line end's fate depends on what follows it, so the last words wait for the next block.
         text = carried + block
-        # A line end's fate depends on what follows it, so the last one waits for the next block.
-        body = text.rstrip(" \t")
-        carried = "\n" if body.endswith("\n") else ""
-        yield _join_lines(body)[:-1] if carried else _join_lines(text)
-    yield carried
+        inside = [gap.start() for gap in _INNER_GAP.finditer(text, max(0, len(text) - _CARRIED))]
+        cut = inside[-1] if inside else len(text) - _CARRIED if len(text) > 4 * _CARRIED else 0
+        yield _join_lines(text[:cut])
+        carried = text[cut:]
+    yield unwrap_record(carried)
 
 
 def looks_wrapped(sample: str) -> bool:

@@ -1,17 +1,38 @@
 """What the readers of records share. A line break inside a record becomes \\r, a boundary too."""
 
+import ast
+import io
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import IO
 
 from spembed.errors import SpembedError, shown
-from spembed.formats.layout import unwrap_record
+from spembed.formats.layout import OWN_TOKEN, own_tokens, unwrap_record
+from spembed.formats.markup import HTML, STRUCTURE, running_text, unescaped
 from spembed.options import ReadOptions
 
 MAX_RECORD_CHARACTERS = 1 << 26
+_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_PRINTED_LIST = re.compile(rf"\[{_STRING}(?:, ?{_STRING}){{0,100000}}+\]")
+
+
+def without_markup(record: str) -> str:
+    """Posts and advertisements often come with their HTML."""
+    if "<" not in record or not STRUCTURE.search(record):
+        return unescaped(record)
+    body = record.strip("\n")
+    text = "".join(
+        running_text(io.StringIO(body.replace("\r", "<br>")), "A record", HTML, Counter())
+    )
+    return record.replace(body, text, 1)
 
 
 def laid_out(records: Iterator[str], options: ReadOptions) -> Iterator[str]:
+    if not options.tokenized:
+        records = (text if OWN_TOKEN in text else without_markup(text) for text in records)
     return map(unwrap_record, records) if options.unwrap else records
 
 
@@ -50,9 +71,14 @@ def no_column(place: str, columns: Iterable[str], field: str | None) -> SpembedE
 
 
 def cell_text(value: object, place: str) -> str:
+    if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):  # As pandas writes one to CSV.
+        with suppress(ValueError, SyntaxError):
+            value = ast.literal_eval(value)
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        # A list without spaces is a sentence's tokens; any other is a document's paragraphs.
-        value = ("\n" if any(" " in part for part in value) else " ").join(value)
+        # A list with few spaces is a sentence's tokens; any other is a document's paragraphs.
+        if 2 * sum(" " in part for part in value) < len(value):
+            return own_tokens(value)
+        value = "\n".join(value)
     if isinstance(value, dict | list | bytes):
         raise SpembedError(f"{place} holds {shown(value)}, not text. Choose another --field.")
     return "" if value is None else record_text(str(value))

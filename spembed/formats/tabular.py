@@ -10,6 +10,7 @@ from spembed.files.tables import SEPARATORS
 from spembed.formats.document import Document
 from spembed.formats.records import (
     MAX_RECORD_CHARACTERS,
+    cell_text,
     find_column,
     laid_out,
     no_column,
@@ -19,7 +20,9 @@ from spembed.formats.records import (
 _HEADER_ROWS = 30
 
 
-def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    lines: Iterator[str], separator: str, width: int, name: str
+) -> Iterator[tuple[int, list[str]]]:
     """Each row of a table, with the number of the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     again: deque[str] = deque()
@@ -34,10 +37,18 @@ def _rows(lines: Iterator[str], separator: str, name: str) -> Iterator[tuple[int
     while True:
         try:
             for row in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=True):
+                # Lines that are each a whole row were joined by two quotes of an unquoted file.
+                if (
+                    separator == "\t"
+                    and len(taken) > 1 < width
+                    and all(t.count("\t") == width - 1 for t in taken)
+                ):
+                    break
                 yield number, row
                 number += len(taken)
                 taken.clear()
-            return
+            else:
+                return
         except csv.Error as error:
             if separator != "\t" and not re.search(r'" +(\W|$)', taken[-1]):
                 raise SpembedError(
@@ -73,12 +84,16 @@ def _find_header(sample: str, name: str, field: str | None) -> tuple[str, int, l
     raise no_column(name, next(row[2] for row in rows if (row[0], len(row[2])) == usual), field)
 
 
+def _is_list(text: str) -> bool:
+    return text.startswith("[") and "\n" not in text
+
+
 def _column(document: Document) -> Iterator[str]:
     name, field, stream = document.name, document.options.field, document.text.stream
     separator, header_line, header = _find_header(document.text.sample, name, field)
     column = find_column(header, field) or 0
     line = 1
-    for number, row in _rows(record_lines(stream, name), separator, name):
+    for number, row in _rows(record_lines(stream, name), separator, len(header), name):
         if number <= header_line or row == header:
             continue
         if len(header) == 1:
@@ -89,7 +104,7 @@ def _column(document: Document) -> Iterator[str]:
                 f"Put quotes around text that holds {separator!r}."
             )
         text = row[column] if column < len(row) else ""
-        yield "\n" * (number - line) + text
+        yield "\n" * (number - line) + (cell_text(text, name) if _is_list(text) else text)
         line = number + text.count("\n")
 
 

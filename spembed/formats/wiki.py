@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from spembed.formats.document import Document
+from spembed.formats.markup import unescaped
 from spembed.formats.records import record_lines
 
 _TAG = re.compile(r"<doc id=.*>$|</doc>$")
@@ -15,4 +16,5 @@ def claims(document: Document) -> bool:
 
 def read(document: Document) -> Iterator[str]:
     lines = record_lines(document.text.stream, document.name)
-    return ("\n" if _TAG.match(line) else line for line in lines)
+    # It escapes its output once more than the wiki did.
+    return ("\n" if _TAG.match(line) else unescaped(unescaped(line)) for line in lines)

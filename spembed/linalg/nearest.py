@@ -85,7 +85,7 @@ def _nearest_sparse(
 @kernel
 def _nearest_dense(queries: Array, totals: Array, best: Array, scores: Array) -> None:
     for out, query in enumerate(queries):
-        totals[out, query] = 0
+        totals[out, query : query + 1] = 0
         _offer_all(totals[out], best[out], scores[out])
 
 
@@ -132,6 +132,15 @@ def nearest(space: Space, queries: Array, top: int, runner: Runner) -> tuple[Arr
         _nearest_dense(part, np.ascontiguousarray(space.scores(space.rows(part))), best, scores)
 
     return _in_blocks(search, queries, top, max(16, min(256, (1 << 23) // space.shape[0])), runner)
+
+
+def nearest_among(rows: Array, queries: Array, first: int, top: int, runner: Runner) -> Array:
+    """For some dense rows, the nearest others among the `first` rows, then -1."""
+
+    def search(part: Array, best: Array, scores: Array) -> None:
+        _nearest_dense(part, rows[part] @ rows[:first].T, best, scores)
+
+    return _in_blocks(search, queries, top, 256, runner)[0]
 
 
 @kernel

@@ -1,35 +1,84 @@
 """From a word as someone types it to a row."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from spembed.corpus.spelling import fold_entry
+from spembed.corpus.spelling import PLAIN_WRITING, Writing, fold_entry, unifier
 from spembed.errors import UnknownWordError, shown
+
+_TAGGED = re.compile(r"(.+)[_/|][A-Z]{1,5}")
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How a model's text was read. `keep_case` is None where any letter case may match."""
+
+    keep_case: bool | None = None
+    writing: Writing = PLAIN_WRITING
+    same: Sequence[tuple[str, str]] = ()
+    term_words: Mapping[str, str] = field(default_factory=dict)
 
 
 class Lookup:
-    """`keep_case` is None for other people's vectors, where any letter case may match."""
-
     def __init__(
-        self, words: Sequence[str], forms: Mapping[str, int], keep_case: bool | None, advice: str
+        self, words: Sequence[str], forms: Mapping[str, int], habits: Habits, advice: str = ""
     ) -> None:
         self._rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
-        self._forms, self._keep_case, self._advice = forms, keep_case, advice
+        self._forms, self.habits, self._advice = forms, habits, advice
+
+    def _unify(self, word: str) -> str:
+        return word if word.isascii() else unifier(self.habits.same)(word)
+
+    def fold(self, word: str) -> str:
+        return self.habits.writing.fold_entry(word, keep_case=bool(self.habits.keep_case))
+
+    def _key(self, folded: str) -> str:
+        """What the spellings of a word and the inflections of a term have in common."""
+        parts = folded.replace("_", " ").split()
+        return self._unify(" ".join(self.habits.term_words.get(part, part) for part in parts))
 
     @cached_property
-    def _folded_rows(self) -> dict[str, int]:
-        by_rarity = sorted(self._rows.items(), key=lambda item: -item[1])
-        return {fold_entry(word.replace("_", " ")): row for word, row in by_rarity}
+    def _loose_rows(self) -> dict[str, int]:
+        by_rarity = [*self._forms.items(), *sorted(self._rows.items(), key=lambda item: -item[1])]
+        if self.habits.keep_case is not None:
+            return {self._key(w): row for w, row in by_rarity if not (w.isalpha() and w.isascii())}
+        # Other people's keys may carry a part of speech, as in river_NOUN.
+        bare = [(found[1], row) for word, row in by_rarity if (found := _TAGGED.fullmatch(word))]
+        return {self._key(self.fold(word)): row for word, row in [*bare, *by_rarity]}
+
+    def _exact(self, word: str) -> int | None:
+        return self._rows.get(word, self._forms.get(word))
 
     def find(self, word: object) -> int | None:
         if not isinstance(word, str):
             return None
         if word in self._rows:
             return self._rows[word]
-        folded = fold_entry(word.replace("_", " "), keep_case=bool(self._keep_case))
-        if self._keep_case is None:
-            return self._folded_rows.get(folded)
-        return self._rows.get(folded, self._forms.get(folded))
+        folded, writing = self.fold(word), self.habits.writing
+        if writing.version == 1:
+            return self._exact(self.fold(word.replace("_", " ")))
+        if self.habits.keep_case is None:
+            return self._loose_rows.get(self._key(folded))
+        for way in (folded, self._unify(folded)):
+            if (row := self._exact(way)) is not None:
+                return row
+        if (row := self._loose_rows.get(self._key(folded))) is not None:
+            return row
+        elided = next((start for start in writing.elided if folded.startswith(start)), None)
+        return self._exact(folded.removeprefix(elided)) if elided else None
+
+    def find_all(self, chunk: str) -> list[int]:
+        """The rows of the known words in a piece of running text that holds no space."""
+        from spembed.corpus.tokenizer import tokenize
+
+        writing = self.habits.writing
+        if chunk.isalpha() or (writing.version > 1 and self._exact(self.fold(chunk)) is not None):
+            tokens = [chunk]
+        else:
+            tokens = tokenize(chunk, writing, keep_case=True)
+        return [row for row in map(self.find, tokens) if row is not None]
 
     def row(self, word: str) -> int:
         row = self.find(word)

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from spembed.corpus.spelling import FORMAT_1_WRITING, Writing
 from spembed.errors import SpembedError
 from spembed.files.storage import DamagedError, read_record
 from spembed.options import MAX_DIMENSIONS, MAX_NEIGHBOURS, MAX_ROWS, MAX_WEIGHT
@@ -56,6 +57,8 @@ class ModelRecord(Struct, kw_only=True):
     recipe: dict[str, Any] | None = None
     language: str
     keep_case: bool
+    writing: Writing = FORMAT_1_WRITING
+    same: list[tuple[str, str]] = []
     terms: int = 0
     patterns: list[PatternRecord]
     corpus: CorpusSize

@@ -13,7 +13,7 @@ from spembed.errors import SpembedError
 from spembed.linalg.saving import load_compressed, load_space
 from spembed.linalg.spaces import Space
 from spembed.model.folder import SavedModel
-from spembed.model.lookup import Lookup
+from spembed.model.lookup import Habits, Lookup
 from spembed.options import check_number
 
 # Words to add up, each with its weight.
@@ -67,8 +67,9 @@ class Model(Scorer):
             rows = saved.files.indices("form_rows", (len(forms),), 0, len(words))
             self.forms = forms, rows, saved.files.array("form_counts", (np.int64,), (len(forms),))
         pooled = dict(zip(self.forms[0], self.forms[1].tolist(), strict=True))
-        keep_case = saved.record.keep_case if saved else None
-        self.lookup = Lookup(words, pooled, keep_case, _why_unknown(saved))
+        self.lookup = Lookup(
+            words, pooled, _habits(saved) if saved else Habits(), _why_unknown(saved)
+        )
         self._tables: dict[str, tuple[Array, Array, Array]] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -88,6 +89,17 @@ class Model(Scorer):
         for total, terms in zip(totals, sums, strict=True):
             total += np.array([weight for _, weight in terms]) @ self.vectors(w for w, _ in terms)
         return self.space.scores(unit_rows(totals))
+
+    @cached_property
+    def counts(self) -> Array:
+        return self.evidence("Counting").files.array("counts", (np.int64,), (len(self.words),))
+
+    def pooled_under(self, row: int) -> list[tuple[str, int]]:
+        """The spellings that the text has of a word, with their counts, commonest first."""
+        forms, rows, counts = self.forms
+        found = [(forms[at], int(counts[at])) for at in np.flatnonzero(rows == row)]
+        found.append((self.words[row], int(self.counts[row]) - sum(count for _, count in found)))
+        return sorted((entry for entry in found if entry[1] > 0), key=lambda entry: -entry[1])
 
     def evidence(self, purpose: str) -> SavedModel:
         if self.saved is None:
@@ -133,6 +145,12 @@ class Mixture(Scorer):
         known = [[term for term in terms if self.other.has(term[0])] for terms in sums]
         other = self.other.scores(known)[:, self._other_rows] * (self._other_rows >= 0)
         return self.gamma * self.ours.scores(sums) + (1 - self.gamma) * other
+
+
+def _habits(saved: SavedModel) -> Habits:
+    listed = saved.files.load_strings("term_words") if saved.files.has("term_words") else []
+    term_words = dict(zip(listed[::2], listed[1::2], strict=False))
+    return Habits(saved.record.keep_case, saved.record.writing, saved.record.same, term_words)
 
 
 def _why_unknown(saved: SavedModel | None) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
-from spembed.files.decoding import decoded, opened
+from spembed.files.decoding import check_encoding, decoded, opened
 
 MAX_FILE_DIMENSIONS = 100_000
 MAX_KEY_BYTES = 10_000
@@ -66,7 +66,7 @@ def _text_rows(stream: IO[str], path: Path) -> Iterator[tuple[str, Array]]:
 
 
 def _binary_rows(
-    stream: IO[bytes], path: Path, words: int, width: int
+    stream: IO[bytes], path: Path, words: int, width: int, encoding: str
 ) -> Iterator[tuple[str, Array]]:
     stream.readline()
     held, at = b"", 0
@@ -80,7 +80,7 @@ def _binary_rows(
         values = np.frombuffer(held, "<f4", width, space + 1).copy()
         if not (np.isfinite(values).all() and np.abs(values).max() < 1e15):
             raise _fault(path, f"word {number}", "a value is NaN, infinite or huge")
-        yield held[at:space].lstrip(b"\n").decode("utf-8", "replace"), values
+        yield held[at:space].lstrip(b"\n").decode(encoding, "replace"), values
         at = space + 1 + 4 * width
     if (held[at:] + stream.read(16)).strip():
         raise _fault(path, f"word {words + 1}", f"the header promises only {words} words")
@@ -91,19 +91,24 @@ def _binary_header(head: bytes) -> tuple[int, int] | None:
     header = _HEADER.fullmatch(first.decode("latin-1"))
     if not header or not 1 <= int(header[2]) <= MAX_FILE_DIMENSIONS:
         return None
-    # Floats soon show a control byte or broken UTF-8 where text would have its first numbers.
     values = rest.partition(b" ")[2]
-    is_plain = re.fullmatch(rb"[ -~\t\r]+", values.partition(b"\n")[0])
-    is_text = is_plain and not re.search(rb"[\0-\x08\x0e-\x1b]", values[:4096])
+    cells = values.partition(b"\n")[0].decode("latin-1").split()
+    is_text = (
+        bool(cells) and re.fullmatch("[ -~]+", " ".join(cells)) and any(map(_is_number, cells))
+    )
+    # A few floats can spell a digit and a line end by chance, but not the lines after it too.
+    second = values.partition(b"\n")[2].partition(b"\n")[0].partition(b" ")[2]
+    is_text = is_text and not re.search(rb"[\0-\x08\x0e-\x1b]", second)
     return None if is_text or not values else (int(header[1]), int(header[2]))
 
 
-def read_vector_file(path: Path) -> tuple[list[str], Array]:
+def read_vector_file(path: Path, encoding: str | None = None) -> tuple[list[str], Array]:
+    check_encoding(encoding or "utf-8")
     with opened(path, "vector file") as (head, stream):
         if header := _binary_header(head):
-            rows = list(_binary_rows(stream, path, *header))
+            rows = list(_binary_rows(stream, path, *header, encoding or "utf-8"))
         else:
-            with decoded(head, stream, str(path), None) as text:
+            with decoded(head, stream, str(path), encoding, insist=False) as text:
                 rows = list(_text_rows(text.stream, path))
     if not rows:
         raise _fault(path, "line 1", "it holds no vector")

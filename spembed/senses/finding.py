@@ -8,13 +8,13 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
-from spembed.corpus.lexicon import POOLED_TYPES, lemmatizer
 from spembed.corpus.quotes import Quoter
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.tokenizer import tokenize
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.errors import SpembedError, shown
 from spembed.languages import Language
+from spembed.lemmas.dictionary import POOLED_TYPES, lemmatizer
 from spembed.senses.uses import Use
 
 

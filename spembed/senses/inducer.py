@@ -79,6 +79,7 @@ class SenseInducer:
         encoding: str | None = None,
         field: str | None = None,
         unwrap: bool = False,
+        tokenized: bool = False,
     ) -> SenseInventory:
         """Cluster a seeded sample of a word's uses in `corpus`, or else in the workspace's.
 
@@ -88,7 +89,7 @@ class SenseInducer:
         sample = check_number("sample", sample, 1, most, whole=True)
         if assignments is not None:
             check_parent(Path(assignments))
-        options = ReadOptions(encoding, field, unwrap, self._language)
+        options = ReadOptions(encoding, field, unwrap, self._language, tokenized=tokenized)
         with uses_in(word, corpus, self._site, options) as uses:
             language = uses.language
             # A few sentences may not show their language, but the default model is English.
@@ -110,12 +111,12 @@ class SenseInducer:
                 write_assignments(_all_assignments(found, uses, chosen), assignments)
         return found
 
-    def semeval(self, contexts: PathLike, key: PathLike) -> int:
+    def semeval(self, contexts: PathLike, key: PathLike, *, encoding: str | None = None) -> int:
         """Answer SemEval-2013 task 13 in its key format. Returns the number of instances."""
         check_parent(Path(key))
         language = load_language(self._language or "en")
         recipe = in_language(self._recipe, language, self._conjunction)
-        items = semeval.read_contexts(Path(contexts))
+        items = semeval.read_contexts(Path(contexts), encoding)
         sizes = [len(uses) for uses in items.values()]
         if max(sizes) * max(1, recipe.representatives) > MAX_POINTS:
             raise SpembedError(

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus.lexicon import lemmatizer
-from spembed.corpus.spelling import fold
 from spembed.corpus.tokenizer import find_tokens
 from spembed.errors import SpembedError, shown
 from spembed.files import storage
 from spembed.files.targets import write_text
+from spembed.languages import load_language
+from spembed.lemmas.dictionary import lemmatizer
 from spembed.senses.clustering import Clustering, cluster, telling_substitutes
 from spembed.senses.language_model import Query
 from spembed.senses.methods import SenseRecipe
@@ -79,9 +79,10 @@ class SenseInventory:
             )
 
     def _first_use(self, sentence: str, line: int, lemmatize: Callable[[str], str]) -> Use:
+        writing = load_language(self.language).writing
         raw = sentence.encode("utf-8", "replace")
-        for start, end in zip(*find_tokens(np.frombuffer(raw, np.uint8)), strict=True):
-            token = fold(raw[start:end].decode(), keep_case=True)
+        for start, end in zip(*find_tokens(np.frombuffer(raw, np.uint8), writing), strict=True):
+            token = writing.fold(raw[start:end].decode(), keep_case=True)
             if self.word in (token.lower(), lemmatize(token).lower()):
                 return Use(
                     raw[:start].decode(), raw[start:end].decode(), raw[end:].decode(), "", line

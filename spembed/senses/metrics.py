@@ -109,6 +109,8 @@ def score_keys(gold: Key, system: Key) -> SenseScores:
     return SenseScores(fnmi, fbc, math.sqrt(fnmi * fbc), precision, recall)
 
 
-def score_senses(gold: str | os.PathLike[str], key: str | os.PathLike[str]) -> SenseScores:
+def score_senses(
+    gold: str | os.PathLike[str], key: str | os.PathLike[str], *, encoding: str | None = None
+) -> SenseScores:
     """Score a key file against a gold one."""
-    return score_keys(read_key(Path(gold)), read_key(Path(key)))
+    return score_keys(read_key(Path(gold), encoding), read_key(Path(key), encoding))

@@ -15,12 +15,12 @@ from spembed.senses.uses import Use
 Key: TypeAlias = dict[str, dict[str, dict[str, float]]]
 
 
-def read_contexts(path: Path) -> dict[str, dict[str, Use]]:
+def read_contexts(path: Path, encoding: str | None = None) -> dict[str, dict[str, Use]]:
     """Each item's uses, by instance id. An item is a lemma and its part of speech: `add.v`."""
     form = "Give the task's senseval2.xml file, with lexelt, instance, context and head elements."
     with opened(path, "context file") as (_, stream):
         try:
-            root = ElementTree.parse(stream).getroot()
+            root = ElementTree.parse(stream, ElementTree.XMLParser(encoding=encoding)).getroot()
         except (ElementTree.ParseError, LookupError, ValueError) as error:
             raise SpembedError(f"{path} is not well-formed XML ({error}). {form}") from error
     items: dict[str, dict[str, Use]] = {}
@@ -82,8 +82,8 @@ def parse_key(lines: Sequence[str], name: str) -> Key:
     return key
 
 
-def read_key(path: Path) -> Key:
-    return parse_key(read_lines(path, "key"), str(path))
+def read_key(path: Path, encoding: str | None = None) -> Key:
+    return parse_key(read_lines(path, "key", encoding), str(path))
 
 
 def format_key(key: Key) -> Iterator[str]:

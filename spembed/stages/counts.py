@@ -7,11 +7,8 @@ from importlib import metadata
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus import lexicon as pooling
 from spembed.corpus import phrases
-from spembed.corpus.lexicon import Lexicon, build_lexicon
 from spembed.corpus.multiword import Text, find_multiwords, open_multiwords
-from spembed.corpus.spelling import fold_entry
 from spembed.counting.evidence import Evidence
 from spembed.counting.matcher import Matcher
 from spembed.counting.pairs import PairCounts, count_pairs
@@ -19,8 +16,20 @@ from spembed.discovery.selection import NoPatternError
 from spembed.errors import SpembedError, shown
 from spembed.files.storage import Folder
 from spembed.languages import UNKNOWN
+from spembed.lemmas import pooling, usage
+from spembed.lemmas.lexicon import Lexicon, build_lexicon
+from spembed.lemmas.pooling import Pooling, pool
 from spembed.parts import Part
-from spembed.patterns import ANTONYM, BUILT_IN_ROLES, CONTRAST, LIST, SYMMETRIC, Pattern
+from spembed.patterns import (
+    ANTONYM,
+    BUILT_IN_ROLES,
+    CONTRAST,
+    LIST,
+    MAX_PATTERN_TOKENS,
+    SYMMETRIC,
+    Pattern,
+    PatternFile,
+)
 from spembed.progress import log
 from spembed.stages.reading import Reading
 from spembed.store.stage import Stage, constants_of
@@ -32,7 +41,7 @@ _BYTES_PER_PAIR = 60
 class PatternChoice(Part):
     """The patterns `given`, or else discovered, and the roles whose counts shape the vectors."""
 
-    given: tuple[Pattern, ...] | None = None
+    given: PatternFile | None = None
     roles: tuple[str, ...] = (SYMMETRIC, ANTONYM)
     weighed: tuple[str, ...] = ()
     required: bool = True
@@ -46,6 +55,7 @@ class WordChoice(Part):
     max_words: int | None = None
     phrases: bool = False
     terms: tuple[str, ...] = ()
+    lemma_table: tuple[tuple[str, str], ...] = ()
     only_joined: bool = False
 
 
@@ -71,9 +81,21 @@ class Counts:
         except NoPatternError:
             if patterns.required:
                 raise
-            given = self.language.with_role(ANTONYM)
-        self.patterns = self._complete(list(given), patterns.weighed)
-        self.terms = [fold_entry(term, keep_case=self.vocabulary.keep_case) for term in words.terms]
+            given = PatternFile(tuple(self.language.with_role(ANTONYM)))
+        self.facts = self.language.facts | given.facts
+        self.patterns = self._complete(list(given.patterns), patterns.weighed)
+        self.terms = list(map(self._folded, words.terms))
+
+    def _folded(self, entry: str) -> str:
+        return self.vocabulary.writing.fold_entry(entry, keep_case=self.vocabulary.keep_case)
+
+    def _as_in_text(self, pattern: Pattern) -> Pattern:
+        """With its words cut as the language's are: `qu'un` is two."""
+        if not any("'" in word[:-1] or "-" in word[1:] for word in pattern.words):
+            return pattern
+        cut = dict(zip(pattern.words, self.vocabulary.spell(pattern.words), strict=True))
+        tokens = tuple(part for token in pattern.tokens for part in cut.get(token, [token]))
+        return replace(pattern, tokens=tokens) if len(tokens) <= MAX_PATTERN_TOKENS else pattern
 
     def _complete(self, given: list[Pattern], relations: tuple[str, ...]) -> list[Pattern]:
         """The given patterns, and the language's for the roles that they lack."""
@@ -89,7 +111,31 @@ class Counts:
                 )
         for role in sorted(roles - self.used_roles - set(BUILT_IN_ROLES)):
             log.warning("The patterns marked %r are unused without --weight %s=W.", role, role)
-        return [pattern for pattern in known if pattern.role in self.used_roles | {CONTRAST, LIST}]
+        return [
+            self._as_in_text(pattern)
+            for pattern in known
+            if pattern.role in self.used_roles | {CONTRAST, LIST}
+        ]
+
+    @cached_property
+    def _pooling_stage(self) -> Stage:
+        language, fold = self.language, self._folded
+        table = {fold(form): fold(head) for form, head in self.choice.lemma_table}
+        dictionary = self.reading.dictionary if self.choice.lemmas else None
+
+        def make(out: Folder) -> None:
+            if dictionary and not dictionary.lemmatize and language.code != UNKNOWN:
+                log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
+            pool(self.vocabulary, dictionary, language.pairs("same"), table, self.runner).save(out)
+
+        lemmas = dictionary and [language.code, metadata.version("simplemma")]
+        facts = [language.facts.get(name) for name in ("lemmas", "endings", "same")]
+        settings = lemmas, facts, list(table.items()), constants_of(pooling, usage)
+        return Stage("pooling", 1, settings, [self.reading.vocabulary_stage], make)
+
+    @cached_property
+    def pooled(self) -> Pooling:
+        return Pooling.load(self.open(self._pooling_stage))
 
     @cached_property
     def _multiword_stage(self) -> Stage:
@@ -97,31 +143,29 @@ class Counts:
         protected = sorted(words) if self.choice.phrases else None
 
         def make(out: Folder) -> None:
-            find_multiwords(self.vocabulary, self.terms, protected, out, self.runner)
+            find_multiwords(
+                self.vocabulary, self.terms, self.pooled.heads, protected, out, self.runner
+            )
 
         settings = self.terms, protected, constants_of(phrases)
-        return Stage("multiwords", 1, settings, [self.reading.vocabulary_stage], make)
+        return Stage("multiwords", 2, settings, [self._pooling_stage], make)
 
     @cached_property
     def text(self) -> Text:
         if not self.terms and not self.choice.phrases:
             return Text.plain(self.vocabulary)
-        return open_multiwords(self.vocabulary, self.terms, self.open(self._multiword_stage))
+        return open_multiwords(
+            self.vocabulary, self.terms, self.pooled.heads, self.open(self._multiword_stage)
+        )
 
     @cached_property
     def lexicon_stage(self) -> Stage:
-        language, choice = self.language, self.choice
-        code = language.code if choice.lemmas and language.code != UNKNOWN else None
+        limits = self.min_count, self.choice.max_words
 
         def make(out: Folder) -> None:
-            lemmatize = self.reading.lemmatize if code else None
-            if choice.lemmas and not lemmatize:
-                log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
-            build_lexicon(self.text, lemmatize, self.min_count, choice.max_words).save(out)
+            build_lexicon(self.text, self.pooled, *limits).save(out)
 
-        lemmas = code and [code, metadata.version("simplemma")]
-        settings = lemmas, self.min_count, choice.max_words, constants_of(pooling)
-        return Stage("lexicon", 1, settings, [self._multiword_stage], make)
+        return Stage("lexicon", 2, limits, [self._multiword_stage], make)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -156,7 +200,7 @@ class Counts:
                     "text's language with --patterns, or supply more text."
                 )
         words = [self.lexicon.words[row] for row in counts.rows.tolist()]
-        facts = self.language.prefixes, self.language.facts.get("conjunction")
+        facts = self.facts.get("negating-prefixes", "").split(), self.facts.get("conjunction")
         return Evidence(counts, self.patterns, words, *facts, None if self.runner.memory else {})
 
     @property
@@ -184,3 +228,9 @@ class Counts:
         kept = np.flatnonzero(model_row[lexicon.form_rows] >= 0)
         forms = [lexicon.forms[index] for index in kept]
         return forms, model_row[lexicon.form_rows[kept]], lexicon.form_counts[kept]
+
+    def term_words(self) -> dict[str, str]:
+        """The headword of each form of the terms' words, by which a query finds its term."""
+        heads = self.pooled.heads
+        used = {heads.get(word, word) for term in self.text.merged for word in term.split()}
+        return {form: head for form, head in heads.items() if head in used}

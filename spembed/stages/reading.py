@@ -1,17 +1,19 @@
 """The stages from text to patterns, and the `patterns.txt` that the user may edit."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+
+import msgspec
 
 from spembed.compute.runner import MIB, Runner, single_threaded_blas
 from spembed.corpus import spelling, tokenizer
-from spembed.corpus.lexicon import POOLED_TYPES, lemmatizer
 from spembed.corpus.multiword import Text
-from spembed.corpus.reader import read_again, read_corpus
+from spembed.corpus.reader import read_again, read_corpus, text_samples
 from spembed.corpus.sources import Sources
+from spembed.corpus.spelling import Writing
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
 from spembed.counting.survey import survey
 from spembed.discovery import candidates, selection
@@ -19,9 +21,17 @@ from spembed.errors import SpembedError
 from spembed.files import storage
 from spembed.files.storage import DamagedError, Folder
 from spembed.files.targets import keep_copy, write_text
-from spembed.languages import GUESS_FROM_WORDS, UNKNOWN, Language, guess_language, load_language
+from spembed.languages import UNKNOWN, Language, guess_language, load_language
+from spembed.lemmas.dictionary import Dictionary
 from spembed.options import Corpus, ReadOptions, Site
-from spembed.patterns import ANTONYM, Pattern, PatternSummary, format_patterns, read_patterns
+from spembed.patterns import (
+    ANTONYM,
+    Pattern,
+    PatternFile,
+    PatternSummary,
+    format_patterns,
+    read_patterns,
+)
 from spembed.progress import log
 from spembed.store.stage import Stage, constants_of
 from spembed.store.transaction import TEXT, Transaction, transaction
@@ -46,57 +56,81 @@ class Reading:
         stored = [folder for folder in self.held.others(TEXT) if folder.has("text-0")]
         if not stored:
             raise DamagedError(self.held.path, "its corpus is gone")
-        read_again(stored[0], out, self.runner)
+        read_again(stored[0], self._writing, out, self.runner)
+
+    @property
+    def _writing(self) -> Writing:
+        manifest = self.manifest
+        return load_language(manifest.language or manifest.guessed_language or UNKNOWN).writing
 
     @property
     def text_stage(self) -> Stage:
-        settings = self.manifest.corpus, constants_of(tokenizer)
-        return Stage(TEXT, 1, settings, (), self._read_again)
+        writing = msgspec.to_builtins(self._writing)
+        return Stage(
+            TEXT, 2, [self.manifest.corpus, writing, constants_of(tokenizer)], (), self._read_again
+        )
 
     def read(self, sources: Sources, *, extend: bool = False) -> None:
         """Make the sources the workspace's corpus, or add them to it."""
         previous = self.held.open(self.text_stage) if extend else None
         identity, before = sources.fingerprint() or storage.random_name(), self.manifest.corpus
         self.manifest.corpus = storage.digest([identity, extend and before])
-        stage = replace(
-            self.text_stage, make=lambda out: read_corpus(sources, out, self.runner, previous)
-        )
+
+        def make(out: Folder) -> None:
+            read_corpus(sources, self._writing, out, self.runner, previous)
+
         try:
-            text = self.held.open(stage)
+            text = self.held.open(replace(self.text_stage, make=make))
         finally:
             sources.notices.report()
         if previous and text.load_record("corpus") == previous.load_record("corpus"):
             self.manifest.corpus = before  # Nothing was new, so the cached stages still hold.
+        if self.manifest.corpus != before:
+            self._guess_language(text)
         if not len(self.vocabulary.word_ids):
             raise SpembedError(f"There are no words in {sources.describe()}. Give some text.")
 
-    @property
-    def vocabulary_stage(self) -> Stage:
-        def make(out: Folder) -> None:
-            build_vocabulary(self.held.open(self.text_stage), out, self.manifest.keep_case)
-
-        settings = self.manifest.keep_case, constants_of(spelling)
-        return Stage("vocabulary", 1, settings, [self.text_stage], make)
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        folders = self.held.open(self.text_stage), self.held.open(self.vocabulary_stage)
-        return Vocabulary(*folders, self.manifest.keep_case)
+    def _guess_language(self, text: Folder) -> None:
+        """If that language cuts its words otherwise, the text is then tokenised again."""
+        self.manifest.guessed_language = None
+        if not self.manifest.language and (samples := text_samples(text)):
+            self.manifest.guessed_language = guess_language(samples)
 
     @cached_property
     def language(self) -> Language:
         if self.manifest.language:
             return load_language(self.manifest.language)
-        commonest = self.vocabulary.names(self.vocabulary.word_ids[:GUESS_FROM_WORDS])
-        language = load_language(guess_language(commonest))
+        if not self.manifest.guessed_language:
+            self._guess_language(self.held.open(self.text_stage))
+        language = load_language(self.manifest.guessed_language or UNKNOWN)
         if language.code == UNKNOWN:
-            log.info("Could not guess the language from the commonest words; give --language.")
+            log.info(
+                "The language is unknown or mixed, so all patterns are discovered and inflections "
+                "stay apart. If you know it, give --language."
+            )
         else:
             log.info(
-                "Language: %s (%s), guessed from the commonest words; --language overrides that.",
-                *(language.name, language.code),
+                "Language: %s (%s), guessed; --language overrides that.",
+                language.name,
+                language.code,
             )
         return language
+
+    @cached_property
+    def vocabulary_stage(self) -> Stage:
+        writing, keep_case, text = self.language.writing, self.manifest.keep_case, self.text_stage
+
+        def make(out: Folder) -> None:
+            build_vocabulary(self.held.open(text), out, writing, keep_case)
+
+        return Stage("vocabulary", 2, [keep_case, constants_of(spelling)], [text], make)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        words = self.held.open(self.vocabulary_stage)
+        return Vocabulary(
+            self.held.open(self.text_stage), words, self._writing, self.manifest.keep_case
+        )
 
     @property
     def _threshold(self) -> float:
@@ -107,14 +141,12 @@ class Reading:
         return [self.manifest.corpus, self.manifest.keep_case, self.language.code, self._threshold]
 
     @cached_property
-    def lemmatize(self) -> Callable[[str], str] | None:
-        found = lemmatizer(self.language.code)
-        return cache(found) if found else None
+    def dictionary(self) -> Dictionary:
+        language = self.language
+        return Dictionary(language.code, dict(language.pairs("lemmas")), language.pairs("endings"))
 
     def _look_up_lemmas(self) -> None:
-        if self.lemmatize:
-            common = self.vocabulary.word_ids[:POOLED_TYPES]
-            list(map(self.lemmatize, self.vocabulary.commonest_spellings(common)))
+        self.dictionary.prepare(self.vocabulary)
 
     def discover(self, *, lemmas_next: bool = False) -> list[PatternSummary]:
         """Find the patterns. `patterns.txt` follows when the command commits."""
@@ -149,14 +181,14 @@ class Reading:
         file, written = self.held.path / PATTERNS_FILE, self.manifest.patterns or {}
         return file.exists() and _checksum(file.read_bytes()) != written.get("sha256")
 
-    def patterns(self, *, is_new: bool, lemmas_next: bool) -> list[Pattern]:
+    def patterns(self, *, is_new: bool, lemmas_next: bool) -> PatternFile:
         """What `patterns.txt` says. Unless it was edited, it first follows the corpus."""
         file, written = self.held.path / PATTERNS_FILE, self.manifest.patterns or {}
         is_current = written.get("inputs") == self._discovery_inputs()
         if self._file_is_users() and (is_current or not is_new):
             log.info("Using the patterns of %s, as edited.", file)
             return read_patterns(file)
-        return [_as_pattern(row) for row in self.discover(lemmas_next=lemmas_next)]
+        return PatternFile(tuple(map(_as_pattern, self.discover(lemmas_next=lemmas_next))))
 
     def commit(self) -> None:
         if self._unwritten_patterns is not None:
@@ -189,9 +221,9 @@ def hold(
     """Hold a workspace, with `corpus` read into it. The work ahead needs `memory` bytes."""
     runner = Runner.create(site.jobs, site.memory)
     runner.require(max(memory, LEAST_MEMORY), "this recipe" if memory else "reading text")
-    if corpus is None and (options.encoding or options.field or options.unwrap):
+    if corpus is None and (options.field or options.unwrap or options.tokenized):
         raise SpembedError(
-            "--encoding, --field and --unwrap act on text as it is read. Give the CORPUS too."
+            "--field, --unwrap and --tokenized act on text as it is read. Give the CORPUS too."
         )
     sources = None if corpus is None else Sources(corpus, options, site.path)
     language = load_language(options.language).code if options.language else None

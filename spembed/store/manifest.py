@@ -20,6 +20,7 @@ class Manifest(Struct):
     threshold: float | None
     patterns: dict[str, Any] | None
     last_model: str | None
+    guessed_language: str | None = None
 
 
 def read_manifest(path: Path) -> Manifest:

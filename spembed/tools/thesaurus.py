@@ -9,7 +9,6 @@ from typing import TypeAlias
 import numpy as np
 
 from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.corpus.spelling import fold_entry
 from spembed.errors import SpembedError, shown, unknown_choice
 from spembed.files.tables import as_text_cell
 from spembed.files.targets import write_text
@@ -42,7 +41,10 @@ def _headwords(model: Model, words: list[str] | None) -> dict[str, int]:
     if words is None:
         return {word: row for row, word in enumerate(model.words)}
     keep_case = model.saved is None or model.saved.record.keep_case
-    rows = {fold_entry(word, keep_case=keep_case): model.lookup.find(word) for word in words}
+    # Lists that come from ratings mark the part of speech, as in sun-n.
+    words = [word if model.has(word) else re.sub(r"(?<=\w)-[nvjar]$", "", word) for word in words]
+    fold = model.lookup.habits.writing.fold_entry
+    rows = {fold(word, keep_case=keep_case): model.lookup.find(word) for word in words}
     unknown = [shown(word) for word, row in rows.items() if row is None]
     listed = ", ".join(unknown[:10]) + (", …" if len(unknown) > 10 else "")
     if len(unknown) == len(rows):

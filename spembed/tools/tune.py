@@ -9,7 +9,7 @@ from spembed.errors import SpembedError
 from spembed.evaluation import folds as tuning
 from spembed.evaluation.datasets import Analogies, Ratings, load_dataset
 from spembed.linalg.spaces import Matrix
-from spembed.model.lookup import Lookup
+from spembed.model.lookup import Habits, Lookup
 from spembed.model.scorers import Scorer
 from spembed.options import BuildOptions, PathLike, ReadOptions, Site, check_number
 from spembed.pipeline import Builder, building
@@ -21,7 +21,13 @@ def _rows(builder: Builder, ratings: Ratings) -> Array:
     counts = builder.counts
     words, (forms, form_rows) = counts.evidence.words, counts.forms()[:2]
     pooled = dict(zip(forms, form_rows.tolist(), strict=True))
-    lookup = Lookup(words, pooled, counts.vocabulary.keep_case, "")
+    lookup = Lookup(
+        words,
+        pooled,
+        Habits(
+            counts.vocabulary.keep_case, counts.vocabulary.writing, counts.language.pairs("same")
+        ),
+    )
     found = (lookup.find(word) for pair in ratings.pairs for word in pair)
     return np.array([-1 if row is None else row for row in found]).reshape(-1, 2)
 
@@ -64,8 +70,9 @@ def tune(
     joint: Scorer | None,
     folds: int,
     seed: int,
+    encoding: str | None,
 ) -> tuning.Tuning:
-    recipe, ratings = recipe_for(options), load_dataset(dataset)
+    recipe, ratings = recipe_for(options, encoding), load_dataset(dataset, encoding)
     folds = check_number("folds", folds, 1, 1000, whole=True)
     seed = check_number("seed", seed, 0, 2**32, whole=True)
     if isinstance(ratings, Analogies) or len(ratings.pairs) < tuning.LEAST_PAIRS:

@@ -35,7 +35,7 @@ def naive_merge(tokens, terms):
 @given(lines, terms, st.integers(8, 300))
 def test_terms_match_the_twin(lines, terms, shard_bytes):
     with corpus_of(lines, shard_bytes) as (vocabulary, _):
-        merger, names = term_merger([" ".join(term) for term in terms], vocabulary)
+        merger, names = term_merger([" ".join(term) for term in terms], vocabulary, {})
         stream = TokenStream.open(vocabulary).merging(merger)
         assert stream_tokens(stream, type_names(vocabulary) + names) == naive_merge(
             flat(lines), terms

@@ -9,7 +9,15 @@ from hypothesis import strategies as st
 from support import corpus_of, lines_read, stream_tokens, type_names
 
 from spembed.corpus import chunks, interning, tokenizer
-from spembed.corpus.spelling import INVISIBLES, JOINERS, LINE_ENDS, fold
+from spembed.corpus.spelling import (
+    FORMAT_1_WRITING,
+    INVISIBLES,
+    JOINERS,
+    LINE_ENDS,
+    PLAIN_WRITING,
+    Writing,
+    fold,
+)
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.tokenizer import as_bytes, find_tokens, tokenize
 
@@ -33,15 +41,40 @@ def naive_tokens(text):
     return [text[token.start() : token.end()] for token in found]
 
 
-def fast_tokens(raw):
-    spans = zip(*find_tokens(np.frombuffer(raw, np.uint8)), strict=True)
+def fast_tokens(raw, writing=PLAIN_WRITING):
+    spans = zip(*find_tokens(np.frombuffer(raw, np.uint8), writing), strict=True)
     return [raw[start:end].decode() for start, end in spans]
 
 
 @settings(max_examples=400)
 @given(texts)
 def test_tokens_match_the_twin(text):
-    assert fast_tokens(text.encode()) == naive_tokens(text)
+    assert fast_tokens(text.encode(), FORMAT_1_WRITING) == naive_tokens(text)
+
+
+# In small letters and with no emoji or URL, whose rules have examples in test_words.py.
+PIECE = r"[a-z0-9]+(?:['-][a-z0-9]+)*"
+COMPOUND = re.compile(
+    rf"(?:(?<![a-z0-9])[#@](?=[a-z]))?{PIECE}(?:(?:_+|[&@]|(?<=\d),(?=\d)){PIECE})*|-+|\S"
+)
+
+
+@settings(max_examples=400)
+@given(st.text("ab1 _&@,-'(", max_size=30))
+def test_compounds_match_the_twin(text):
+    assert fast_tokens(text.encode()) == COMPOUND.findall(text)
+
+
+@given(st.lists(st.lists(st.sampled_from(["l", "il", "eau"]), min_size=1, max_size=4)), st.data())
+def test_clitics_match_the_twin(words, data):
+    words = [data.draw(st.sampled_from("'-")).join(parts) for parts in words]
+    expected = []
+    for word in words:
+        elided, rest = re.fullmatch("((?:l')*)(.+)", word).groups()
+        expected += ["l'"] * (len(elided) // 2) + re.sub("-il$", " il", rest).split()
+    assert (
+        fast_tokens(" ".join(words).encode(), Writing(elided=("l'",), clitics=("-il",))) == expected
+    )
 
 
 @settings(max_examples=200)
@@ -50,13 +83,13 @@ def test_no_cut_changes_the_tokens(text, block, shard):
     raw = text.encode()
     shards = list(chunks.cut_shards((raw[i : i + block] for i in range(0, len(raw), block)), shard))
     assert b"".join(shards) == raw
-    assert [token for part in shards for token in fast_tokens(bytes(part))] == naive_tokens(text)
+    assert [token for part in shards for token in fast_tokens(bytes(part))] == fast_tokens(raw)
 
 
 @given(st.lists(texts, min_size=1, max_size=4), st.integers(8, 200), st.integers(1, 3))
 def test_stored_ids_spell_the_text(sentences, shard_bytes, jobs):
     lines = (text.removesuffix("\n").replace("\r\n", "\n") + "\n" for text in sentences)
-    expected = [fold(token) for token in naive_tokens("".join(lines))]
+    expected = [fold(token) for token in fast_tokens("".join(lines).encode())]
     with corpus_of(sentences, shard_bytes, jobs) as (vocabulary, _):
         names = type_names(vocabulary)
         assert stream_tokens(TokenStream.open(vocabulary), names) == expected
@@ -67,11 +100,13 @@ def test_stored_ids_spell_the_text(sentences, shard_bytes, jobs):
 def test_token_kinds_match_the_twin(text):
     def kind(token):
         categories = {unicodedata.category(character)[0] for character in token}
-        if "L" in categories:
+        if "L" in categories or re.match(
+            "[\u2600-\u27bf\u2b1b-\u2b55\U0001f000-\U0001faff]", token
+        ):
             return tokenizer.LETTER
         return tokenizer.DIGIT if "N" in categories else tokenizer.PUNCTUATION
 
-    kinds = tokenizer.token_kinds(as_bytes(text), *find_tokens(as_bytes(text)))
+    kinds = tokenizer.token_kinds(as_bytes(text), *find_tokens(as_bytes(text), FORMAT_1_WRITING))
     assert kinds.tolist() == list(map(kind, naive_tokens(text)))
 
 
@@ -96,7 +131,7 @@ def test_string_table_numbers_like_a_dictionary(batches):
     "text",
     [
         "बिल्ली और कुत्ता",
-        "قِطَّة و كَلْب",
+        "قطة و كلب",
         "γάτες και σκύλοι",
         "кошки и собаки",
         "well-known o'clock don't",

@@ -1,35 +1,17 @@
 """The rows of a model: which words get a vector, and which forms are pooled under each."""
 
-from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from spembed.arrays import Array
 from spembed.corpus.multiword import Text
+from spembed.corpus.spelling import headword
 from spembed.errors import SpembedError
 from spembed.files.storage import Folder
+from spembed.lemmas.dictionary import POOLED_TYPES
+from spembed.lemmas.pooling import Pooling
 from spembed.options import MAX_ROWS
-
-# Forms below --min-count are pooled too if they are among this many commonest types.
-POOLED_TYPES = 120_000
-# `building` keeps its own row, because `buildings` is common beside it; `saw` joins `see`.
-OWN_LEMMA_SHARE = 0.1
-
-
-def lemmatizer(language: str | None) -> Callable[[str], str] | None:
-    """simplemma for a language, or None if it lacks that language."""
-    import simplemma
-
-    if language is None:
-        return None
-    engine = simplemma.Lemmatizer(cache_max_size=0)
-    try:
-        engine.lemmatize("a", language)
-    except ValueError:
-        return None
-    return lambda word: engine.lemmatize(word, language)
 
 
 @dataclass(frozen=True)
@@ -58,49 +40,15 @@ class Lexicon:
         )
 
 
-def _in_case_of(form: str, lemma: str, keep_case: bool) -> str:
-    lemma = lemma.lower()
-    if not lemma or lemma == form.lower() or " " in lemma:
-        return form
-    return lemma.capitalize() if keep_case and form[0].isupper() else lemma
-
-
-def _settle(forms: list[str], lemmas: list[str], counts: list[int]) -> list[str]:
-    """Make every lemma its own lemma, so that a word means one row as a query and as an answer."""
-    lemma_of = {form: lemma for form, lemma in zip(forms, lemmas, strict=True) if form != lemma}
-    inflected: Counter[str] = Counter()
-    for form, lemma, count in zip(forms, lemmas, counts, strict=True):
-        if form != lemma and lemma in lemma_of:
-            inflected[lemma] += count
-    for form, count in zip(forms, counts, strict=True):
-        if form in inflected and inflected[form] >= OWN_LEMMA_SHARE * count:
-            del lemma_of[form]
-
-    def root(word: str) -> str:
-        passed = []
-        while word in lemma_of and word not in passed:
-            passed.append(word)
-            word = lemma_of[word]
-        return min(passed[passed.index(word) :]) if word in passed else word
-
-    return [root(form) if form in lemma_of else form for form in forms]
-
-
-def build_lexicon(
-    text: Text, lemmatize: Callable[[str], str] | None, min_count: int, max_words: int | None
-) -> Lexicon:
+def build_lexicon(text: Text, pooling: Pooling, min_count: int, max_words: int | None) -> Lexicon:
     vocabulary = text.vocabulary
     ids = vocabulary.word_ids
     wanted = text.counts[ids] >= min_count
-    wanted[: POOLED_TYPES if lemmatize else 1] = True
+    wanted[: POOLED_TYPES if pooling.heads else 1] = True
     ids = ids[wanted]
-    forms = lemmas = vocabulary.names(ids)
-    if lemmatize:
-        found = map(lemmatize, vocabulary.commonest_spellings(ids))
-        lemmas = [
-            _in_case_of(*pair, vocabulary.keep_case) for pair in zip(forms, found, strict=True)
-        ]
-        lemmas = _settle(forms, lemmas, text.counts[ids].tolist())
+    forms = vocabulary.names(ids)
+    lemmas = [headword(pooling.heads.get(form, form)) for form in forms]
+    forms = list(map(headword, forms))
     first_merged = len(vocabulary.counts)
     ids = np.concatenate([ids, first_merged + np.arange(len(text.merged))])
     forms, lemmas = [*forms, *text.merged], [*lemmas, *text.merged]
@@ -128,11 +76,16 @@ def build_lexicon(
 
     names = list(numbered)
     pooled = [i for i in np.flatnonzero(rows >= 0).tolist() if forms[i] != lemmas[i]]
+    aliases = {
+        alias: row_of_lemma[numbered[head]]
+        for alias, head in pooling.aliases.items()
+        if head in numbered and row_of_lemma[numbered[head]] >= 0
+    }
     return Lexicon(
         [names[lemma] for lemma in order.tolist()],
         counts[order],
         row_of_type,
-        [forms[i] for i in pooled],
-        rows[pooled],
-        text.counts[ids[pooled]],
+        [*(forms[i] for i in pooled), *aliases],
+        np.append(rows[pooled], list(aliases.values())).astype(np.int32),
+        np.pad(text.counts[ids[pooled]], (0, len(aliases))),
     )

@@ -1,0 +1,28 @@
+"""Rows from the links between content words."""
+
+import numpy as np
+
+from spembed.blocks.window import WindowBlock
+from spembed.counting import links
+from spembed.files.storage import Folder
+from spembed.stages.counts import Counts
+from spembed.store.stage import Stage, constants_of
+
+
+class LinksBlock(WindowBlock):
+    name = "links"
+    dimensions: int = 400
+    contexts: int = 80_000
+    partners: int = 10_000
+    function_words: int = 60
+
+    def inputs(self, counts: Counts) -> list[Stage]:
+        def make(out: Folder) -> None:
+            rows = np.arange(len(counts.lexicon.words), dtype=np.int32)
+            labels = (rows + 1) * (rows < min(self.function_words, len(rows) // 20))
+            row_of, partners = np.array(counts.lexicon.row_of_type), min(self.partners, len(rows))
+            finder = links.LinkFinder(counts.text.stream, row_of, labels, partners)
+            links.count_links(finder, self.contexts, out, counts.runner)
+
+        settings = self.contexts, self.partners, self.function_words, constants_of(links)
+        return [Stage("links", 1, settings, [counts.lexicon_stage], make)]

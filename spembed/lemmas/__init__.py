@@ -1,0 +1,1 @@
+"""Which forms are one word: the dictionary proposes, and the text decides."""

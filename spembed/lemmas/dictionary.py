@@ -1,0 +1,75 @@
+"""The lemmas that a dictionary proposes. The text has the last word on each: see `pooling`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+
+from spembed.corpus.vocabulary import Vocabulary
+
+# Forms below --min-count are pooled too if they are among this many commonest types.
+POOLED_TYPES = 120_000
+_MOST_ADDED = 4
+# A lemma this much rarer than its form may be the dictionary's slip, as `develope` is.
+_UNATTESTED = 0.02
+
+
+def lemmatizer(language: str | None) -> Callable[[str], str] | None:
+    """simplemma for a language, or None if it lacks that language."""
+    import simplemma
+
+    if language is None:
+        return None
+    engine = simplemma.Lemmatizer(cache_max_size=0)
+    try:
+        engine.lemmatize("a", language)
+    except ValueError:
+        return None
+    return lambda word: engine.lemmatize(word, language)
+
+
+class Dictionary:
+    """`endings` are regular ones, each with what takes its place in the lemma."""
+
+    def __init__(
+        self, language: str, corrections: Mapping[str, str], endings: Sequence[tuple[str, str]]
+    ) -> None:
+        self.language, self.corrections, self.endings = language, corrections, endings
+
+    @cached_property
+    def lemmatize(self) -> Callable[[str], str] | None:
+        found = lemmatizer(self.language)
+        return cache(found) if found else None
+
+    def prepare(self, vocabulary: Vocabulary) -> None:
+        if self.lemmatize:
+            list(
+                map(
+                    self.lemmatize,
+                    vocabulary.commonest_spellings(vocabulary.word_ids[:POOLED_TYPES]),
+                )
+            )
+
+    def _regular_lemmas(self, form: str) -> Iterator[str]:
+        assert self.lemmatize
+        for ending, replacement in self.endings:
+            stem = form.removesuffix(ending)
+            if stem != form and len(stem) > 1:
+                # `stared` is no form of `star`, which doubles its last letter.
+                if replacement or self.lemmatize(stem + stem[-1] + ending) != stem:
+                    yield stem + replacement
+                if not replacement and stem[-1] == stem[-2]:
+                    yield stem[:-1]
+
+    def propose(self, spelling: str, count_of: Callable[[str], int], *, is_name: bool) -> str:
+        """A form's lemma in small letters. `count_of` says how often the text has a word."""
+        form = spelling.lower()
+        if not self.lemmatize or any(map(str.isdigit, form)):
+            return form
+        lemma = self.corrections.get(form) or self.lemmatize(spelling).lower()
+        if lemma == form != spelling and not is_name:
+            lemma = self.lemmatize(form).lower()
+        if not lemma or " " in lemma or len(lemma) > len(form) + _MOST_ADDED:
+            return form  # A spelled-out abbreviation is no lemma.
+        least = _UNATTESTED * count_of(form)
+        if lemma == form or count_of(lemma) >= least:
+            return lemma
+        return next((word for word in self._regular_lemmas(form) if count_of(word) >= least), lemma)

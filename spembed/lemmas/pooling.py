@@ -1,0 +1,198 @@
+"""Decide under which headword each form is counted. A headword is a spelling that the text has."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.compute.runner import Runner
+from spembed.corpus.reader import supplied_lemmas
+from spembed.corpus.spelling import unifier
+from spembed.corpus.vocabulary import Vocabulary
+from spembed.files.storage import Folder
+from spembed.lemmas.dictionary import POOLED_TYPES, Dictionary
+from spembed.lemmas.usage import Usage
+
+ALWAYS_POOLED_COUNT = 20
+# `building` keeps its own row, because `buildings` is common beside it; `saw` joins `see`.
+OWN_LEMMA_SHARE = 0.1
+# Forms are watched from this count on, and judged by their contexts from the next.
+WATCHED_COUNT, JUDGED_COUNT, MOST_WATCHED, LEAST_JUDGED = 5, 15, 25_000, 500
+# The commonest forms are about no topic, so the dictionary has its way with them.
+FUNCTION_FORMS = 120
+NAME_SHARE = 0.85
+# How much of a form's kin must be headwords for it to be partly, or fully, used like one.
+PARTLY_BASE, BASE = 0.35, 0.6
+SLIGHT_MISFIT, MISFIT = 0.02, 0.1
+UNLIKE_GRAMMAR, DOMINANT_SHARE = 0.3, 0.85
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """`heads` maps each pooled form to its headword, and `aliases` a lemma that the text lacks."""
+
+    heads: dict[str, str]
+    aliases: dict[str, str]
+
+    def save(self, folder: Folder) -> None:
+        for name, table in vars(self).items():
+            folder.save_strings(name, (word for pair in table.items() for word in pair))
+
+    @classmethod
+    def load(cls, folder: Folder) -> "Pooling":
+        listed = map(folder.load_strings, ("heads", "aliases"))
+        return cls(*(dict(zip(words[::2], words[1::2], strict=False)) for words in listed))
+
+
+def _roots(lemma_of: Mapping[str, str], forms: Iterable[str]) -> list[str]:
+    """Make every lemma its own lemma, so that a word means one row as a query and as an answer."""
+
+    def root(word: str) -> str:
+        passed = []
+        while word in lemma_of and word not in passed:
+            passed.append(word)
+            word = lemma_of[word]
+        return min(passed[passed.index(word) :]) if word in passed else word
+
+    return [root(form) if form in lemma_of else form for form in forms]
+
+
+def _settle(forms: list[str], lemmas: list[str], counts: list[int]) -> list[str]:
+    lemma_of = {form: lemma for form, lemma in zip(forms, lemmas, strict=True) if form != lemma}
+    inflected: Counter[str] = Counter()
+    for form, lemma, count in zip(forms, lemmas, counts, strict=True):
+        if form != lemma and lemma in lemma_of:
+            inflected[lemma] += count
+    for form, count in zip(forms, counts, strict=True):
+        if form in inflected and inflected[form] >= OWN_LEMMA_SHARE * count:
+            lemma_of.pop(form, None)
+    return _roots(lemma_of, forms)
+
+
+class _Judge:
+    """The text's verdict on each of the dictionary's proposals."""
+
+    def __init__(self, vocabulary: Vocabulary, ids: Array, forms: list[str]) -> None:
+        self.vocabulary, self.ids, self.forms = vocabulary, ids, forms
+        self.counts = vocabulary.counts[ids]
+        self.place = {form: at for at, form in reversed(list(enumerate(forms)))}
+        shares = (
+            vocabulary.folder.load(name)[ids] / self.counts
+            for name in ("uncapitalised", "acronyms")
+        )
+        self.capitalised, shouted = 1 - next(shares), next(shares)
+        self.is_acronym = (shouted > 0.5) & (np.average(shouted, weights=self.counts) < 0.5)
+        self.capitalised *= np.average(self.capitalised, weights=self.counts) < 0.8
+
+    def count_of(self, word: str) -> int:
+        return int(self.counts[self.place[word]]) if word in self.place else 0
+
+    def names(self, usage: Usage) -> Array:
+        """Forms with capitals that their place in the sentence does not explain."""
+        unexplained = self.capitalised * (len(self.forms) > 10 * LEAST_JUDGED)
+        watched = slice(len(usage.opens_sentences))
+        unexplained[watched] = self.capitalised[watched] * (usage.opens_sentences < 0.6)
+        return unexplained > NAME_SHARE
+
+    def other_words(self, lemmas: list[str], groups: Array, usage: Usage) -> Array:
+        """Forms that are used like headwords, and unlike the rest of their lemma's forms."""
+        watched = len(usage.grammar)
+        is_base = np.array([form == lemma for form, lemma in zip(self.forms, lemmas, strict=True)])
+        judged = np.flatnonzero(self.counts[:watched] >= JUDGED_COUNT)
+        if len(judged) < LEAST_JUDGED:
+            return judged[:0]
+        judged = judged[~is_base[judged] & (judged >= FUNCTION_FORMS)]
+        base, misfit = usage.share_among_kin(judged, is_base), usage.misfit(judged)
+        counts = self.counts[judged]
+        rest = np.bincount(groups[:watched], self.counts[:watched])[groups[judged]] - counts
+        lemma_rows = np.array(
+            [min(self.place.get(lemmas[at], watched), watched) for at in judged], int
+        )
+        padded = np.pad(usage.grammar, [(0, 1), (0, 0)])
+        is_unlike = np.einsum("ij,ij->i", padded[judged], padded[lemma_rows]) < UNLIKE_GRAMMAR
+        dominates = counts > DOMINANT_SHARE * (counts + rest)
+        misfit *= rest >= JUDGED_COUNT
+        return judged[
+            ((base >= BASE) & (is_unlike | (misfit >= SLIGHT_MISFIT)))
+            | ((base >= PARTLY_BASE) & (misfit >= MISFIT))
+            | (dominates & (misfit >= MISFIT))
+        ]
+
+    def lemmas(
+        self, dictionary: Dictionary, unify: Callable[[str], str], runner: Runner
+    ) -> list[str]:
+        forms, counts = self.forms, self.counts.tolist()
+        proposed = []
+        for at, spelling in enumerate(self.vocabulary.commonest_spellings(self.ids)):
+            is_short = len(forms[at]) < 3 and at >= 3 * FUNCTION_FORMS
+            is_name = self.capitalised[at] > NAME_SHARE and counts[at] >= WATCHED_COUNT
+            lemma = unify(dictionary.propose(spelling, self.count_of, is_name=is_name))
+            is_own = (
+                is_short or self.is_acronym[at] or lemma in (spelling.lower(), forms[at].lower())
+            )
+            is_cased = self.vocabulary.keep_case and spelling[0].isupper()
+            proposed.append(forms[at] if is_own else lemma.capitalize() if is_cased else lemma)
+        lemmas = _settle(forms, proposed, counts)
+        numbers: dict[str, int] = {}
+        groups = np.array([numbers.setdefault(lemma, len(numbers)) for lemma in lemmas])
+        watched = min(MOST_WATCHED, int(np.count_nonzero(self.counts >= WATCHED_COUNT)))
+        usage = Usage(self.vocabulary, self.ids, groups, watched, runner)
+        apart = set(self.other_words(lemmas, groups, usage).tolist())
+        for at in np.flatnonzero(self.names(usage)).tolist():
+            head = self.place.get(lemmas[at])  # A name's forms go only with a name, or a noun.
+            if head is not None and self.capitalised[head] < 0.5:
+                apart.add(at)
+        for at in apart:
+            proposed[at] = forms[at]
+        return _settle(forms, proposed, counts)
+
+
+def _majority_lemmas(vocabulary: Vocabulary) -> dict[str, str]:
+    fold, votes = vocabulary.writing.fold_entry, Counter[tuple[str, ...]]()
+    for pair, count in supplied_lemmas(vocabulary.corpus).items():
+        votes[tuple(fold(word, keep_case=vocabulary.keep_case) for word in pair)] += count
+    return {form: lemma for (form, lemma), _ in reversed(votes.most_common())}
+
+
+def pool(
+    vocabulary: Vocabulary,
+    dictionary: Dictionary | None,
+    same: Sequence[tuple[str, str]],
+    table: Mapping[str, str],
+    runner: Runner,
+) -> Pooling:
+    """Without a dictionary, only the user's `table` and the letters that are the `same` pool."""
+    ids = vocabulary.word_ids
+    ids = ids[: max(POOLED_TYPES, np.count_nonzero(vocabulary.counts[ids] >= ALWAYS_POOLED_COUNT))]
+    spelled, unify = vocabulary.names(ids), unifier(same)
+    lemmas = forms = list(map(unify, spelled))
+    if dictionary and dictionary.lemmatize and forms:
+        lemmas = _Judge(vocabulary, ids, forms).lemmas(dictionary, unify, runner)
+    supplied = _majority_lemmas(vocabulary) if dictionary else {}
+    if supplied:
+        lemmas = [unify(supplied.get(*pair)) for pair in zip(spelled, lemmas, strict=True)]
+        lemmas = _settle(forms, lemmas, vocabulary.counts[ids].tolist())
+    members: defaultdict[str, list[int]] = defaultdict(list)
+    for at, lemma in enumerate(lemmas):
+        members[lemma].append(at)
+    vouched = {unify(lemma): lemma for lemma in supplied.values()}
+    heads: dict[str, str] = {}
+    aliases = {}
+    for lemma, places in members.items():
+        own = next((spelled[at] for at in places if forms[at] == lemma), vouched.get(lemma))
+        head = own or spelled[places[0]]
+        is_common = len(places) > 1 or vocabulary.counts[ids[places[0]]] >= WATCHED_COUNT
+        if not own and is_common and lemma.isalpha():
+            aliases[lemma] = head
+        heads.update((spelled[at], head) for at in places if spelled[at] != head)
+    return Pooling(_overruled(heads, table), aliases)
+
+
+def _overruled(heads: dict[str, str], table: Mapping[str, str]) -> dict[str, str]:
+    """A headword that the user names stands for itself, and a form takes its own forms along."""
+    ruled = {head: head for head in table.values()} | dict(table)
+    chosen = dict(zip(ruled, _roots(ruled, ruled), strict=True))
+    merged = {form: chosen.get(head, head) for form, head in heads.items()} | chosen
+    return {form: head for form, head in merged.items() if form != head}
