@@ -13,11 +13,12 @@ from pathlib import Path
 
 import numpy as np
 from peers import corpus_key
+from xopen import xopen
 
 import spembed
 from spembed.evaluation.datasets import Ratings, load_dataset
 from spembed.linalg.spaces import space_of
-from spembed.model.queries import behind
+from spembed.queries import behind
 
 
 def parser(
@@ -123,3 +124,18 @@ def stage_costs(cache: Path, *arguments: object) -> dict[str, tuple[float, int]]
     with tempfile.TemporaryDirectory(dir=cache) as folder:
         script = Path(__file__).with_name("stages.py")
         return timed([sys.executable, script, "build", *arguments, "-w", folder]).json
+
+
+def subsets(files: list[Path], cache: Path) -> list[list[Path]]:
+    """Two beginnings of the first file, then the first file, and all of them."""
+    heads = []
+    for share in (8, 3):
+        heads.append(cache / f"head-{share}-{files[0].stem}.txt")
+        if not heads[-1].exists():
+            with xopen(files[0], "rb") as text:
+                lines = text.readlines()
+            heads[-1].write_bytes(b"".join(lines[: len(lines) // share]))
+    return [
+        *([head] for head in heads),
+        *(files[:n] for n in sorted({1, len(files)})),
+    ]

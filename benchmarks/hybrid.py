@@ -14,9 +14,9 @@ import spembed
 from spembed.compute.runner import Runner
 from spembed.evaluation.datasets import load_dataset
 from spembed.linalg.nearest import nearest
-from spembed.model.queries import behind
 from spembed.options import ReadOptions, Site
 from spembed.pipeline import build_model
+from spembed.queries import behind
 from spembed.recipes import HYBRID
 from spembed.vectors import face_of
 

@@ -11,7 +11,7 @@ from common import antonym_pairs, half, parser, print_table, workspace_of
 import spembed
 from spembed.evaluation.datasets import load_dataset
 from spembed.files.tables import content_lines
-from spembed.model.queries import behind
+from spembed.queries import behind
 
 HERE = Path(__file__).parent
 THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6)

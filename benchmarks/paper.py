@@ -4,13 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import peers
-from common import antonym_pairs, half, headline, parser, print_table, workspace_of
-from xopen import xopen
+from common import antonym_pairs, half, headline, parser, print_table, subsets, workspace_of
 
 import spembed
 from spembed.evaluation.datasets import load_dataset
 from spembed.languages import resolve_patterns
-from spembed.model.queries import behind
+from spembed.queries import behind
 
 RECIPES = {
     "schwartz2015": {"recipe": "schwartz2015"},
@@ -111,21 +110,6 @@ def joint_model(
     plain, mixed = (workspace.tune("simlex999", recipe=recipe, joint=j) for j in (None, other))
     held_out = [f"{found.mean:.3f} ± {found.std:.3f}" for found in (plain, mixed)]
     return joint, [recipe, *held_out, joint.gamma]
-
-
-def subsets(files: list[Path], cache: Path) -> list[list[Path]]:
-    """Two beginnings of the first file, then the first file, and all of them."""
-    heads = []
-    for share in (8, 3):
-        heads.append(cache / f"head-{share}-{files[0].stem}.txt")
-        if not heads[-1].exists():
-            with xopen(files[0], "rb") as text:
-                lines = text.readlines()
-            heads[-1].write_bytes(b"".join(lines[: len(lines) // share]))
-    return [
-        *([head] for head in heads),
-        *(files[:n] for n in sorted({1, len(files)})),
-    ]
 
 
 def print_sizes(files: list[Path], cache: Path, plot: Path) -> None:

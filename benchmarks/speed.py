@@ -30,9 +30,9 @@ from spembed.compute.runner import Runner, single_threaded_blas
 from spembed.counting.windows import WindowCounts
 from spembed.linalg.nearest import nearest_rows
 from spembed.linalg.svd import truncated_svd
-from spembed.model.queries import behind
 from spembed.options import ReadOptions, Site
 from spembed.pipeline import building
+from spembed.queries import behind
 from spembed.recipes import HYBRID
 
 CORES = len(os.sched_getaffinity(0))

@@ -26,6 +26,7 @@ _RANGES: dict[str, tuple[float, float, bool]] = {
     "alpha": (0, MAX_WEIGHT, False),
     "dim": (1, MAX_DIMENSIONS, True),
     "topic_weight": (0, MAX_WEIGHT, False),
+    "prior_weight": (0, MAX_WEIGHT, False),
     "threshold": (0, 1, False),
 }
 
@@ -100,6 +101,12 @@ class BuildOptions:
     terms: PathLike | Iterable[str] | None = None
     weights: Mapping[str, float] | None = None
     lemma_table: PathLike | Mapping[str, str] | None = None
+    prior: PathLike | Sequence[PathLike] | None = None
+    prior_weight: float | None = None
+
+    @property
+    def priors(self) -> list[PathLike]:
+        return [self.prior] if isinstance(self.prior, str | os.PathLike) else list(self.prior or ())
 
     def __post_init__(self) -> None:
         _check_numbers(self)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from spembed.corpus.quotes import QUOTED_FILES
 from spembed.counting.matcher import split_keys
 from spembed.files.storage import Folder, described, digest
 from spembed.linalg.saving import save_matrix, save_space
-from spembed.linalg.spaces import Space, join, space_of
+from spembed.linalg.spaces import Space, columns_of, join, space_of, unmixed
 from spembed.model import catalogue
 from spembed.model.folder import check_destination, clean_after_kill, write_model
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
@@ -53,8 +54,13 @@ class Builder:
         counts, blocks = self.counts, self.recipe.blocks
         rows = len(counts.evidence.words)
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
-        neutral = join([block.rows(counts) for block in blocks], [b.weight for b in blocks])
-        return Ground(counts.evidence, neutral, counts.runner)
+        made = [block.rows(counts) for block in blocks]
+        columns = list(zip((block.name for block in blocks), columns_of(made), strict=False))
+        neutral = join(made, [block.weight for block in blocks])
+        del made
+        ground = Ground(counts.evidence, neutral, counts.runner, columns)
+        ground.tables.update({one.name: one.find(ground, counts) for one in self.recipe.relations})
+        return ground
 
     def space(self, recipe: Recipe) -> tuple[Space, Recipe]:
         """What a recipe's steps make of this one's blocks, and that recipe as it was applied."""
@@ -91,15 +97,13 @@ class Builder:
         out.save_strings("forms", forms)
         out.save_strings("term_words", chain.from_iterable(self.counts.term_words().items()))
         out.save("form_rows", form_rows)
+        out.save("function_rows", self.counts.function_rows)
+        out.save("is_name", self.counts.names())
         out.save("form_counts", form_counts)
 
     def write(self, path: Path) -> None:
         counts, ground, vocabulary = self.counts, self.ground, self.counts.vocabulary
-        made, tables = counts.runner.both(
-            lambda: self.space(self.recipe),
-            lambda: {found.name: found.find(ground, counts) for found in self.recipe.relations},
-        )
-        space, applied = made
+        space, applied = self.space(self.recipe)
         files = len(vocabulary.corpus.load_record("corpus")["sources"])
         record = ModelRecord(
             format=FORMAT,
@@ -116,20 +120,25 @@ class Builder:
             dimensions=space.shape[1],
             counted_rows=ground.evidence.counts.size,
             neighbour_weight=applied.smoother.neighbour_weight,
+            sure_opposite=applied.values.get("sure", 1.0),
             fingerprint=self.fingerprint(),
         )
 
         def fill(out: Folder) -> None:
             self._save_words(out)
             save_space(out, space)
-            for name, table in tables.items():
+            for name, table in ground.tables.items():
                 save_matrix(out, name, table)
-            if record.settings["beta"]:  # What beta = 0 would give, for `explain`.
-                neutral = self.space(self.recipe.unfinished.changing(beta=0.0))[0]
-                # Rounding could change which axes a projection keeps.
-                precision = np.float32 if record.settings["dim"] else np.float16
-                save_matrix(out, "neutral", neutral.base, precision)
+            for number, prior in enumerate(self.recipe.priors):
+                save_matrix(out, f"prior-{number}", prior.map_to(space.base, counts), np.float16)
+            if record.settings["beta"] and unmixed(space) is None:  # For `explain`.
+                whole = self.recipe if record.settings["dim"] else self.recipe.unfinished
+                save_matrix(
+                    out, "neutral", self.space(whole.changing(beta=0.0))[0].base, np.float16
+                )
             out.link_from(ground.evidence.counts.folder, ["pairs.sp.npy"])
+            if not space.axes_are_words:
+                out.link_from(counts.uses(), ["use*"])
             out.link_from(vocabulary.corpus, QUOTED_FILES)
 
         write_model(path, record, fill)
@@ -179,8 +188,12 @@ def building(
 ) -> Iterator[Builder]:
     """Hold a workspace, and keep what was computed if all goes well."""
     least = _memory_needed(recipe.sized(0), min(recipe.words.max_words or 0, 50_000))
+    opened: dict[str, Any] = {}
+    for block in () if corpus is None else recipe.blocks:
+        block.check(opened)
     with hold(site, corpus, options, memory=least) as reading:
         counts = Counts(reading, recipe.patterns, recipe.words, is_new=corpus is not None)
+        counts.opened = opened
         yield Builder(counts, recipe)
         reading.commit()
 

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from spembed.blocks.block import Block
-from spembed.blocks.pattern import PatternBlock, PatternRows
+from spembed.blocks.links import LinksBlock
+from spembed.blocks.pattern import ListedRows, PatternBlock, PatternRows
+from spembed.blocks.prior import PriorBlock
 from spembed.blocks.window import BagRows, TopicBlock, WindowBlock
 from spembed.corpus.terms import check_term_count
 from spembed.errors import SpembedError, unknown_choice
@@ -16,12 +19,22 @@ from spembed.languages import PAPER_PATTERNS, resolve_patterns
 from spembed.options import BuildOptions, flag
 from spembed.parts import Part, by_size
 from spembed.patterns import BUILT_IN_ROLES
+from spembed.priors.kinds import locate
 from spembed.progress import log
+from spembed.relations.features import Pairing
 from spembed.relations.opposites import Opposites
 from spembed.relations.relation import Relation
+from spembed.relations.synonyms import Companions, Synonyms
 from spembed.stages.counts import PatternChoice, WordChoice
-from spembed.steps.finishing import FillEmptyRows, Project, Smooth
-from spembed.steps.pushes import CarryContrast, PushContrasts, PushListed
+from spembed.steps.finishing import FillEmptyRows, Project, Smooth, SmoothByCosine
+from spembed.steps.outline import KeepOutline
+from spembed.steps.pushes import (
+    CarryContrast,
+    PullSynonyms,
+    PushCompanions,
+    PushContrasts,
+    PushListed,
+)
 from spembed.steps.rarity import RareWordsApart
 from spembed.steps.step import Step
 from spembed.steps.subtracting import (
@@ -29,6 +42,7 @@ from spembed.steps.subtracting import (
     OwnCoordinate,
     PadThinRows,
     SubtractAntonyms,
+    SubtractOpposedRows,
     UnitRows,
 )
 
@@ -38,6 +52,7 @@ _SUMMARY: dict[str, Any] = {
     **dict.fromkeys(["min_count", "max_words", "lemmas", "alpha", "dim"]),
     "neighbours": 0,
     "topic_weight": None,
+    "prior_weight": None,
     "phrases": False,
     "weights": {},
     "antonym_floor": 1,
@@ -52,19 +67,27 @@ class Recipe(Part):
     words: WordChoice
     blocks: tuple[Block, ...]
     steps: tuple[Step, ...]
-    relations: tuple[Relation, ...] = (Opposites(),)
+    relations: tuple[Relation, ...] = (Opposites(pairing=Pairing(nearest=0)),)
+    # What each --prior adds to the blocks, if the recipe can take one.
+    prior: PriorBlock | None = None
     # The recipe to recommend instead on text of ordinary size.
     more_accurate: str | None = None
 
     @property
     def values(self) -> dict[str, Any]:
         """Each setting by name. An option sets all the settings of its name."""
-        return dict(self.settings()) | {f"{b.name}_weight": b.weight for b in self.blocks}
+        return dict(replace(self, prior=None).settings()) | {
+            f"{b.name}_weight": b.weight for b in self.blocks
+        }
 
     @property
     def summary(self) -> dict[str, Any]:
-        values = self.values
-        return {"recipe": self.name} | {name: values.get(name, v) for name, v in _SUMMARY.items()}
+        values, named = self.values, {"recipe": self.name, "prior": [p.source for p in self.priors]}
+        return named | {name: values.get(name, v) for name, v in _SUMMARY.items()}
+
+    @property
+    def priors(self) -> list[PriorBlock]:
+        return [block for block in self.blocks if isinstance(block, PriorBlock)]
 
     @property
     def smoother(self) -> Smooth:
@@ -72,8 +95,10 @@ class Recipe(Part):
 
     @property
     def unfinished(self) -> "Recipe":
-        """Without smoothing and projection, which `explain` and `tune` do for a few rows."""
-        return self.without(Smooth, Project)
+        """Up to the smoother. `explain` and `tune` do the rest for a few rows."""
+        return replace(
+            self, steps=tuple(takewhile(lambda s: not isinstance(s, Smooth), self.steps))
+        )
 
     def without(self, *kinds: type[Part]) -> "Recipe":
         lists = {name: getattr(self, name) for name in ("blocks", "steps", "relations")}
@@ -83,34 +108,45 @@ class Recipe(Part):
 
 SP = Recipe(
     name="sp",
+    patterns=PatternChoice(roles=BUILT_IN_ROLES),
     words=WordChoice(only_joined=True),
-    blocks=(PatternRows(),),
+    blocks=(ListedRows(),),
     steps=(
-        SubtractAntonyms(antonym_floor=3),
         AddRelations(floor=3),
         OwnCoordinate(),
-        PadThinRows(),
-        UnitRows(),
         FillEmptyRows(),
-        Smooth(neighbours=10),
+        UnitRows(),
+        SmoothByCosine(neighbours=30, alpha=3.0, among=15_000),
+        SubtractOpposedRows(),
         Project(),
     ),
+    relations=(Opposites(), Synonyms()),
     more_accurate="hybrid",
 )
 HYBRID = Recipe(
     name="hybrid",
     patterns=PatternChoice(roles=BUILT_IN_ROLES),
     words=WordChoice(max_words=50_000),
-    blocks=(PatternBlock(weight=by_size({17e6: 0.4, 1e8: 1.0})), WindowBlock(), TopicBlock()),
+    blocks=(
+        PatternBlock(weight=by_size({17e6: 0.4, 1e8: 1.0})),
+        WindowBlock(),
+        TopicBlock(),
+        LinksBlock(),
+    ),
     steps=(
         PushContrasts(),
         PushListed(),
         CarryContrast(),
+        PullSynonyms(),
+        PushCompanions(),
+        KeepOutline(),
         FillEmptyRows(),
         RareWordsApart(),
         Smooth(),
         Project(),
     ),
+    relations=(Opposites(), Synonyms(), Companions()),
+    prior=PriorBlock(),
 )
 SCHWARTZ2015 = Recipe(
     name="schwartz2015",
@@ -138,7 +174,11 @@ RECIPES = {recipe.name: recipe for recipe in (SP, HYBRID, SCHWARTZ2015, WINDOW)}
 def format_1_steps(settings: Mapping[str, Any]) -> tuple[Step, ...]:
     """What made the rows at beta = 0 of a sparse model of format 1, which did not save them."""
     added = AddRelations(weights=settings["weights"], floor=settings["antonym_floor"])
-    own = OwnCoordinate(own_weight=settings["own_weight"]), PadThinRows(), UnitRows()
+    own = (
+        OwnCoordinate(own_weight=settings["own_weight"], fair_partners=0),
+        PadThinRows(),
+        UnitRows(),
+    )
     return (added, *own) if settings["own_weight"] else (added,)
 
 
@@ -153,6 +193,17 @@ def _with_lists(words: WordChoice, options: BuildOptions, encoding: str | None) 
     return replace(words, terms=listed, lemma_table=tuple(table.items()))
 
 
+def _with_priors(recipe: Recipe, options: BuildOptions) -> Recipe:
+    """They come first, so that a fault in one shows before the other blocks are made."""
+    if not options.prior:
+        return recipe
+    if recipe.prior is None:
+        raise SpembedError(f"--prior has no part in {recipe.name}. Add --recipe hybrid.")
+    sources = dict.fromkeys(map(locate, options.priors))
+    priors = (replace(recipe.prior, source=source, among=len(sources)) for source in sources)
+    return replace(recipe, blocks=(*priors, *recipe.blocks))
+
+
 def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
     """The named recipe, changed as the options say."""
     if options.recipe not in RECIPES:
@@ -162,7 +213,7 @@ def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
     given = {name: value for name, value in given.items() if value is not None}
     if "topic_weight" in given.keys() - recipe.values.keys():
         raise SpembedError(f"--topic-weight has no part in {recipe.name}. Add --recipe hybrid.")
-    recipe = recipe.changing(**given)
+    recipe = _with_priors(recipe, options).changing(**given)
     patterns = replace(recipe.patterns, weighed=tuple(options.weights or ()))
     if options.patterns is not None:
         patterns = replace(patterns, given=resolve_patterns(options.patterns, encoding))
@@ -170,6 +221,7 @@ def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
     words = _with_lists(recipe.words, options, encoding)
     recipe = replace(recipe, patterns=patterns, words=words, blocks=tuple(weighed))
     idle = dict.fromkeys(given.keys() - recipe.values.keys(), f"another recipe than {recipe.name}")
+    idle |= {} if options.prior else {"prior_weight": "--prior"}
     for step in recipe.steps:
         idle |= step.idle_settings()
     for name in sorted(idle.keys() & given.keys()):

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
 from spembed.formats.layout import OWN_TOKEN
-from spembed.model.queries import behind
+from spembed.queries import behind
 from spembed.vectors import Vectors, load
 
 
@@ -45,39 +45,56 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     """A document's vector is the sum of its words' vectors, scaled to length 1.
 
     `vectors` is a model or the path of one. With `idf`, `fit` learns to weigh down the words that
-    many documents hold. A sparse model gives a sparse matrix.
+    many documents hold. With `infer`, unknown words count too, as the rarest. A sparse model gives a
+    sparse matrix.
     """
 
-    def __init__(self, vectors: Vectors | str | os.PathLike[str], *, idf: bool = True) -> None:
+    def __init__(
+        self, vectors: Vectors | str | os.PathLike[str], *, idf: bool = True, infer: bool = False
+    ) -> None:
         self.vectors = vectors
         self.idf = idf
+        self.infer = infer
 
-    def _count(self, documents: Iterable[Any]) -> sparse.csr_array:
+    def _count(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
+        """A column for each of the model's words, and then for each word that is to be inferred."""
         listed, size = _documents(documents), len(self.vectors_)
         if not any(map(_chunks, listed)):
-            return sparse.csr_array((len(listed), size))
+            return sparse.csr_array((len(listed), size)), []
         lookup, counter = behind(self.vectors_).lookup, CountVectorizer(analyzer=_chunks)
-        counts = counter.fit_transform(listed)
-        places = [
-            (column, row)
-            for column, chunk in enumerate(counter.get_feature_names_out())
-            for row in (
-                [lookup.find(chunk[1:])] if chunk[0] == OWN_TOKEN else lookup.find_all(chunk)
-            )
-            if row is not None
-        ]
+        counts, places = counter.fit_transform(listed), []
+        unknown: dict[str, int] = {}
+        for column, chunk in enumerate(counter.get_feature_names_out()):
+            for word in [chunk[1:]] if chunk[0] == OWN_TOKEN else lookup.tokens(chunk):
+                row = lookup.find(word)
+                if row is None and self.infer and any(map(str.isalpha, word)):
+                    row = unknown.setdefault(word, size + len(unknown))
+                places += [] if row is None else [(column, row)]
         entries = np.ones(len(places)), tuple(np.array(places, np.int32).reshape(-1, 2).T)
-        return sparse.csr_array(counts @ sparse.csr_array(entries, shape=(counts.shape[1], size)))
+        words = sparse.csr_array(entries, shape=(counts.shape[1], size + len(unknown)))
+        return sparse.csr_array(counts @ words), list(unknown)
 
-    def _fit(self, documents: Iterable[Any]) -> sparse.csr_array:
+    def _fit(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
         self.vectors_ = self.vectors if isinstance(self.vectors, Vectors) else load(self.vectors)
-        counts = self._count(documents)
-        rarity = np.log((1 + counts.shape[0]) / (1 + (counts > 0).sum(axis=0)))
-        self.weights_ = 1 + self.idf * rarity
-        return counts
+        counts, unknown = self._count(documents)
+        holding = (counts[:, : len(self.vectors_)] > 0).sum(axis=0)
+        self.weights_ = 1 + self.idf * np.log((1 + counts.shape[0]) / (1 + holding))
+        return counts, unknown
 
-    def _sums(self, counts: sparse.csr_array) -> Array | sparse.csr_array:
-        sums = behind(self.vectors_).space.combine(counts @ sparse.diags_array(self.weights_))
+    def _sums(self, counts: sparse.csr_array, unknown: list[str]) -> Array | sparse.csr_array:
+        model = behind(self.vectors_)
+        sums = model.space.combine(
+            counts[:, : len(model.words)] @ sparse.diags_array(self.weights_)
+        )
+        if unknown:
+            from spembed.inference.inferring import inferred_rows
+
+            rarest = np.float32(self.weights_.max())
+            sums += (
+                rarest
+                * counts[:, len(model.words) :].astype(np.float32)
+                @ inferred_rows(model, unknown)
+            )
         return normalize(sums, copy=False) if sums.shape[0] else sums
 
     def fit(self, X: Iterable[str], y: object = None) -> "DocumentVectorizer":
@@ -86,11 +103,11 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Array | sparse.csr_array:
         # Not by way of `transform`, whose pandas output would carry an index that is not X's.
-        return self._sums(self._fit(X))
+        return self._sums(*self._fit(X))
 
     def transform(self, X: Iterable[str]) -> Array | sparse.csr_array:
         check_is_fitted(self)
-        return self._sums(self._count(X))
+        return self._sums(*self._count(X))
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         check_is_fitted(self)

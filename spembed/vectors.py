@@ -1,6 +1,7 @@
 """The object that users query. Heavy modules load on first use, to keep a cold query quick."""
 
 from collections.abc import Iterable
+from functools import reduce
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,9 @@ from spembed.arrays import Array, unit_rows
 from spembed.errors import SpembedError, UnknownWordError, import_extra
 from spembed.linalg.spaces import Space, space_of
 from spembed.model.folder import SavedModel
-from spembed.model.queries import Similarities, Words, behind, word_list
-from spembed.model.scorers import SURE_OPPOSITE, Mixture, Model, open_model
+from spembed.model.scorers import Mixture, Model, open_model
 from spembed.options import PathLike, check_number
+from spembed.queries import Similarities, Words, behind, word_list
 
 if TYPE_CHECKING:
     from spembed.tools.explain import Explanation
@@ -81,17 +82,24 @@ class Vectors(Similarities[Model]):
             scores -= np.maximum(self._model.space.scores(self[disliked].mean(axis=0)[None])[0], 0)
         scores[self._model.rows(liked + disliked)] = 0
         for row in self._model.rows(liked) if self._model.saved else ():
-            opposed, sureness = self._model.related("opposites", row)
-            scores[opposed[sureness >= SURE_OPPOSITE]] = 0
+            scores[self._model.sure_opposites(row)[0]] = 0
+        scores[reduce(np.intersect1d, map(self._model.unlisted, liked))] = 0
         return self._model.best(np.maximum(scores, 0), topn)
 
-    def explain(self, first: str, second: str, examples: int = 3) -> "Explanation":
+    def infer(self, word: str) -> Array:
+        """The vector of any word or phrase: its own, or else one from its spelling and uses."""
+        from spembed.inference.inferring import Inferring
+
+        return Inferring(self._model, [word]).vectors([word])[0]
+
+    def explain(
+        self, first: str, second: str, examples: int = 3, *, infer: bool = False
+    ) -> "Explanation":
         """The counts, sentences and neighbours behind a similarity."""
         from spembed.tools.explain import explain
 
-        return explain(
-            self._model, first, second, check_number("examples", examples, 0, 100, whole=True)
-        )
+        examples = check_number("examples", examples, 0, 100, whole=True)
+        return explain(self._model, first, second, examples, infer=infer)
 
     def thesaurus(
         self,

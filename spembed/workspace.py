@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from spembed.model import catalogue
 from spembed.model.catalogue import ModelInfo
-from spembed.model.queries import behind
 from spembed.options import BuildOptions, Corpus, PathLike, ReadOptions, Site
+from spembed.queries import behind
 from spembed.vectors import Vectors, face_of, load
 
 if TYPE_CHECKING:
@@ -98,6 +98,8 @@ class Workspace:
         terms: PathLike | Iterable[str] | None = None,
         weights: Mapping[str, float] | None = None,
         lemma_table: PathLike | Mapping[str, str] | None = None,
+        prior: PathLike | Sequence[PathLike] | None = None,
+        prior_weight: float | None = None,
         threshold: float | None = None,
         language: str | None = None,
         keep_case: bool | None = None,
@@ -114,6 +116,7 @@ class Workspace:
             recipe=recipe, beta=beta, patterns=patterns, min_count=min_count, max_words=max_words,
             neighbours=neighbours, alpha=alpha, dim=dim, topic_weight=topic_weight, lemmas=lemmas,
             phrases=phrases, terms=terms, weights=weights, lemma_table=lemma_table,
+            prior=prior, prior_weight=prior_weight,
         )  # fmt: skip
         options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold, tokenized)
         return face_of(

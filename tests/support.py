@@ -23,8 +23,8 @@ from spembed.corpus.spelling import PLAIN_WRITING
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
 from spembed.files.storage import Folder
-from spembed.model.queries import behind
 from spembed.options import ReadOptions
+from spembed.queries import behind
 
 ROOT = Path(__file__).parent.parent
 SPEMBED = [sys.executable, "-m", "spembed"]

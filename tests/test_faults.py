@@ -25,7 +25,7 @@ from support import (
 )
 
 import spembed
-from spembed.model.queries import behind
+from spembed.queries import behind
 
 STAGES = Path("spembed-work/spembed-stages")
 

@@ -24,7 +24,7 @@ from spembed import recipes
 from spembed.compute.runner import Runner
 from spembed.corpus import chunks
 from spembed.files.targets import target_file
-from spembed.model.queries import behind
+from spembed.queries import behind
 from spembed.store.transaction import transaction
 
 STAGES = Path("spembed-work/spembed-stages")

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +21,9 @@ class Block(Part):
     name: ClassVar[str]
     weight: float = 1.0
 
+    def check(self, opened: dict[str, Any]) -> None:
+        """Fail now if something outside the text is amiss. What is `opened` is kept for `rows`."""
+
     @abstractmethod
     def rows(self, counts: Counts) -> Matrix:
         """A row for each of the model's words."""
@@ -30,7 +33,7 @@ class DenseBlock(Block):
     """Unit rows, which are kept as a stage."""
 
     dimensions: int
-    fitting: Fitting = Fitting()
+    fitting: Fitting = Fitting(fit_rows=8000)
 
     @abstractmethod
     def inputs(self, counts: Counts) -> Sequence[Stage]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spembed.blocks.window import WindowBlock
-from spembed.counting import links
+from spembed.counting import linking
 from spembed.files.storage import Folder
 from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
@@ -11,18 +11,18 @@ from spembed.store.stage import Stage, constants_of
 
 class LinksBlock(WindowBlock):
     name = "links"
-    dimensions: int = 400
+    weight: float = 1.2
     contexts: int = 80_000
     partners: int = 10_000
-    function_words: int = 60
+    function_words: int = 30
 
     def inputs(self, counts: Counts) -> list[Stage]:
         def make(out: Folder) -> None:
             rows = np.arange(len(counts.lexicon.words), dtype=np.int32)
             labels = (rows + 1) * (rows < min(self.function_words, len(rows) // 20))
             row_of, partners = np.array(counts.lexicon.row_of_type), min(self.partners, len(rows))
-            finder = links.LinkFinder(counts.text.stream, row_of, labels, partners)
-            links.count_links(finder, self.contexts, out, counts.runner)
+            finder = linking.LinkFinder(counts.text.stream, row_of, labels, partners)
+            linking.count_links(finder, self.contexts, out, counts.runner)
 
-        settings = self.contexts, self.partners, self.function_words, constants_of(links)
+        settings = self.contexts, self.partners, self.function_words, constants_of(linking)
         return [Stage("links", 1, settings, [counts.lexicon_stage], make)]

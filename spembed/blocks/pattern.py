@@ -26,6 +26,16 @@ class PatternRows(Block):
         return symmetric_ppmi(counts.evidence)
 
 
+class ListedRows(Block):
+    """Every pattern that sets like beside like. A pair seen once weighs less."""
+
+    name = "listed"
+    discount: float = 1.0
+
+    def rows(self, counts: Counts) -> sparse.csr_array:
+        return discounted_ppmi(counts.evidence.matrix(SYMMETRIC, ANTONYM, LIST), self.discount)
+
+
 class PatternBlock(DenseBlock):
     name = "pattern"
     dimensions: int = 180
@@ -35,6 +45,5 @@ class PatternBlock(DenseBlock):
         return [counts.pair_stage]
 
     def fit(self, counts: Counts) -> Array:
-        pairs = counts.evidence.matrix(SYMMETRIC, ANTONYM, LIST)
-        matrix = RowBlocks.of(discounted_ppmi(pairs, self.discount))
+        matrix = RowBlocks.of(ListedRows(discount=self.discount).rows(counts))
         return unit_rows(truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)[0])

@@ -14,7 +14,6 @@ from spembed.linalg.ppmi import ppmi, soft_ppmi
 from spembed.linalg.products import RowBlocks
 from spembed.linalg.spaces import unit_sparse_rows
 from spembed.linalg.svd import truncated_svd
-from spembed.parts import by_size
 from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
 
@@ -45,7 +44,7 @@ class BagRows(Block):
 class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
-    dimensions: int = by_size({17e6: 300, 1e8: 500})
+    dimensions: int = 310
     contexts: int = 10_000
     context_power: float = 0.75
     soft: bool = True
@@ -83,4 +82,3 @@ class WindowBlock(DenseBlock):
 class TopicBlock(WindowBlock):
     name = "topic"
     kind = TOPIC
-    dimensions: int = 300

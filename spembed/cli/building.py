@@ -80,6 +80,14 @@ def _weights(
 @click.option("--alpha", type=float, help="The weight of those rows.")
 @click.option("--dim", type=int, help="Project to this many dense dimensions.")
 @click.option("--topic-weight", type=float, help="More gives hybrid related words.  [default: 1]")
+@click.option(
+    "--prior",
+    multiple=True,
+    metavar="SOURCE",
+    help="Add general knowledge to hybrid: a vector file, a model's folder, or an encoder's hub "
+    "name or folder. May be repeated.",
+)
+@click.option("--prior-weight", type=float, help="Its weight.  [default: by corpus size]")
 @click.option("--phrases", is_flag=True, help="Merge common word pairs and triples.")
 @click.option("--terms", type=flags.PATH, metavar="FILE", help="Multi-word terms, one to a line.")
 @click.option(
@@ -155,8 +163,18 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
 
 
 def _as_flags(settings: dict[str, Any]) -> str:
-    shown = ("beta", "min_count", "max_words", "neighbours", "alpha", "dim", "topic_weight")
+    shown = (
+        "beta",
+        "min_count",
+        "max_words",
+        "neighbours",
+        "alpha",
+        "dim",
+        "topic_weight",
+        "prior_weight",
+    )
     words = [f"{flag(name)} {settings[name]:g}" for name in shown if settings[name] is not None]
+    words += [f"--prior {source}" for source in settings["prior"]]
     words += [f"--weight {relation}={weight:g}" for relation, weight in settings["weights"].items()]
     words += [f"--language {settings['language']}", *["--no-lemmas"] * (not settings["lemmas"])]
     words += [flag(name) for name in ("phrases", "keep_case", "terms") if settings[name]]

@@ -13,7 +13,7 @@ from spembed.options import BuildOptions, Site
 
 if TYPE_CHECKING:
     from spembed.evaluation.scoring import Evaluation
-    from spembed.model.queries import Similarities
+    from spembed.queries import Similarities
 
 _MEASURES = {"spearman": "ρ", "auc": "AUC", "accuracy": "accuracy"}
 
@@ -28,7 +28,9 @@ def _row(model: str, result: "Evaluation") -> list[str]:
     scores = (getattr(result, result.measure + ending) for ending in ("", "_covered"))
     overall, covered = map(figure, scores)
     by_pos = "  ".join(f"{tag} {figure(value)}" for tag, value in result.by_pos.items())
-    coverage = f"{result.covered}/{result.pairs}"
+    coverage = f"{result.covered}/{result.pairs}" + f", {result.inferred} inferred" * bool(
+        result.inferred
+    )
     named = f"{_MEASURES[result.measure]} {overall}"
     return [result.dataset, model, named, _span(result.interval), coverage, covered, by_pos]
 
@@ -46,6 +48,7 @@ def _row(model: str, result: "Evaluation") -> list[str]:
 )
 @joint
 @click.option("--gamma", type=float, help="Our share in the joint model.  [default: 0.8]")
+@flags.infer
 @flags.encoding
 @flags.workdir
 @flags.as_json
@@ -55,6 +58,7 @@ def evaluate(
     files: tuple[Path, ...],
     joint: Path | None,
     gamma: float | None,
+    infer: bool,
     encoding: str | None,
     workdir: Path | None,
     as_json: bool,
@@ -86,9 +90,15 @@ def evaluate(
         )
         models.insert(0, (f"joint (γ = {mixed.gamma:g})", mixed))
     first_name, first = models[0]
-    results = [(name, spembed.evaluate(model, data)) for data in loaded for name, model in models]
+    results = [
+        (name, spembed.evaluate(model, data, infer=infer))
+        for data in loaded
+        for name, model in models
+    ]
     tests = [
-        (name, spembed.compare(first, model, data)) for data in loaded for name, model in models[1:]
+        (name, spembed.compare(first, model, data, infer=infer))
+        for data in loaded
+        for name, model in models[1:]
     ]
     if as_json:
         return print_json(
@@ -149,7 +159,7 @@ def tune(
 
     In each fold, a random 25% of the pairs chooses the settings and the other 75% scores them.
     """
-    from spembed.model.queries import behind
+    from spembed.queries import behind
     from spembed.tools.tune import tune
 
     other = None if joint is None else behind(spembed.load(joint, encoding=encoding))

@@ -38,6 +38,7 @@ model = group(
     workdir,
     as_json,
 )
+infer = click.option("--infer", is_flag=True, help="Give a vector to a word that has none.")
 encoding = click.option("--encoding", help="The encoding of the files read.  [default: detected]")
 reading = group(
     click.option("--language", help="A code such as en or de.  [default: guessed]"),

@@ -59,13 +59,18 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: 
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def print_neighbours(found: Sequence[tuple[str, float]], as_json: bool, if_empty: str) -> None:
+def print_neighbours(
+    found: Sequence[tuple[str, float]],
+    as_json: bool,
+    if_empty: str,
+    marks: dict[str, bool] | None = None,
+) -> None:
     if as_json:
-        print_json({"neighbours": [{"word": word, "score": score} for word, score in found]})
-        return
+        listed = [{"word": word, "score": score} for word, score in found]
+        return print_json({"neighbours": listed} | (marks or {}))
     for word, score in found:
         say(f"{score:6.3f}  {word}")
-    if not found:
+    if if_empty and not found:
         say(if_empty)
 
 

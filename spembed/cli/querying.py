@@ -8,6 +8,8 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, print_neighbours, print_table, say
+from spembed.progress import log
+from spembed.queries import behind
 
 if TYPE_CHECKING:
     from spembed.tools.explain import PatternEvidence
@@ -16,11 +18,18 @@ if TYPE_CHECKING:
 @flags.command()
 @click.argument("word")
 @flags.top(10)
+@flags.infer
 @flags.model
-def similar(word: str, top: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
+def similar(
+    word: str, top: int, infer: bool, name: str | None, workdir: Path | None, as_json: bool
+) -> None:
     """Show the words most similar to WORD."""
-    found = spembed.Workspace(workdir).load(name).most_similar(word, topn=top)
-    print_neighbours(found, as_json, f"No word shares any evidence with {word!r}.")
+    vectors = spembed.Workspace(workdir).load(name)
+    found = vectors.most_similar(word, topn=top, infer=infer)
+    if inferred := word not in vectors:
+        log.info("%r has no vector of its own, so one was inferred.", word)
+    marks = {"inferred": inferred} if infer else {}
+    print_neighbours(found, as_json, f"No word shares any evidence with {word!r}.", marks)
 
 
 @flags.command()
@@ -29,8 +38,12 @@ def similar(word: str, top: int, name: str | None, workdir: Path | None, as_json
 @flags.model
 def antonyms(word: str, top: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show the opposites of WORD."""
-    found = spembed.Workspace(workdir).load(name).antonyms(word, topn=top)
-    print_neighbours(found, as_json, f"The text shows no clear opposite of {word!r}.")
+    vectors = spembed.Workspace(workdir).load(name)
+    found = vectors.antonyms(word, topn=top)
+    none = (
+        "" if behind(vectors).lack_of_contrast else f"The text shows no clear opposite of {word!r}."
+    )
+    print_neighbours(found, as_json, none)
 
 
 class _ExpandCommand(flags.Subcommand):
@@ -75,16 +88,25 @@ def _show_evidence(found: "list[PatternEvidence]", first: str, second: str) -> N
 @click.option(
     "--examples", default=2, show_default=True, help="Sentences for each pattern, up to 4."
 )
+@flags.infer
 @flags.model
 def explain(
-    first: str, second: str, examples: int, name: str | None, workdir: Path | None, as_json: bool
+    first: str,
+    second: str,
+    examples: int,
+    infer: bool,
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
 ) -> None:
     """Show the counts and sentences behind two words' similarity."""
-    found = spembed.Workspace(workdir).load(name).explain(first, second, examples)
+    found = spembed.Workspace(workdir).load(name).explain(first, second, examples, infer=infer)
     if as_json:
         return print_json(found)
     say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
-    if found.beta:
+    for word, kin in found.inferred_from.items():
+        say(f"{word} has an inferred vector. It is spelt like: {', '.join(kin) or 'nothing'}")
+    if found.beta and not found.inferred:
         neutral = found.similarity_without_beta
         change = found.similarity - neutral
         say(f"β = {found.beta:g} moved it by {change:+.3f}, from {neutral:.3f} at β = 0.")
@@ -102,8 +124,6 @@ def explain(
 @flags.model
 def forms(word: str, name: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show the spellings that are counted as WORD. `build --lemma-table` overrules them."""
-    from spembed.model.queries import behind
-
     model = behind(spembed.Workspace(workdir).load(name))
     row = model.lookup.row(word)
     found = model.pooled_under(row)

@@ -61,7 +61,7 @@ def _class_before(text: Array, at: Integer, classes: Array) -> Integer:
 
 @kernel
 def _touches(starts: Array, ends: Array, last: Integer) -> bool:
-    return last + 1 < len(starts) and bool(starts[last + 1] == ends[last])
+    return bool(last + 1 < len(starts) and starts[last + 1] == ends[last])
 
 
 @kernel
@@ -79,7 +79,7 @@ def _key(text: Array, start: Integer, end: Integer) -> Integer:
 def _is_listed(keys: Array, text: Array, start: Integer, end: Integer) -> bool:
     key = _key(text, start, end)
     place = np.searchsorted(keys, key)
-    return place < len(keys) and bool(keys[place] == key)
+    return bool(place < len(keys) and keys[place] == key)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Pair counts, asked for by the role of their patterns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,3 +30,12 @@ class Evidence:
         if texts not in kept:
             kept[texts] = self.counts.matrix(list(texts))
         return kept[texts]
+
+    def variety(self, *roles: str) -> sparse.csr_array:
+        """In how many patterns of these roles each pair stands. A line of a file counts once."""
+        families = defaultdict(list)
+        for pattern in self.patterns:
+            if pattern.role in roles:
+                families[pattern.family or pattern.text].append(pattern.text)
+        seen = (self.counts.matrix(texts).sign() for texts in families.values())
+        return sum(seen, sparse.csr_array((len(self.words),) * 2))

@@ -89,12 +89,6 @@ class PairCounts:
         ordered = self.ordered(patterns)
         return ordered + ordered.T.tocsr()
 
-    def variety(self, patterns: Sequence[str], x: Array, y: Array) -> Array:
-        """In how many of these patterns each pair stands, in either order."""
-        return sum(
-            (self.matrix([pattern])[x, y] > 0 for pattern in set(patterns)), np.zeros(len(x))
-        )
-
     def among_joined_rows(self, patterns: Sequence[str]) -> "PairCounts":
         """Without the rows that none of these patterns joins to another."""
         ordered = self.ordered(patterns)

@@ -1,7 +1,9 @@
 """Score a model on a data set, and compare two models."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -10,8 +12,8 @@ from spembed.errors import SpembedError, shown
 from spembed.evaluation import statistics
 from spembed.evaluation.datasets import Analogies, Dataset, load_dataset
 from spembed.evaluation.statistics import Statistic, bootstrap, interval, measure, spearman
-from spembed.model.queries import Similarities, behind
-from spembed.model.scorers import Scorer
+from spembed.model.scorers import Mixture, Scorer
+from spembed.queries import Similarities, answering, behind
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Evaluation:
     auc_covered: float | None = None
     accuracy: float | None = None
     accuracy_covered: float | None = None
+    # How many of the covered pairs have a word whose vector was inferred.
+    inferred: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class _Answers:
     scores: Array
     gold: Array
     covered: Array
+    inferred: int = 0
 
 
 def _solve(model: Scorer, dataset: Analogies, covered: Array) -> Array:
@@ -62,19 +67,22 @@ def _solve(model: Scorer, dataset: Analogies, covered: Array) -> Array:
         questions = [dataset.questions[index] for index in asked[part]]
         scores = model.scores([[(a, -1), (b, 1), (c, 1)] for a, b, c, _ in questions])
         for index, row, question in zip(asked[part], scores, questions, strict=True):
-            *given, answer = map(model.lookup.row, question)
-            row[given] = -np.inf
-            right[index] = row.argmax() == answer
+            row[model.known_rows(question[:3])] = -np.inf
+            right[index] = row.argmax() == model.lookup.row(question[3])
     return right
 
 
-def _answers(model: Scorer, dataset: Dataset) -> _Answers:
-    if isinstance(dataset, Analogies):
-        items: list[tuple[str, ...]] = dataset.questions
-        covered = np.array([None not in map(model.lookup.find, item) for item in items])
-    else:
-        items = list(dataset.pairs)
-        covered = np.array([model.has(first) and model.has(second) for first, second in items])
+def _answers(plain: Scorer, dataset: Dataset, infer: bool) -> _Answers:
+    items: Sequence[tuple[str, ...]]
+    items = dataset.questions if isinstance(dataset, Analogies) else dataset.pairs
+    model = answering(plain, chain.from_iterable(items), infer=infer)
+    covered = np.array([all(map(model.has, item)) for item in items])
+    if isinstance(dataset, Analogies):  # Only a known word can be the answer.
+        own = model.ours if isinstance(model, Mixture) else model
+        covered &= [
+            all(map(own.has, item)) and own.lookup.find(item[3]) is not None for item in items
+        ]
+    inferred = sum(not all(map(plain.has, items[at])) for at in np.flatnonzero(covered))
     if not covered.any():
         raise SpembedError(
             f"No pair of {dataset.name} is covered: from line {dataset.first_line} "
@@ -83,25 +91,33 @@ def _answers(model: Scorer, dataset: Dataset) -> _Answers:
         )
     if isinstance(dataset, Analogies):
         right = _solve(model, dataset, covered)
-        return _Answers("accuracy", statistics.resampled_mean, right, right, covered)
+        return _Answers("accuracy", statistics.resampled_mean, right, right, covered, inferred)
     scores = np.zeros(len(items))
     known = model.cosines([dataset.pairs[index] for index in np.flatnonzero(covered)])
     scores[covered] = np.round(known.astype(np.float64), 6)  # Rounding noise must not break ties.
     if dataset.is_contrast:
-        return _Answers("auc", statistics.resampled_auc, scores, dataset.scores, covered)
-    return _Answers("spearman", statistics.resampled_spearman, scores, dataset.scores, covered)
+        return _Answers("auc", statistics.resampled_auc, scores, dataset.scores, covered, inferred)
+    return _Answers(
+        "spearman", statistics.resampled_spearman, scores, dataset.scores, covered, inferred
+    )
 
 
 def evaluate(
-    model: Similarities, dataset: "str | os.PathLike[str] | Dataset", *, encoding: str | None = None
+    model: Similarities,
+    dataset: "str | os.PathLike[str] | Dataset",
+    *,
+    encoding: str | None = None,
+    infer: bool = False,
 ) -> Evaluation:
     """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
-    return score(behind(model), load_dataset(dataset, encoding))
+    return score(behind(model), load_dataset(dataset, encoding), infer=infer)
 
 
-def score(model: Scorer, dataset: "str | os.PathLike[str] | Dataset") -> Evaluation:
+def score(
+    model: Scorer, dataset: "str | os.PathLike[str] | Dataset", *, infer: bool = False
+) -> Evaluation:
     data = load_dataset(dataset)
-    answers = _answers(model, data)
+    answers = _answers(model, data, infer)
     statistic, covered = answers.statistic, answers.covered
     scores, gold = answers.scores, answers.gold
     by_pos = {}
@@ -121,6 +137,7 @@ def score(model: Scorer, dataset: "str | os.PathLike[str] | Dataset") -> Evaluat
         int(covered.sum()),
         spread,
         by_pos=by_pos,
+        inferred=answers.inferred,
         **figures,
     )
 
@@ -131,10 +148,11 @@ def compare(
     dataset: "str | os.PathLike[str] | Dataset",
     *,
     encoding: str | None = None,
+    infer: bool = False,
 ) -> Comparison:
     """Test whether two models differ on a data set."""
     data = load_dataset(dataset, encoding)
-    both = [_answers(behind(model), data) for model in (first, second)]
+    both = [_answers(behind(model), data, infer) for model in (first, second)]
     a, b = (measure(each.statistic, each.scores, each.gold) for each in both)
     differences = np.subtract(*(bootstrap(each.statistic, each.scores, each.gold) for each in both))
     difference = None if a is None or b is None else a - b

@@ -48,7 +48,7 @@ class Dictionary:
                 )
             )
 
-    def _regular_lemmas(self, form: str) -> Iterator[str]:
+    def regular_lemmas(self, form: str) -> Iterator[str]:
         assert self.lemmatize
         for ending, replacement in self.endings:
             stem = form.removesuffix(ending)
@@ -72,4 +72,4 @@ class Dictionary:
         least = _UNATTESTED * count_of(form)
         if lemma == form or count_of(lemma) >= least:
             return lemma
-        return next((word for word in self._regular_lemmas(form) if count_of(word) >= least), lemma)
+        return next((word for word in self.regular_lemmas(form) if count_of(word) >= least), lemma)

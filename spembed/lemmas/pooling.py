@@ -96,13 +96,16 @@ class _Judge:
         unexplained[watched] = self.capitalised[watched] * (usage.opens_sentences < 0.6)
         return unexplained > NAME_SHARE
 
-    def other_words(self, lemmas: list[str], groups: Array, usage: Usage) -> Array:
-        """Forms that are used like headwords, and unlike the rest of their lemma's forms."""
+    def other_words(self, lemmas: list[str], guessed: Array, groups: Array, usage: Usage) -> Array:
+        """Forms that are used like headwords, and unlike the rest of their lemma's forms.
+
+        A lemma that was only `guessed` from an ending must be borne out.
+        """
         watched = len(usage.grammar)
         is_base = np.array([form == lemma for form, lemma in zip(self.forms, lemmas, strict=True)])
         judged = np.flatnonzero(self.counts[:watched] >= JUDGED_COUNT)
         if len(judged) < LEAST_JUDGED:
-            return judged[:0]
+            return np.flatnonzero(guessed)
         judged = judged[~is_base[judged] & (judged >= FUNCTION_FORMS)]
         base, misfit = usage.share_among_kin(judged, is_base), usage.misfit(judged)
         counts = self.counts[judged]
@@ -113,12 +116,26 @@ class _Judge:
         padded = np.pad(usage.grammar, [(0, 1), (0, 0)])
         is_unlike = np.einsum("ij,ij->i", padded[judged], padded[lemma_rows]) < UNLIKE_GRAMMAR
         dominates = counts > DOMINANT_SHARE * (counts + rest)
+        is_borne_out = (base < PARTLY_BASE) & (misfit < SLIGHT_MISFIT / 4)
         misfit *= rest >= JUDGED_COUNT
-        return judged[
+        misfits = judged[
             ((base >= BASE) & (is_unlike | (misfit >= SLIGHT_MISFIT)))
             | ((base >= PARTLY_BASE) & (misfit >= MISFIT))
             | (dominates & (misfit >= MISFIT))
         ]
+        return np.union1d(misfits, np.setdiff1d(np.flatnonzero(guessed), judged[is_borne_out]))
+
+    def _guess_lemmas(self, dictionary: Dictionary, proposed: list[str]) -> Array:
+        """Fill in regular lemmas that the dictionary lacks, as for `rats`. Returns where."""
+        guessed, inflected = np.zeros(len(proposed), bool), Counter(proposed)
+        for at, form in enumerate(self.forms[: np.count_nonzero(self.counts >= JUDGED_COUNT)]):
+            if proposed[at] == form and inflected[form] == 1 and not self.is_acronym[at]:
+                known = (
+                    w for w in dictionary.regular_lemmas(form) if self.count_of(w) >= JUDGED_COUNT
+                )
+                proposed[at] = next(known, form)
+                guessed[at] = proposed[at] != form
+        return guessed
 
     def lemmas(
         self, dictionary: Dictionary, unify: Callable[[str], str], runner: Runner
@@ -134,12 +151,13 @@ class _Judge:
             )
             is_cased = self.vocabulary.keep_case and spelling[0].isupper()
             proposed.append(forms[at] if is_own else lemma.capitalize() if is_cased else lemma)
+        guessed = self._guess_lemmas(dictionary, proposed)
         lemmas = _settle(forms, proposed, counts)
         numbers: dict[str, int] = {}
         groups = np.array([numbers.setdefault(lemma, len(numbers)) for lemma in lemmas])
         watched = min(MOST_WATCHED, int(np.count_nonzero(self.counts >= WATCHED_COUNT)))
         usage = Usage(self.vocabulary, self.ids, groups, watched, runner)
-        apart = set(self.other_words(lemmas, groups, usage).tolist())
+        apart = set(self.other_words(lemmas, guessed, groups, usage).tolist())
         for at in np.flatnonzero(self.names(usage)).tolist():
             head = self.place.get(lemmas[at])  # A name's forms go only with a name, or a noun.
             if head is not None and self.capitalised[head] < 0.5:

@@ -12,10 +12,11 @@ from spembed.compute.runner import Runner
 from spembed.compute.runs import COUNT, KEY, count_keys
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import Vocabulary
-from spembed.linalg.nearest import nearest_among
+from spembed.counting.sampling import chances_for, sampled_places
+from spembed.linalg.nearest import nearest
 from spembed.linalg.ppmi import soft_ppmi
 from spembed.linalg.products import RowBlocks
-from spembed.linalg.spaces import unit_sparse_rows
+from spembed.linalg.spaces import space_of, unit_sparse_rows
 from spembed.linalg.svd import Fitting, truncated_svd
 
 SAMPLED_USES, TOPIC_REACH, TOPIC_DIMENSIONS = 400, 6, 86
@@ -23,18 +24,6 @@ COMMON_TOKENS, FUNCTION_LEMMAS, TOPIC_LEMMAS = 150, 50, 3000
 KNOWN_FORMS, KIN, RIVALS = 5000, 15, 2000
 _SIDE = COMMON_TOKENS + 1
 _COLUMNS = 2 * _SIDE + TOPIC_LEMMAS
-_CHANCES = 1 << 24
-
-
-@kernel
-def _sampled_places(tokens: Array, start: int, stop: int, offset: int, chances: Array) -> Array:
-    """Drawn by their place in the corpus, so that shards make no difference."""
-    places, count = np.empty(stop - start + 1, np.int32), 0
-    for at in range(start, stop):
-        draw = np.uint64(at + offset) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
-        places[np.uint64(count)] = at
-        count += np.int64(draw) < chances[np.uint32(tokens[np.uint64(at)])]
-    return places[:count]
 
 
 @kernel
@@ -62,7 +51,7 @@ class _UsageCounter:
     def __call__(self, shards: slice) -> Array:
         keys = []
         for span in map(self.stream.read, self.stream.shards[shards]):
-            places = _sampled_places(span.tokens, span.start, span.stop, span.offset, self.chances)
+            places = sampled_places(span, self.chances)
             keys.append(_usage_keys(span.tokens, places, self.row_of, self.topic_of))
         return count_keys(np.concatenate(keys))
 
@@ -80,7 +69,7 @@ class Usage:
         column = np.full(len(by_count), -1, np.int32)
         column[self._topical] = np.arange(len(self._topical))
         chances, row_of, topic_of = np.zeros((3, len(vocabulary.counts)), np.int32)
-        chances[ids[:rows]] = _CHANCES * np.minimum(SAMPLED_USES / self._counts, 1)
+        chances[ids[:rows]] = chances_for(SAMPLED_USES, self._counts)
         row_of[ids[:rows]], topic_of[:] = np.arange(rows), -1
         topic_of[ids] = column[groups]
         stream = TokenStream.open(vocabulary)
@@ -112,9 +101,8 @@ class Usage:
 
     def share_among_kin(self, forms: Array, marked: Array) -> Array:
         """How many of the forms that fill the same places as each of these are marked."""
-        return marked[nearest_among(self.grammar, forms, KNOWN_FORMS, KIN, self._runner)].mean(
-            axis=1
-        )
+        kin = nearest(space_of(self.grammar), forms, KIN, self._runner, KNOWN_FORMS)[0]
+        return marked[kin].mean(axis=1)
 
     def misfit(self, forms: Array) -> Array:
         """The share of common groups whose topics are nearer to a form's than its own group's."""

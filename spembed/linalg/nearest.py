@@ -1,15 +1,15 @@
 """Each row's exact nearest rows by cosine, in blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from spembed import progress
-from spembed.arrays import Array, slices
+from spembed.arrays import Array, inverse, slices
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
-from spembed.linalg.spaces import DenseSpace, Matrix, Space, unit_sparse_rows
+from spembed.linalg.spaces import DenseSpace, Matrix, Space, SparseSpace, unit_sparse_rows
 
 _STRIP = 64
 
@@ -55,9 +55,10 @@ def _nearest_sparse(
     columns: tuple[Array, Array, Array],
     best: Array,
     scores: Array,
+    candidates: int,
 ) -> None:
     (pointers, indices, values), (column_pointers, holders, column_values) = rows, columns
-    totals = np.zeros(len(pointers) - 1, np.float32)
+    totals = np.zeros(candidates, np.float32)
     for out, query in enumerate(queries):
         work = 0
         for entry in range(pointers[query], pointers[query + 1]):
@@ -67,7 +68,7 @@ def _nearest_sparse(
             for at in range(high - low):
                 totals[np.uint32(rows_there[at])] += value * values_there[at]
             work += high - low
-        totals[query] = 0
+        totals[query : query + 1] = 0
         if 12 * work > len(totals):
             _offer_all(totals, best[out], scores[out])
             totals[:] = 0
@@ -113,34 +114,39 @@ def _in_blocks(
 
 
 def nearest_rows(
-    matrix: sparse.csr_array, queries: Array, top: int, runner: Runner
+    matrix: sparse.csr_array, queries: Array, top: int, runner: Runner, among: int | None = None
 ) -> tuple[Array, Array]:
-    """For each query row, the `top` other rows with a positive cosine, best first, then -1."""
+    """For each query row, the `top` other rows with a positive cosine, best first, then -1.
+
+    They are looked for `among` that many first rows, or all.
+    """
     unit = unit_sparse_rows(matrix)
-    rows, columns = ((m.indptr.copy(), m.indices.copy(), m.data) for m in (unit, unit.T.tocsr()))
+    rows, columns = (
+        (m.indptr.copy(), m.indices.copy(), m.data) for m in (unit, unit[:among].T.tocsr())
+    )
+    size = min(among or unit.shape[0], unit.shape[0])
     return _in_blocks(
-        lambda part, *out: _nearest_sparse(part, rows, columns, *out), queries, top, 256, runner
+        lambda part, best, scores: _nearest_sparse(part, rows, columns, best, scores, size),
+        queries,
+        top,
+        256,
+        runner,
     )
 
 
-def nearest(space: Space, queries: Array, top: int, runner: Runner) -> tuple[Array, Array]:
+def nearest(
+    space: Space, queries: Array, top: int, runner: Runner, among: int | None = None
+) -> tuple[Array, Array]:
     """As `nearest_rows`, in any space."""
-    if not isinstance(space, DenseSpace) and not space.neighbours.shape[1]:
-        return nearest_rows(space.base, queries, top, runner)
+    if type(space) is SparseSpace and not space.neighbours.shape[1]:
+        return nearest_rows(space.base, queries, top, runner, among)
+    known = DenseSpace(space.base[:among]) if isinstance(space, DenseSpace) else space
 
     def search(part: Array, best: Array, scores: Array) -> None:
-        _nearest_dense(part, np.ascontiguousarray(space.scores(space.rows(part))), best, scores)
+        totals = known.scores(space.rows(part))[:, :among]
+        _nearest_dense(part, np.ascontiguousarray(totals), best, scores)
 
-    return _in_blocks(search, queries, top, max(16, min(256, (1 << 23) // space.shape[0])), runner)
-
-
-def nearest_among(rows: Array, queries: Array, first: int, top: int, runner: Runner) -> Array:
-    """For some dense rows, the nearest others among the `first` rows, then -1."""
-
-    def search(part: Array, best: Array, scores: Array) -> None:
-        _nearest_dense(part, rows[part] @ rows[:first].T, best, scores)
-
-    return _in_blocks(search, queries, top, 256, runner)[0]
+    return _in_blocks(search, queries, top, max(16, min(512, (1 << 24) // known.shape[0])), runner)
 
 
 @kernel
@@ -173,3 +179,30 @@ def pair_cosines(matrix: Matrix, left: Array, right: Array, runner: Runner) -> A
         return _sparse_dots(rows, matrix.shape[1], left[part], right[part])
 
     return np.concatenate([np.empty(0, np.float32), *runner.map(dots, slices(len(left), 1 << 13))])
+
+
+@kernel
+def _part_dots(rows: Array, left: Array, right: Array, cuts: Array) -> Array:
+    dots = np.empty((len(cuts) - 1, len(left)), np.float32)
+    for pair in range(len(left)):
+        for part in range(len(dots)):
+            low, high = cuts[part], cuts[part + 1]
+            dots[part, pair] = np.dot(rows[left[pair], low:high], rows[right[pair], low:high])
+    return dots
+
+
+def part_cosines(
+    rows: Array, pairs: Array, parts: Sequence[slice], runner: Runner
+) -> tuple[Array, list[Array]]:
+    """The cosines of pairs of dense unit rows, and those within each of some adjoining parts."""
+    cuts = np.array([0, *(part.stop for part in parts)])
+
+    def dots(left: Array, right: Array) -> Array:
+        found = runner.map(
+            lambda some: _part_dots(rows, left[some], right[some], cuts), slices(len(left), 1 << 13)
+        )
+        return np.hstack([np.empty((len(parts), 0), np.float32), *found])
+
+    (left, right), each = pairs, np.arange(len(rows), dtype=pairs.dtype)
+    products, scales = dots(left, right), inverse(np.sqrt(dots(each, each)))
+    return products.sum(axis=0), list(products * scales[:, left] * scales[:, right])

@@ -6,7 +6,7 @@ from scipy import sparse
 from spembed.arrays import Array
 
 
-def drop_rare_pairs(counts: sparse.csr_array, floor: int) -> sparse.csr_array:
+def drop_rare_pairs(counts: sparse.csr_array, floor: float) -> sparse.csr_array:
     kept = counts.copy()
     kept.data[kept.data < floor] = 0
     kept.eliminate_zeros()

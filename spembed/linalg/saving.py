@@ -6,7 +6,7 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.files.storage import Folder
-from spembed.linalg.spaces import DenseSpace, Matrix, Space, SparseSpace
+from spembed.linalg.spaces import DenseSpace, Matrix, MixedSpace, Space, SparseSpace
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _LARGEST_VALUE = 1e12
 
 
-def _numbers(folder: Folder, name: str, shape: tuple[int | None, ...]) -> Array:
+def load_numbers(folder: Folder, name: str, shape: tuple[int | None, ...]) -> Array:
     values = folder.array(name, (np.float32, np.float16), shape).astype(np.float32, copy=False)
     with np.errstate(all="ignore"):  # One pass, which a NaN or an infinity cannot survive.
         folder.require(name, np.vdot(values, values) < _LARGEST_VALUE**2)
@@ -41,7 +41,7 @@ def load_compressed(folder: Folder, name: str, rows: int, width: int) -> tuple[A
     pointers = folder.indices(f"{name}-pointers", (rows + 1,), 0, len(columns) + 1)
     in_order = (np.diff(pointers) >= 0).all() and pointers[0] == 0
     folder.require(f"{name}-pointers", in_order and pointers[-1] == len(columns))
-    return _numbers(folder, f"{name}-values", (len(columns),)), columns, pointers
+    return load_numbers(folder, f"{name}-values", (len(columns),)), columns, pointers
 
 
 def _load_sparse(folder: Folder, name: str, rows: int, width: int) -> "sparse.csr_array":
@@ -53,7 +53,7 @@ def _load_sparse(folder: Folder, name: str, rows: int, width: int) -> "sparse.cs
 
 def load_matrix(folder: Folder, name: str, rows: int) -> Matrix:
     if folder.has(name):
-        return _numbers(folder, name, (rows, None))
+        return load_numbers(folder, name, (rows, None))
     width = folder.indices(f"{name}-columns", (None,), 0, 2 * rows).max(initial=rows - 1) + 1
     return _load_sparse(folder, name, rows, int(width))
 
@@ -63,11 +63,25 @@ def save_space(folder: Folder, space: Space) -> None:
     if isinstance(space, SparseSpace):
         folder.save("neighbours", space.neighbours)
         folder.save("lengths", space.lengths)
+        if isinstance(space.weight, np.ndarray):
+            folder.save("weights", space.weight)
+    if isinstance(space, MixedSpace):
+        save_matrix(folder, "mixing", space.mixing)
+        folder.save("mixed_lengths", space.mixed_lengths)
 
 
 def load_space(folder: Folder, rows: int, width: int, neighbour_weight: float) -> Space:
     if folder.has("vectors"):
-        return DenseSpace(_numbers(folder, "vectors", (rows, width)))
+        return DenseSpace(load_numbers(folder, "vectors", (rows, width)))
     base = _load_sparse(folder, "base", rows, width)
     neighbours = folder.indices("neighbours", (rows, None), -1, rows)
-    return SparseSpace(base, neighbours, neighbour_weight, _numbers(folder, "lengths", (rows,)))
+    weight = (
+        load_numbers(folder, "weights", neighbours.shape)
+        if folder.has("weights")
+        else neighbour_weight
+    )
+    smoothed = base, neighbours, weight, load_numbers(folder, "lengths", (rows,))
+    if not has_matrix(folder, "mixing"):
+        return SparseSpace(*smoothed)
+    mixing = _load_sparse(folder, "mixing", rows, rows)
+    return MixedSpace(*smoothed, mixing, load_numbers(folder, "mixed_lengths", (rows,)))

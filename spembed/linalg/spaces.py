@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise, starmap
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import numpy as np
@@ -60,14 +61,14 @@ class DenseSpace:
 
 @dataclass(frozen=True)
 class SparseSpace:
-    """Row i is (base[i] + weight * the sum of base[neighbours[i]]) / lengths[i], made on demand.
+    """Row i is (base[i] + the sum of weight * base[neighbours[i]]) / lengths[i], made on demand.
 
-    A short list of neighbours is filled up with -1.
+    `weight` is one number, or one for each neighbour. A short list is filled up with -1.
     """
 
     base: "sparse.csr_array"
     neighbours: Array
-    weight: float
+    weight: float | Array
     lengths: Array
     close_cosine: ClassVar[float] = 0.2
     cosine_scale: ClassVar[float] = 2.5
@@ -90,8 +91,10 @@ class SparseSpace:
         from scipy import sparse
 
         sources = np.column_stack([indices, self.neighbours[indices]]).astype(np.int32)
-        weights = np.where(sources >= 0, np.float32(self.weight), np.float32(0))
-        weights[:, 0] = 1
+        weights = (sources >= 0).astype(np.float32)
+        weights[:, 1:] *= (
+            self.weight[indices] if isinstance(self.weight, np.ndarray) else self.weight
+        )
         weights *= inverse(self.lengths[indices])[:, None]
         pointers = np.arange(len(indices) + 1, dtype=np.int32) * np.int32(sources.shape[1])
         arrays = weights.ravel(), np.maximum(sources, 0).ravel(), pointers
@@ -132,6 +135,27 @@ class SparseSpace:
         return cosines
 
 
+@dataclass(frozen=True)
+class MixedSpace(SparseSpace):
+    """Row i is (mixing[i] @ the rows of the sparse space) / mixed_lengths[i]."""
+
+    mixing: "sparse.csr_array"
+    mixed_lengths: Array
+    close_cosine: ClassVar[float] = 0.55
+
+    @property
+    def unmixed(self) -> SparseSpace:
+        return SparseSpace(self.base, self.neighbours, self.weight, self.lengths)
+
+    def mixer(self, indices: Array) -> "sparse.csr_array":
+        mixing = scale_rows(self.mixing[indices], inverse(self.mixed_lengths[indices]))
+        used = np.unique(mixing.indices)
+        return mixing[:, used] @ self.unmixed.mixer(used)
+
+    def scores(self, queries: Array) -> Array:
+        return (self.mixing @ self.unmixed.scores(queries).T).T * inverse(self.mixed_lengths)
+
+
 Space: TypeAlias = DenseSpace | SparseSpace
 
 
@@ -143,6 +167,16 @@ def row_lengths(matrix: "sparse.csr_array") -> Array:
 def usual_partners(matrix: "sparse.csr_array") -> float:
     """The median number of entries in the rows of the 5,000 commonest words."""
     return float(np.median(np.diff(matrix.indptr[:5001])))
+
+
+def fullness(matrix: "sparse.csr_array", fair: float, share: float) -> Array:
+    """Each row's entries off the diagonal, as a share of a fair number, and at most 1.
+
+    A fair number is `fair`, or that `share` of the usual one if that is less.
+    """
+    partners = np.diff(matrix.indptr) - (matrix.diagonal() != 0)
+    enough = max(1.0, min(fair, usual_partners(matrix) * share))
+    return np.minimum(partners / enough, 1).astype(np.float32)
 
 
 def scale_rows(matrix: "sparse.csr_array", factors: Array) -> "sparse.csr_array":
@@ -183,6 +217,12 @@ def without_empty_rows(matrix: Matrix) -> Matrix:
     return matrix + sparse.diags_array(own, shape=matrix.shape) if own.any() else matrix
 
 
+def columns_of(blocks: Sequence[Matrix]) -> list[slice]:
+    """Where `join` puts dense blocks."""
+    widths = [block.shape[1] for block in blocks if isinstance(block, np.ndarray)]
+    return list(starmap(slice, pairwise(accumulate(widths, initial=0))))
+
+
 def join(blocks: Sequence[Matrix], weights: Sequence[float]) -> Matrix:
     """Dense blocks side by side, so that a cosine is the weighted mean of theirs; or one sparse."""
     if not isinstance(blocks[0], np.ndarray):
@@ -191,3 +231,8 @@ def join(blocks: Sequence[Matrix], weights: Sequence[float]) -> Matrix:
     joined = np.concatenate(blocks, axis=1)
     joined *= np.repeat(np.sqrt(weights), [block.shape[1] for block in blocks]).astype(np.float32)
     return unit_rows(joined)
+
+
+def unmixed(space: Space) -> Space | None:
+    """A space before its rows were mixed, if it still holds that."""
+    return space.unmixed if isinstance(space, MixedSpace) else None

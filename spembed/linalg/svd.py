@@ -75,15 +75,21 @@ def truncated_svd(
     return out, singular.astype(np.float32) if len(singular) else np.ones(1, np.float32)
 
 
+def along_main_axes(rows: Array, axes: int, runner: Runner, fitting: Fitting = _USUAL) -> Array:
+    """Dense rows turned to their main axes, greatest first, and cut to length 1 in that many."""
+    fitted = rows[: fitting.fit_rows]
+    turn = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, : -axes - 1 : -1]
+    return unit_rows(products.matmul(rows, turn.astype(np.float32), runner))
+
+
 def project(space: Space, dimensions: int, runner: Runner, fitting: Fitting = _USUAL) -> DenseSpace:
     """The space in at most `dimensions` dense ones."""
     if isinstance(space, DenseSpace):
         if dimensions >= space.shape[1]:
             return space
-        fitted = space.base[: fitting.fit_rows]
-        axes = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, : -dimensions - 1 : -1]
-        reduced = products.matmul(space.base, axes.astype(np.float32), runner)
-        return DenseSpace(unit_rows(without_empty_rows(reduced)))
+        return DenseSpace(
+            without_empty_rows(along_main_axes(space.base, dimensions, runner, fitting))
+        )
     rows = space.shape[0]
     parts = space.blocks(rows)
     mixers = [space.mixer(np.arange(part.start, part.stop)) for part in parts]

@@ -69,16 +69,14 @@ class Lookup:
         elided = next((start for start in writing.elided if folded.startswith(start)), None)
         return self._exact(folded.removeprefix(elided)) if elided else None
 
-    def find_all(self, chunk: str) -> list[int]:
-        """The rows of the known words in a piece of running text that holds no space."""
+    def tokens(self, chunk: str) -> list[str]:
+        """The words and marks of a piece of running text that holds no space."""
         from spembed.corpus.tokenizer import tokenize
 
         writing = self.habits.writing
         if chunk.isalpha() or (writing.version > 1 and self._exact(self.fold(chunk)) is not None):
-            tokens = [chunk]
-        else:
-            tokens = tokenize(chunk, writing, keep_case=True)
-        return [row for row in map(self.find, tokens) if row is not None]
+            return [chunk]
+        return tokenize(chunk, writing, keep_case=True)
 
     def row(self, word: str) -> int:
         row = self.find(word)

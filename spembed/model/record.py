@@ -33,6 +33,8 @@ class _UsedSettings(Struct):
     weights: dict[str, _Weight]
     antonym_floor: int
     own_weight: _Weight
+    prior: list[str] = []
+    prior_weight: float | None = None
 
 
 class PatternRecord(Struct):
@@ -66,12 +68,14 @@ class ModelRecord(Struct, kw_only=True):
     dimensions: int
     counted_rows: _Rows
     neighbour_weight: _Weight
+    # `antonyms` lists the stored opposites from this score on.
+    sure_opposite: float = 0.5
     fingerprint: str = ""
 
     @property
     def built_with(self) -> dict[str, Any]:
         read_with = {"language": self.language, "keep_case": self.keep_case, "terms": self.terms}
-        return msgspec.to_builtins(self.settings) | read_with
+        return {"prior": [], "prior_weight": None} | msgspec.to_builtins(self.settings) | read_with
 
 
 def read_model_record(path: Path) -> ModelRecord:

@@ -4,23 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from spembed.arrays import Array, best_first, unit_rows
 from spembed.errors import SpembedError
-from spembed.linalg.saving import load_compressed, load_space
+from spembed.linalg.saving import has_matrix, load_compressed, load_space
 from spembed.linalg.spaces import Space
 from spembed.model.folder import SavedModel
 from spembed.model.lookup import Habits, Lookup
 from spembed.options import check_number
+from spembed.progress import log
 
-# Words to add up, each with its weight.
-WordSum: TypeAlias = Sequence[tuple[str, float]]
+# Words or vectors to add up, each with its weight.
+WordSum: TypeAlias = Sequence[tuple[str | Array, float]]
 
-# Stored opposites below this score are doubtful: a thesaurus avoids them, `antonyms` omits them.
-SURE_OPPOSITE = 0.5
+_ENOUGH_CONTRASTS = 1000
 
 
 class Scorer(ABC):
@@ -41,6 +41,13 @@ class Scorer(ABC):
     def rows(self, words: Iterable[str]) -> Array:
         return np.array([self.lookup.row(word) for word in words], np.int64)
 
+    def known_rows(self, words: Iterable[str]) -> Array:
+        return np.array([row for row in map(self.lookup.find, words) if row is not None], np.int64)
+
+    def unlisted(self, word: str) -> Array:
+        """The rows that have no place among a word's similar ones."""
+        return np.empty(0, np.int64)
+
     def cosines_or_zero(self, pairs: Sequence[tuple[str, str]]) -> Array:
         known = [i for i, pair in enumerate(pairs) if all(map(self.has, pair))]
         cosines = np.zeros(len(pairs), np.float32)
@@ -54,7 +61,26 @@ class Scorer(ABC):
         return [(self.words[row], min(1.0, float(scores[row]))) for row in best]
 
 
-class Model(Scorer):
+class WordModel(Scorer):
+    """Its words have vectors in one space."""
+
+    space: Space
+
+    @abstractmethod
+    def vectors(self, words: Iterable[str]) -> Array: ...
+
+    def scores(self, sums: Sequence[WordSum]) -> Array:
+        totals = np.zeros((len(sums), self.space.shape[1]), np.float32)
+        for total, terms in zip(totals, sums, strict=True):
+            for word, weight in terms:
+                vector = word if isinstance(word, np.ndarray) else self.vectors([word])[0]
+                if vector.shape != total.shape:
+                    raise SpembedError(f"The vector's shape is {vector.shape}. Give {total.shape}.")
+                total += weight * vector
+        return self.space.scores(unit_rows(totals))
+
+
+class Model(WordModel):
     """`forms` are the pooled forms, their rows and their counts."""
 
     def __init__(
@@ -71,6 +97,8 @@ class Model(Scorer):
             words, pooled, _habits(saved) if saved else Habits(), _why_unknown(saved)
         )
         self._tables: dict[str, tuple[Array, Array, Array]] = {}
+        # What the layers above have fitted to this model, by its class.
+        self.helpers: dict[type, Any] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         if self.saved:  # Its arrays are views of the saved files, which are pickled once.
@@ -83,12 +111,6 @@ class Model(Scorer):
     def cosines(self, pairs: Sequence[tuple[str, str]]) -> Array:
         rows = self.rows(word for pair in pairs for word in pair)
         return self.space.cosines(rows[0::2], rows[1::2])
-
-    def scores(self, sums: Sequence[WordSum]) -> Array:
-        totals = np.zeros((len(sums), self.space.shape[1]), np.float32)
-        for total, terms in zip(totals, sums, strict=True):
-            total += np.array([weight for _, weight in terms]) @ self.vectors(w for w, _ in terms)
-        return self.space.scores(unit_rows(totals))
 
     @cached_property
     def counts(self) -> Array:
@@ -116,11 +138,59 @@ class Model(Scorer):
         scores, columns, pointers = self._tables[relation]
         return columns[pointers[row] : pointers[row + 1]], scores[pointers[row] : pointers[row + 1]]
 
-    def opposites(self, row: int, top: int) -> list[tuple[str, float]]:
+    def has_relation(self, relation: str) -> bool:
+        return self.saved is not None and has_matrix(self.saved.files, relation)
+
+    def sure_opposites(self, row: int) -> tuple[Array, Array]:
+        """The doubtful ones are stored too, for a thesaurus to avoid."""
         rows, scores = self.related("opposites", row)
-        sure = np.zeros(len(self.words), np.float32)
-        sure[rows] = scores * (scores >= SURE_OPPOSITE)
-        return self.best(sure, top)
+        sure = scores >= self.evidence("Finding opposites").record.sure_opposite
+        return rows[sure], scores[sure]
+
+    def opposites(self, row: int, top: int) -> list[tuple[str, float]]:
+        rows, sure = self.sure_opposites(row)
+        scores = np.zeros(len(self.words), np.float32)
+        scores[rows] = sure
+        found = self.best(scores, top)
+        if not found and (lack := self.lack_of_contrast):
+            log.warning("%s", lack)
+        return found
+
+    @cached_property
+    def lack_of_contrast(self) -> str | None:
+        """Why an empty list of opposites says nothing about the word, if so."""
+        record = self.evidence("Finding opposites").record
+        seen = [p.count for p in record.patterns if p.role in ("antonym", "contrast")]
+        if not seen:
+            return (
+                "This model has no contrast patterns, so it cannot show opposites. Add some to "
+                "patterns.txt, like `either X or Y | contrast`, or supply more text."
+            )
+        if sum(seen) < _ENOUGH_CONTRASTS:
+            return (
+                f"The text is too small to show contrast: its patterns for it occur {sum(seen):,} "
+                "times. The word may well have an opposite. Supply more text."
+            )
+        return None
+
+    @cached_property
+    def function_rows(self) -> Array:
+        if self.saved is None or not self.saved.files.has("function_rows"):
+            return np.empty(0, np.int64)
+        return self.saved.files.indices("function_rows", (None,), 0, len(self.words))
+
+    def unlisted(self, word: str) -> Array:
+        """Function words, for a content word; and its opposites, where beta sets them apart."""
+        row, saved = self.lookup.find(word), self.saved
+        barred = self.function_rows[:0] if row in self.function_rows else self.function_rows
+        if (
+            row is not None
+            and saved
+            and saved.record.format > 1
+            and saved.record.settings["beta"] > 0
+        ):
+            return np.append(barred, self.sure_opposites(row)[0])
+        return barred
 
 
 class Mixture(Scorer):
@@ -136,12 +206,17 @@ class Mixture(Scorer):
         ours, other = (model.cosines_or_zero(pairs) for model in (self.ours, self.other))
         return self.gamma * ours + (1 - self.gamma) * other
 
+    def unlisted(self, word: str) -> Array:
+        return self.ours.unlisted(word)
+
     @cached_property
     def _other_rows(self) -> Array:
         rows = map(self.other.lookup.find, self.words)
         return np.array([-1 if row is None else row for row in rows])
 
     def scores(self, sums: Sequence[WordSum]) -> Array:
+        if any(isinstance(word, np.ndarray) for terms in sums for word, _ in terms):
+            raise SpembedError("A joint model has two spaces, so it takes no vector. Give words.")
         known = [[term for term in terms if self.other.has(term[0])] for terms in sums]
         other = self.other.scores(known)[:, self._other_rows] * (self._other_rows >= 0)
         return self.gamma * self.ours.scores(sums) + (1 - self.gamma) * other
@@ -160,7 +235,7 @@ def _why_unknown(saved: SavedModel | None) -> str:
     reason = f"be among the {most:,} commonest (--max-words)" if most else "stand in a pattern"
     return (
         f"A word must reach --min-count {least} and {reason}; several words need --terms or "
-        "--phrases. Try another word, or build with more text."
+        "--phrases. Try --infer or another word, or build with more text."
     )
 
 

@@ -1,6 +1,7 @@
 """Read anyone's vectors: word2vec text and binary, GloVe, and fastText's `.vec`."""
 
 import re
+import tempfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -102,15 +103,24 @@ def _binary_header(head: bytes) -> tuple[int, int] | None:
     return None if is_text or not values else (int(header[1]), int(header[2]))
 
 
-def read_vector_file(path: Path, encoding: str | None = None) -> tuple[list[str], Array]:
+def _rows(path: Path, encoding: str | None) -> Iterator[tuple[str, Array]]:
     check_encoding(encoding or "utf-8")
     with opened(path, "vector file") as (head, stream):
         if header := _binary_header(head):
-            rows = list(_binary_rows(stream, path, *header, encoding or "utf-8"))
+            yield from _binary_rows(stream, path, *header, encoding or "utf-8")
         else:
             with decoded(head, stream, str(path), encoding, insist=False) as text:
-                rows = list(_text_rows(text.stream, path))
-    if not rows:
-        raise _fault(path, "line 1", "it holds no vector")
-    words, vectors = zip(*rows, strict=True)
-    return list(words), np.stack(vectors)
+                yield from _text_rows(text.stream, path)
+
+
+def read_vector_file(path: Path, encoding: str | None = None) -> tuple[list[str], Array]:
+    """The rows pass through a temporary file, so that a large one is never twice in memory."""
+    words = []
+    with tempfile.TemporaryFile() as spool:
+        for word, vector in _rows(path, encoding):
+            words.append(word)
+            spool.write(vector.data)
+        if not words:
+            raise _fault(path, "line 1", "it holds no vector")
+        spool.flush()
+        return words, np.asarray(np.memmap(spool, np.float32, "c").reshape(len(words), -1))

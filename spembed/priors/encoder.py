@@ -14,7 +14,7 @@ from spembed.errors import SpembedError, import_extra, shown
 
 MAX_PIECES = 32
 _BATCH_PIECES = 1024
-_FIX = (
+PRIOR_FIX = (
     "Give --prior a vector file, a spembed model's folder, or an encoder's folder or hub name, "
     "such as sentence-transformers/all-mpnet-base-v2."
 )
@@ -36,12 +36,12 @@ def _load(name: str, offline: bool) -> tuple[Any, Any]:
             else "downloaded: check its name and the network"
         )
         raise SpembedError(
-            f"The encoder {shown(name, 200)} could not be {fault} ({cause}). {_FIX}"
+            f"The encoder {shown(name, 200)} could not be {fault} ({cause}). {PRIOR_FIX}"
         ) from error
     model = model.get_encoder() if model.config.is_encoder_decoder else model
     if model.main_input_name != "input_ids":
         raise SpembedError(
-            f"{name} is a {model.config.model_type}, which does not read text. {_FIX}"
+            f"{name} is a {model.config.model_type}, which does not read text. {PRIOR_FIX}"
         )
     if getattr(model, "pooler", None) is not None:
         model.pooler = None
@@ -62,6 +62,17 @@ class Encoder:
         with self._torch.inference_mode():
             output = self._model(input_ids=self._torch.tensor(pieces, device=self._device))
         return output.last_hidden_state.float().mean(dim=1).cpu().numpy()
+
+    def familiar(self, words: Sequence[str]) -> Array:
+        """It can spell nearly anything, but cuts a foreign language's words into small pieces."""
+        pieces = self._tokenizer(list(words), add_special_tokens=False)["input_ids"]
+        unknown, limits = self._tokenizer.unk_token_id, (1 + len(word) // 7 for word in words)
+        return np.array(
+            [
+                unknown not in ids and len(ids) <= most
+                for ids, most in zip(pieces, limits, strict=True)
+            ]
+        )
 
     def encode(self, words: Sequence[str], runner: Runner) -> Array:
         """Zeros for a word that it cannot spell. Words of one length share a batch, unpadded."""

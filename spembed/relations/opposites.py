@@ -1,60 +1,54 @@
-"""Rank each word's opposites by the evidence of contrast."""
+"""Each word's opposites, with the probability of each. Most words have none."""
 
 import numpy as np
 from scipy import sparse
 
-from spembed.linalg.nearest import pair_cosines
-from spembed.linalg.spaces import space_of, unit
-from spembed.patterns import ANTONYM, CONTRAST
-from spembed.relations.relation import Relation
-from spembed.stages.counts import Counts
-from spembed.steps.contrast import negated_pairs, two_sidedness
+from spembed.arrays import Array
+from spembed.relations.features import Candidates
+from spembed.relations.synonyms import RankedRelation, Synonyms
+from spembed.stages.counts import VERY_COMMON, Counts
 from spembed.steps.step import Ground
 
 
-class Opposites(Relation):
-    """A score from 0 to 1 for each contrasted pair.
+def _best_of_each(table: sparse.csr_array) -> tuple[Array, Array]:
+    return table.argmax(axis=1), table.max(axis=1).toarray()
 
-    Opposites are contrasted often and in several patterns, are seldom in comma lists, are alike
-    otherwise, and are each other's strongest contrast.
-    """
 
+class Opposites(RankedRelation):
     name = "opposites"
-    prefix_weight: float = 4
-    # A prefix counts only between words more alike than this: `impart` is no negated `part`.
-    prefix_margin: float = 0.12
-    shortest_stem: int = 4
-    # Taken off each count: a pair contrasted once is mostly noise.
-    discount: float = 0.75
-    # The strength of evidence that gives a score of one half.
-    half_sure: float = 0.3
-    # `from Paris to Lyon` is a journey, not an opposition.
-    name_weight: float = 0.4
+    # `antonyms` lists pairs from this probability on. WordNet lacks many true opposites.
+    sure: float = 0.15
+    # How much it counts against a pair that both its words are set against a third.
+    set_penalty: float = 7.0
+    # The ranker never saw a text with fewer words in its model, so there the counts speak alone.
+    ranked_from: int = 2000
 
     def find(self, ground: Ground, counts: Counts) -> sparse.csr_array:
-        evidence = ground.evidence
-        contrasted, negated = (
-            evidence.matrix(ANTONYM, CONTRAST),
-            negated_pairs(evidence, self.shortest_stem),
+        found = self.pairing.of(ground, counts)
+        if found.words < self.ranked_from:
+            # The power takes a strength of one half to `sure`.
+            return found.table(found.features["strength"] ** -np.log2(self.sure))
+        chances = self.chances(self.name, ground, counts)
+        chances = chances * (found.features["frequency_most"] < VERY_COMMON)
+        # Opposites come in twos. Three, four and five make a triangle, as the members of a set do.
+        table = found.table(chances, self.least)
+        table = found.table(
+            chances * np.exp(-self.set_penalty * found.at(table @ table)), self.least
         )
-        pairs = sparse.triu(contrasted + negated, 1, format="csr").tocoo()
-        if not pairs.nnz:
-            return sparse.csr_array(contrasted.shape, dtype=np.float32)
-        x, y = pairs.coords
-        space = space_of(unit(ground.neutral))
-        cosines = np.clip(space.cosine_scale * pair_cosines(space.base, x, y, ground.runner), 0, 1)
-        seen, is_name = contrasted[x, y], counts.names()
-        variety = evidence.counts.variety(evidence.texts(ANTONYM, CONTRAST), x, y)
-        # A floor under the cosine lets a small text's repeated contrasts speak for themselves.
-        floor = np.clip(100 / contrasted.shape[0], 0.01, 0.3)
-        strength = (
-            np.sqrt(np.maximum(seen - self.discount, 0) * variety * np.maximum(cosines, floor)) / 2
+        return table.maximum(
+            self._inherited(table, found, self.chances(Synonyms.name, ground, counts))
         )
-        strength *= two_sidedness(evidence, x, y, seen)
-        strength += self.prefix_weight * negated[x, y] * np.maximum(cosines - self.prefix_margin, 0)
-        strongest = np.full(contrasted.shape[0], 1e-9)
-        np.maximum.at(strongest, np.concatenate([x, y]), np.tile(strength, 2))
-        mutuality = np.sqrt(strength / np.sqrt(strongest[x] * strongest[y]))
-        trust = mutuality * np.where(is_name[x] | is_name[y], self.name_weight, 1)
-        pairs.data = np.maximum(trust * strength / (strength + self.half_sure), 1e-6)
-        return (pairs + pairs.T).tocsr().astype(np.float32)
+
+    def _inherited(
+        self, table: sparse.csr_array, found: Candidates, alike: Array
+    ) -> sparse.csr_array:
+        """A word with no sure opposite takes a synonym's: cheap, inexpensive, expensive."""
+        opposite, chance = _best_of_each(table)
+        synonyms = found.table(alike, self.least)
+        synonym, through = _best_of_each(
+            synonyms @ sparse.diags_array(chance * (chance > self.sure))
+        )
+        rows = np.flatnonzero((chance < self.sure) & (through > self.least))
+        inherited = sparse.csr_array((through[rows], (rows, opposite[synonym[rows]])), table.shape)
+        inherited.setdiag(0)
+        return (inherited - inherited.multiply(synonyms > self.sure)).astype(np.float32)

@@ -3,12 +3,15 @@
 from dataclasses import replace
 from functools import cached_property
 from importlib import metadata
+from typing import Any
 
 import numpy as np
 
 from spembed.arrays import Array
 from spembed.corpus import phrases
 from spembed.corpus.multiword import Text, find_multiwords, open_multiwords
+from spembed.counting import surroundings
+from spembed.counting.closing import function_words
 from spembed.counting.evidence import Evidence
 from spembed.counting.matcher import Matcher
 from spembed.counting.pairs import PairCounts, count_pairs
@@ -36,6 +39,8 @@ from spembed.store.stage import Stage, constants_of
 
 # What one distinct (pattern, ordered pair) costs while the matrices are made from it.
 _BYTES_PER_PAIR = 60
+# Few content words make up this share of a text.
+VERY_COMMON = 0.004
 
 
 class PatternChoice(Part):
@@ -72,6 +77,7 @@ class Counts:
     ) -> None:
         self.reading, self.runner, self.open = reading, reading.runner, reading.held.open
         self.vocabulary, self.language = reading.vocabulary, reading.language
+        self.opened: dict[str, Any] = {}
         self.size = self.vocabulary.totals[0]
         self.min_count = words.min_count or default_min_count(self.size)
         self.choice = replace(words, min_count=self.min_count)
@@ -131,7 +137,7 @@ class Counts:
         lemmas = dictionary and [language.code, metadata.version("simplemma")]
         facts = [language.facts.get(name) for name in ("lemmas", "endings", "same")]
         settings = lemmas, facts, list(table.items()), constants_of(pooling, usage)
-        return Stage("pooling", 1, settings, [self.reading.vocabulary_stage], make)
+        return Stage("pooling", 2, settings, [self.reading.vocabulary_stage], make)
 
     @cached_property
     def pooled(self) -> Pooling:
@@ -208,23 +214,61 @@ class Counts:
         """How often each word of the model occurs."""
         return self.lexicon.counts[self.evidence.counts.rows]
 
-    def names(self) -> Array:
-        """Whether each word of the model is nearly always capitalised, where that marks a name."""
-        lexicon, vocabulary = self.lexicon, self.vocabulary
-        rows = lexicon.row_of_type[: len(vocabulary.counts)]
+    @cached_property
+    def _model_rows(self) -> Array:
+        """The model's row for each counted row, or -1. The last entry serves the row -1."""
+        rows = np.full(len(self.lexicon.words) + 1, -1, np.int32)
+        rows[self.evidence.counts.rows] = np.arange(len(self.evidence.words))
+        return rows
+
+    @property
+    def row_of_type(self) -> Array:
+        return self._model_rows[self.lexicon.row_of_type]
+
+    @cached_property
+    def function_rows(self) -> Array:
+        """A verb that needs an object looks like one, so a word that inflects must be common."""
+        rows = function_words(self.text, self.row_of_type, self.evidence.conjunction)
+        totals, (_, heads, uses) = self.row_counts, self.forms()
+        inflects = np.bincount(heads, uses, len(totals))[rows] > 0.2 * totals[rows]
+        return rows[~inflects | (totals[rows] > VERY_COMMON * self.size)]
+
+    def uses(self) -> Folder:
+        def make(out: Folder) -> None:
+            surroundings.save_uses(self.text, self.row_of_type, self.row_counts, out, self.runner)
+
+        settings = self.choice.only_joined and sorted(self.used_roles), constants_of(surroundings)
+        return self.open(Stage("uses", 1, settings, [self.pair_stage], make))
+
+    def _capitalised(self) -> Array:
+        """The share of each word's uses that start with a capital."""
+        vocabulary, size = self.vocabulary, len(self.evidence.words)
+        rows = self.row_of_type[: len(vocabulary.counts)]
         plain, total = (
-            np.bincount(rows[rows >= 0], counts[rows >= 0], len(lexicon.words))
+            np.bincount(rows[rows >= 0], counts[rows >= 0], size)
             for counts in (vocabulary.folder.load("uncapitalised"), vocabulary.counts)
         )
-        is_name = (plain < 0.1 * total)[self.evidence.counts.rows]
+        return (total - plain) / np.maximum(total, 1)
+
+    def names(self) -> Array:
+        """Whether each word of the model is nearly always capitalised, where that marks a name."""
+        is_name = self._capitalised() > 0.9
         # German capitalises all its nouns, and some texts everything.
         return is_name & (is_name[:1000].mean() < 0.3)
 
+    def spellings(self) -> list[str]:
+        """The model's words, with capitals where the text nearly always has them."""
+        words = list(self.evidence.words)
+        rows = np.flatnonzero(self._capitalised() > 0.9)
+        ids = self.vocabulary.find([words[row].replace(" ", "_") for row in rows])
+        written = self.vocabulary.commonest_spellings(ids[ids >= 0])
+        for row, spelling in zip(rows[ids >= 0], written, strict=True):
+            words[row] = spelling
+        return words
+
     def forms(self) -> tuple[list[str], Array, Array]:
         """The forms pooled under the model's words, with their rows and counts."""
-        lexicon, rows = self.lexicon, self.evidence.counts.rows
-        model_row = np.full(len(lexicon.words), -1, np.int32)
-        model_row[rows] = np.arange(len(rows))
+        lexicon, model_row = self.lexicon, self._model_rows
         kept = np.flatnonzero(model_row[lexicon.form_rows] >= 0)
         forms = [lexicon.forms[index] for index in kept]
         return forms, model_row[lexicon.form_rows[kept]], lexicon.form_counts[kept]

@@ -7,7 +7,7 @@ from spembed.arrays import Array
 from spembed.compute.runner import Runner
 from spembed.counting.evidence import Evidence
 from spembed.linalg.nearest import pair_cosines
-from spembed.linalg.spaces import Matrix, unit
+from spembed.linalg.spaces import Matrix
 from spembed.parts import Part
 from spembed.patterns import ANTONYM, CONTRAST, LIST
 from spembed.steps.step import Ground
@@ -56,13 +56,16 @@ def two_sidedness(evidence: Evidence, x: Array, y: Array, contrasts: Array) -> A
 
 
 class ContrastGraph(Part):
-    """A pair weighs by its contrasts, a negating prefix, and how alike its words are."""
+    """A pair weighs by its contrasts, a negating prefix, the ranker's word, and how alike it is."""
 
+    counted: float = 0.5
     prefixes: float = 3.0
     two_sided: float = 0.5
     shortest_stem: int = 4
+    ranked: float = 2.0
+    ranked_power: float = 0.7
 
-    def _weights(self, ground: Ground) -> sparse.csr_array:
+    def between(self, rows: Matrix, ground: Ground) -> sparse.csr_array:
         evidence = ground.evidence
         counts = evidence.matrix(ANTONYM, CONTRAST)
         weights = saturated(counts)
@@ -70,7 +73,9 @@ class ContrastGraph(Part):
             x, y = counts.tocoo().coords
             weights.data *= two_sidedness(evidence, x, y, counts.data) ** self.two_sided
         weights += self.prefixes * negated_pairs(evidence, self.shortest_stem)
-        return times_cosine(weights, unit(ground.neutral), 0, ground.runner)
+        opposites = ground.table("opposites")
+        chances = opposites.minimum(opposites.T).power(self.ranked_power)
+        return times_cosine(self.counted * weights + self.ranked * chances, rows, 0, ground.runner)
 
     def of(self, ground: Ground) -> sparse.csr_array:
-        return ground.once(self, lambda: self._weights(ground))
+        return ground.once(self, lambda: self.between(ground.neutral, ground))

@@ -3,8 +3,20 @@
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
+from spembed.arrays import Array, inverse
+from spembed.compute.runner import Runner
+from spembed.linalg.nearest import nearest
 from spembed.linalg.smoothing import smooth
-from spembed.linalg.spaces import Space, space_of, usual_partners, without_empty_rows
+from spembed.linalg.spaces import (
+    Matrix,
+    Space,
+    fullness,
+    space_of,
+    usual_partners,
+    without_empty_rows,
+)
 from spembed.linalg.svd import Fitting, project
 from spembed.steps.step import Ground, Step
 
@@ -23,11 +35,13 @@ class Smooth(Step):
     gentle_alpha: float = 0.25
     # The usual number of partners at which alpha starts to grow.
     full_row: int = 400
+    # Neighbours come from this many commonest words, which bounds the work; None for all.
+    among: int | None = None
 
     def settled(self, space: Space) -> Self:
         """Gentle where rows are thin, since their neighbours are noise; up to 1 where full."""
-        fullness = usual_partners(space.base) / self.full_row if space.axes_are_words else 1
-        usual = round(min(1.0, self.gentle_alpha * max(1.0, fullness)), 2)
+        full = usual_partners(space.base) / self.full_row if space.axes_are_words else 1
+        usual = round(min(1.0, self.gentle_alpha * max(1.0, full)), 2)
         return replace(self, alpha=usual if self.alpha is None else self.alpha)
 
     def idle_settings(self) -> dict[str, str]:
@@ -37,8 +51,38 @@ class Smooth(Step):
     def neighbour_weight(self) -> float:
         return (self.alpha or 0.0) / (self.neighbours if self.unit_mean and self.neighbours else 1)
 
+    def nearest(self, base: Matrix, rows: Array, runner: Runner) -> tuple[Array, Array]:
+        top = min(self.neighbours, base.shape[0] - 1) if self.alpha else 0
+        return nearest(space_of(base), rows, top, runner, self.among)
+
+    def shares(self, base: Matrix, rows: Array, cosines: Array) -> float | Array:
+        """What each of the neighbours of some rows weighs."""
+        return self.neighbour_weight
+
     def apply(self, space: Space, ground: Ground) -> Space:
-        return smooth(space.base, self.neighbours, self.neighbour_weight, ground.runner)
+        return self.smoothed(space, ground.runner)
+
+    def smoothed(self, space: Space, runner: Runner) -> Space:
+        if not (self.neighbours and self.alpha):
+            return space
+        base, rows = space.base, np.arange(space.shape[0])
+        needed = 7 * 4 * base.size if space.axes_are_words else 2 * base.nbytes
+        runner.require(needed + 12 * len(rows) * self.neighbours, f"smoothing {len(rows):,} rows")
+        neighbours, cosines = self.nearest(base, rows, runner)
+        return smooth(base, neighbours, self.shares(base, rows, cosines), runner)
+
+
+class SmoothByCosine(Smooth):
+    """Nearer rows weigh more, and a thin row takes less from them, since they are mostly noise."""
+
+    fair_partners: int = 16
+    fair_share: float = 0.1
+
+    def shares(self, base: Matrix, rows: Array, cosines: Array) -> float | Array:
+        trust = (
+            np.float32(self.alpha or 0) * fullness(base, self.fair_partners, self.fair_share)[rows]
+        )
+        return cosines * (trust * inverse(cosines.sum(axis=1)))[:, None]
 
 
 class Project(Step):

@@ -61,7 +61,7 @@ class PushListed(Step):
     beta: float = 10.0
     strength: float = 0.35
     # Listed words are pushed apart only as far as they are closer than this.
-    margin: float = 0.4
+    margin: float = 0.35
 
     def apply(self, space: Space, ground: Ground) -> Space:
         if not self.beta:
@@ -73,6 +73,29 @@ class PushListed(Step):
         listed = normalised(times_cosine(together, vectors, self.margin, ground.runner))
         listed *= np.float32(-self.beta / 10 * self.strength)
         return _moved(vectors, lambda part: listed[part] @ vectors, ground.runner)
+
+
+class PullSynonyms(Step):
+    strength: float = 0.1
+    graph_scale: float = 3.0
+
+    def apply(self, space: Space, ground: Ground) -> Space:
+        pulls = normalised(ground.table("synonyms").power(2) * np.float32(self.graph_scale))
+        pulls *= np.float32(self.strength)
+        return _moved(space.base, lambda part: pulls[part] @ space.base, ground.runner)
+
+
+class PushCompanions(Step):
+    beta: float = 10.0
+    strength: float = 0.13
+
+    def apply(self, space: Space, ground: Ground) -> Space:
+        if not self.beta:
+            return space
+        pushes = normalised(ground.table("companions")) * np.float32(
+            -self.beta / 10 * self.strength
+        )
+        return _moved(space.base, lambda part: pushes[part] @ space.base, ground.runner)
 
 
 def _predictor(graph: sparse.csr_array, vectors: Array, ridge: float, runner: Runner) -> Array:
@@ -95,7 +118,7 @@ class CarryContrast(Step):
     """What sets the seen pairs apart is carried over to pairs never seen."""
 
     beta: float = 10.0
-    strength: float = 0.26
+    strength: float = 0.38
     ridge: float = 0.05
     graph: ContrastGraph = ContrastGraph()
 

@@ -1,16 +1,22 @@
 """What a step is."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeVar
 
+import numpy as np
+from scipy import sparse
+
 from spembed.compute.runner import Runner
 from spembed.counting.evidence import Evidence
-from spembed.linalg.spaces import Matrix, Space
+from spembed.linalg.spaces import Matrix, Space, unit
+from spembed.linalg.svd import along_main_axes
 from spembed.parts import Part
 
 Value = TypeVar("Value")
+
+MAIN_AXES = 384
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,24 @@ class Ground:
     evidence: Evidence
     neutral: Matrix
     runner: Runner
+    # Where each block lies in dense rows.
+    columns: Sequence[tuple[str, slice]] = ()
+    # The table of each relation. Steps may read them; relations may not.
+    tables: dict[str, sparse.csr_array] = field(default_factory=dict)
     _shared: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def main_axes(self) -> Matrix:
+        """Dense rows along their main axes, greatest first. Sparse ones at length 1."""
+        if not self.columns:
+            return unit(self.neutral)
+        rows = self.neutral
+        return self.once("main axes", lambda: along_main_axes(rows, MAIN_AXES, self.runner))
+
+    def table(self, relation: str) -> sparse.csr_array:
+        """Empty where the recipe lacks the relation."""
+        size = len(self.evidence.words)
+        return self.tables.get(relation, sparse.csr_array((size, size), dtype=np.float32))
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         if key not in self._shared:

@@ -6,9 +6,20 @@ from dataclasses import field
 import numpy as np
 from scipy import sparse
 
+from spembed.arrays import inverse
 from spembed.linalg.ppmi import drop_rare_pairs, ppmi
-from spembed.linalg.spaces import Space, row_lengths, space_of, unit, usual_partners
+from spembed.linalg.smoothing import mix
+from spembed.linalg.spaces import (
+    Matrix,
+    Space,
+    fullness,
+    row_lengths,
+    space_of,
+    unit,
+    usual_partners,
+)
 from spembed.patterns import ANTONYM
+from spembed.steps.contrast import ContrastGraph, normalised
 from spembed.steps.step import Ground, Step
 
 
@@ -40,21 +51,45 @@ class AddRelations(Step):
 
 
 class OwnCoordinate(Step):
-    """Without it, `hot` would turn negative at `cold`'s coordinate, where `cold` has nothing."""
+    """Without it, two words would gain nothing from being each other's partners.
 
-    own_weight: float = 0.2
+    A thin row gets more, which scales its cosines by its share of a fair number of partners.
+    Otherwise a word seen once, beside `king`, would be one of the nearest words to `king`.
+    """
+
+    own_weight: float = 0.3
+    fair_partners: int = 16
+    fair_share: float = 0.1
 
     def apply(self, space: Space, ground: Ground) -> Space:
-        own = np.float32(self.own_weight) * row_lengths(space.base)
-        return space_of(space.base + sparse.diags_array(own, format="csr"))
+        thinness = inverse(fullness(space.base, self.fair_partners, self.fair_share))
+        own = np.sqrt(self.own_weight**2 + np.maximum(thinness**2 - 1, 0)) * row_lengths(space.base)
+        return space_of(space.base + sparse.diags_array(own.astype(np.float32), format="csr"))
+
+
+class SubtractOpposedRows(Step):
+    """M_SP - beta * M_AP, where a word's row in M_AP is made of its opposites' whole rows."""
+
+    beta: float = 10.0
+    strength: float = 0.07
+    graph: ContrastGraph = ContrastGraph()
+    graph_scale: float = 3.0
+    # Weaker links are dropped, which keeps the rows sparse.
+    least_link: float = 0.02
+
+    def opposed(self, rows: Matrix, ground: Ground) -> sparse.csr_array:
+        """The matrix that takes M_SP to M_AP."""
+        links = normalised(self.graph.between(rows, ground) * np.float32(self.graph_scale))
+        return drop_rare_pairs(links, self.least_link) * np.float32(self.strength)
+
+    def apply(self, space: Space, ground: Ground) -> Space:
+        nothing = sparse.csr_array((space.shape[0],) * 2, dtype=np.float32)
+        added = self.opposed(space.base, ground) * -self.beta if self.beta else nothing
+        return mix(space, added, ground.runner)
 
 
 class PadThinRows(Step):
-    """Give each row far thinner than usual a column that no other row has.
-
-    That scales its cosines by its share of a fair number of partners. Otherwise a word seen once,
-    beside `king`, would be one of the nearest words to `king`.
-    """
+    """Format 1's way with thin rows: a column that no other row has. `explain` still needs it."""
 
     fair_partners: int = 16
     fair_share: float = 0.1

@@ -1,6 +1,6 @@
 """The evidence behind a similarity, from a model's folder alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from spembed.counting.matcher import split_keys
 from spembed.counting.pairs import PairCounts
 from spembed.files.storage import DamagedError
 from spembed.linalg.saving import has_matrix, load_matrix
-from spembed.linalg.smoothing import find_neighbours, smooth, smoothed_rows
-from spembed.linalg.spaces import Matrix, as_dense, space_of
+from spembed.linalg.smoothing import smoothed_rows
+from spembed.linalg.spaces import Matrix, as_dense, space_of, unmixed
 from spembed.linalg.svd import project
 from spembed.model.folder import SavedModel
 from spembed.model.scorers import Model
 from spembed.patterns import Pattern
+from spembed.steps.finishing import Smooth
 
 SHARED_NEIGHBOURS = 10
 
@@ -48,6 +49,9 @@ class Explanation:
     shared_neighbours: list[dict[str, str | float]]
     beta: float
     similarity_without_beta: float
+    # The words that had no vector, and for each the known words that its spelling drew on.
+    inferred: list[str] = field(default_factory=list)
+    inferred_from: dict[str, list[str]] = field(default_factory=dict)
 
 
 class Witness:
@@ -111,33 +115,62 @@ class Witness:
             raise DamagedError(self.files.file("pairs"), error) from error
         return space.base
 
-    def similarity_without_beta(self, words: list[str], rows: Array) -> float:
-        """The cosine at beta = 0, after the same smoothing and projection as the model's."""
-        base, runner, weight = (
-            self._neutral_rows(words),
+    def _neutral_pair(self, model: Model, rows: Array) -> Array:
+        if space := unmixed(model.space):
+            return space.rows(rows)
+        base, runner, settings = (
+            self._neutral_rows(model.words),
             Runner.create(),
-            self.record.neighbour_weight,
+            self.record.settings,
         )
-        top, dim = self.record.settings["neighbours"], self.record.settings["dim"]
-        if dim:
-            with single_threaded_blas():
-                pair = project(smooth(base, top, weight, runner), dim, runner).rows(rows)
-        else:
-            near = find_neighbours(base, rows, top, runner)
-            pair = as_dense(smoothed_rows(base, rows, near, weight))
-        first, second = unit_rows(pair)
+        if settings["dim"] and self.record.format > 1:  # These were saved as projected.
+            return base[rows]
+        weight = self.record.neighbour_weight
+        smoother = Smooth(neighbours=settings["neighbours"], alpha=weight, unit_mean=False)
+        if not settings["dim"]:
+            return as_dense(
+                smoothed_rows(base, rows, smoother.nearest(base, rows, runner)[0], weight)
+            )
+        with single_threaded_blas():
+            return project(smoother.smoothed(space_of(base), runner), settings["dim"], runner).rows(
+                rows
+            )
+
+    def similarity_without_beta(self, model: Model, rows: Array) -> float:
+        """The cosine at beta = 0, after the same smoothing and projection as the model's."""
+        first, second = unit_rows(self._neutral_pair(model, rows))
         return float(np.clip(first @ second, -1, 1))
 
 
-def _shared_neighbours(model: Model, rows: Array) -> list[dict[str, str | float]]:
-    products = model.space.common_ground(model.space.rows(rows))
+def _shared_neighbours(model: Model, pair: Array, rows: Array) -> list[dict[str, str | float]]:
+    products = model.space.common_ground(pair)
     products[rows] = 0
     best = [row for row in best_first(products, SHARED_NEIGHBOURS) if products[row] > 0]
     return [{"word": model.words[row], "score": float(products[row])} for row in best]
 
 
-def explain(model: Model, first: str, second: str, examples: int) -> Explanation:
+def _explain_inferred(model: Model, pair: tuple[str, str], beta: float) -> Explanation:
+    """No pattern was counted for an inferred word, so beta's share cannot be told apart."""
+    from spembed.inference.inferring import Inferring, clues_of
+
+    vectors = Inferring(model, pair).vectors(pair)
+    similarity, kin = float(np.clip(vectors[0] @ vectors[1], -1, 1)), {}
+    for word in (word for word in pair if not model.has(word)):
+        weights = clues_of(model).kin([model.lookup.fold(word)]).toarray()[0]
+        kin[word] = [other for other, _ in model.best(weights, 5)]
+    first, second = (word if word in kin else model.words[model.lookup.row(word)] for word in pair)
+    shared = _shared_neighbours(model, vectors, model.known_rows(pair))
+    return Explanation(
+        (first, second), similarity, 0, [], [], shared, beta, similarity, list(kin), kin
+    )
+
+
+def explain(
+    model: Model, first: str, second: str, examples: int, *, infer: bool = False
+) -> Explanation:
     witness = Witness(model.evidence("Explaining a score"))
+    if infer and not (model.has(first) and model.has(second)):
+        return _explain_inferred(model, (first, second), witness.record.settings["beta"])
     rows = model.rows([first, second])
     found = witness.evidence(int(rows[0]), int(rows[1]), examples)
     used = [evidence for is_used, evidence in found if is_used]
@@ -149,7 +182,7 @@ def explain(model: Model, first: str, second: str, examples: int) -> Explanation
         sum(evidence.count for evidence in used),
         used,
         [evidence for is_used, evidence in found if not is_used],
-        _shared_neighbours(model, rows),
+        _shared_neighbours(model, model.space.rows(rows), rows),
         beta,
-        witness.similarity_without_beta(model.words, rows) if beta else similarity,
+        witness.similarity_without_beta(model, rows) if beta else similarity,
     )

@@ -1,19 +1,36 @@
 """Tune a recipe on a workspace's counts."""
 
 import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
+from spembed import progress
 from spembed.arrays import Array
+from spembed.compute.runner import Runner
 from spembed.errors import SpembedError
 from spembed.evaluation import folds as tuning
 from spembed.evaluation.datasets import Analogies, Ratings, load_dataset
-from spembed.linalg.spaces import Matrix
+from spembed.linalg.smoothing import smoothed_rows
+from spembed.linalg.spaces import Matrix, unit
 from spembed.model.lookup import Habits, Lookup
 from spembed.model.scorers import Scorer
 from spembed.options import BuildOptions, PathLike, ReadOptions, Site, check_number
 from spembed.pipeline import Builder, building
 from spembed.recipes import recipe_for
+from spembed.steps.finishing import Smooth, SmoothByCosine
+from spembed.steps.subtracting import SubtractOpposedRows
+
+_Point: TypeAlias = tuple[dict[str, float], Array]
+_BETAS = (-1.0, 0.0, 3.0, 5.0, 7.0, 10.0, 15.0)
+# The values of n and alpha, by the kind of smoother and whether it takes the mean.
+_GRIDS: dict[tuple[type, bool], tuple[Sequence[int], Sequence[float]]] = {
+    (Smooth, False): ((10, 50, 250), (0.01, 0.1, 1.0, 7.0)),
+    (Smooth, True): ((5, 10, 50), (0.25, 0.5, 1.0)),
+    (SmoothByCosine, True): ((10, 30), (1.0, 3.0)),
+}
 
 
 def _rows(builder: Builder, ratings: Ratings) -> Array:
@@ -32,9 +49,48 @@ def _rows(builder: Builder, ratings: Ratings) -> Array:
     return np.array([-1 if row is None else row for row in found]).reshape(-1, 2)
 
 
-def _points(
-    builder: Builder, ratings: Ratings, joint: Scorer | None
-) -> list[tuple[dict[str, float], Array]]:
+def _neighbour_sums(
+    smoother: Smooth, base: Matrix, rows: Array, runner: Runner
+) -> Iterator[tuple[int, Sequence[float], Matrix]]:
+    """Each n with its values of alpha, and what alpha = 1 adds to some rows."""
+    counts, alphas = _GRIDS[type(smoother), smoother.unit_mean]
+    near, cosines = replace(smoother, neighbours=max(counts), alpha=1.0).nearest(base, rows, runner)
+    for count in (0, *counts):
+        shares = replace(smoother, neighbours=count, alpha=1.0).shares(
+            base, rows, cosines[:, :count]
+        )
+        added = smoothed_rows(base, rows, near[:, :count], shares) - base[rows]
+        yield count, alphas if count else (0.0,), added
+
+
+def _smoothing_last(builder: Builder, rows: Array, pairs: Array) -> Iterator[_Point]:
+    recipe, runner = builder.recipe, builder.counts.runner
+    betas = _BETAS if "beta" in recipe.values else (0.0,)
+    for beta in progress.track(betas, "Tuning", [1] * len(betas), "values of beta"):
+        base = builder.space(recipe.unfinished.changing(beta=beta))[0].base
+        for count, alphas, added in _neighbour_sums(recipe.smoother, base, rows, runner):
+            cosines = tuning.cosines_along(base[rows], added, pairs)
+            for alpha in alphas:
+                yield {"beta": beta, "neighbours": count, "alpha": alpha}, cosines(alpha)
+
+
+def _subtracting_last(
+    builder: Builder, last: SubtractOpposedRows, rows: Array, pairs: Array
+) -> Iterator[_Point]:
+    recipe, runner = builder.recipe, builder.counts.runner
+    base = builder.space(recipe.unfinished)[0].base
+    opposed = last.opposed(base, builder.ground)[rows]
+    needed = np.union1d(rows, opposed.indices)
+    for count, alphas, added in _neighbour_sums(recipe.smoother, base, needed, runner):
+        for alpha in alphas:
+            smoothed = unit(base[needed] + np.float32(alpha) * added)
+            own = smoothed[np.searchsorted(needed, rows)]
+            cosines = tuning.cosines_along(own, opposed[:, needed] @ smoothed, pairs)
+            for beta in _BETAS:
+                yield {"beta": beta, "neighbours": count, "alpha": alpha}, cosines(-beta)
+
+
+def _points(builder: Builder, ratings: Ratings, joint: Scorer | None) -> list[_Point]:
     """Each choice of settings, with the pairs' cosines under it."""
     rows = _rows(builder, ratings)
     covered = rows.min(axis=1) >= 0
@@ -44,13 +100,14 @@ def _points(
             "corpus. Check that the language is the same, or lower --min-count."
         )
 
-    def base_for(beta: float) -> Matrix:
-        return builder.space(builder.recipe.unfinished.changing(beta=beta))[0].base
-
-    unit_mean = builder.recipe.smoother.unit_mean
-    grid, points = tuning.Grid.of("beta" in builder.recipe.values, unit_mean), []
+    recipe, points = builder.recipe, []
     other = joint.cosines_or_zero(ratings.pairs) if joint else None
-    found = tuning.grid_cosines(base_for, rows[covered], grid, unit_mean, builder.counts.runner)
+    used, pairs = np.unique(rows[covered], return_inverse=True)
+    last = next((step for step in recipe.steps if isinstance(step, SubtractOpposedRows)), None)
+    if last:
+        found = _subtracting_last(builder, last, used, pairs.reshape(-1, 2))
+    else:
+        found = _smoothing_last(builder, used, pairs.reshape(-1, 2))
     for point, known in found:
         cosines = np.zeros(len(covered))
         cosines[covered] = known

@@ -10,9 +10,9 @@ from string import Template
 
 from spembed.compute.runner import single_threaded_blas
 from spembed.files.targets import write_text
-from spembed.model.queries import Similarities, behind
 from spembed.model.scorers import Model
 from spembed.options import check_number
+from spembed.queries import Similarities, behind
 from spembed.tools.report.content import gather
 
 

@@ -78,7 +78,7 @@ class LinkFinder:
 
 def count_links(finder: LinkFinder, contexts: int, folder: Folder, runner: Runner) -> None:
     """Count each word's links, keeping the commonest `contexts`."""
-    seen = sum(finder.stream.scan(finder.context_counts, "Finding links", runner), np.int64(0))
+    seen = sum(finder.stream.scan(finder.context_counts, "Finding links", runner), np.zeros(1, int))
     kept = 1 + best_first(seen[1:], min(contexts, max(1, int(np.count_nonzero(seen[1:])))))
     column_of = np.full(len(seen), -1, np.int32)
     column_of[kept] = np.arange(len(kept))

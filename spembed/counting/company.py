@@ -1,0 +1,71 @@
+"""How often the words of given pairs stand near each other, at several distances.
+
+Synonyms share a passage but avoid one phrase. Opposites and siblings share phrases too.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spembed.arrays import Array, slices
+from spembed.compute.jit import kernel
+from spembed.compute.runner import Runner
+from spembed.corpus.stream import TokenStream
+from spembed.counting.sampling import chances_for, sampled_places
+
+# The greatest distance of each band, in tokens.
+BANDS = (1, 4, 14, 60)
+_REACH = BANDS[-1]
+_SHARDS_AT_ONCE = 8
+
+
+@kernel
+def _meet(
+    rows: Array, places: Array, step: int, pointers: Array, partners: Array, met: Array
+) -> None:
+    """Count the band of each partner's nearest use before a place, or after it if `step` is -1."""
+    band_at = np.searchsorted(np.array(BANDS), np.arange(_REACH + 1))
+    last = np.full(len(pointers), -step * (1 << 30), np.int32)
+    at = 0 if step > 0 else len(rows) - 1
+    for place in places[::step]:
+        while at != place:
+            last[np.uint32(rows[np.uint64(at)])] = at
+            at += step
+        for pair in range(pointers[rows[place]], pointers[rows[place] + 1]):
+            distance = (place - last[np.uint32(partners[np.uint64(pair)])]) * step
+            if distance <= _REACH:
+                met[pair, band_at[distance]] += 1
+
+
+@dataclass(frozen=True)
+class _Company:
+    stream: TokenStream
+    row_of: Array
+    chances: Array
+    pointers: Array
+    partners: Array
+
+    def __call__(self, shards: slice) -> Array:
+        met = np.zeros((len(self.partners), len(BANDS)), np.int32)
+        for shard in self.stream.shards[shards]:
+            span = self.stream.read(shard, self.row_of)
+            places = sampled_places(span, self.chances)
+            for step in (1, -1):
+                _meet(span.tokens, places, step, self.pointers, self.partners, met)
+        return met
+
+
+def count_company(
+    stream: TokenStream, row_of: Array, counts: Array, pairs: Array, uses: int, runner: Runner
+) -> Array:
+    """For each pair and band, how often the second word is there in some `uses` of the first.
+
+    The pairs are two rows, in order of the first. `row_of` is -1 for types without a row.
+    """
+    size, (first, second) = len(counts), pairs
+    pointers = np.searchsorted(first, np.arange(size + 1))
+    chances = np.append(chances_for(uses, counts) * (np.diff(pointers) > 0), np.int32(0))
+    rows = np.where(row_of < 0, size, row_of).astype(np.int32)
+    company = _Company(stream, rows, chances, pointers, second.astype(np.int32))
+    parts = runner.distribute(company, slices(len(stream.sizes), _SHARDS_AT_ONCE))
+    return sum(parts, np.zeros((len(first), len(BANDS)), np.int32))

@@ -1,0 +1,1 @@
+"""Vectors for words that a model lacks."""

@@ -1,0 +1,48 @@
+"""Synonyms, told from siblings and opposites, and the pairs that only keep company."""
+
+import numpy as np
+from scipy import sparse
+
+from spembed.arrays import Array
+from spembed.relations.features import Pairing
+from spembed.relations.ranker import shipped_ranker
+from spembed.relations.relation import Relation
+from spembed.stages.counts import Counts
+from spembed.steps.step import Ground
+
+
+class RankedRelation(Relation):
+    pairing: Pairing = Pairing()
+    # Pairs less likely than this are not kept.
+    least: float = 0.02
+
+    def chances(self, relation: str, ground: Ground, counts: Counts) -> Array:
+        """The probability, for each candidate, that WordNet would list it."""
+        found, ranker = self.pairing.of(ground, counts), shipped_ranker(relation)
+        return ground.once(
+            (relation, self.pairing), lambda: ranker.probabilities(found.features, ground.runner)
+        )
+
+
+class Synonyms(RankedRelation):
+    name = "synonyms"
+
+    def find(self, ground: Ground, counts: Counts) -> sparse.csr_array:
+        found = self.pairing.of(ground, counts)
+        return found.table(self.chances(self.name, ground, counts), self.least)
+
+
+class Companions(RankedRelation):
+    """Words that seem alike because they stand in one phrase, as `coffee` and `cup` do."""
+
+    name = "companions"
+    # The logarithm of how many times more often than by chance they must meet.
+    least_excess: float = 1.0
+    sure_synonym: float = 0.33
+
+    def find(self, ground: Ground, counts: Counts) -> sparse.csr_array:
+        found = self.pairing.of(ground, counts)
+        seen = found.features
+        excess = np.maximum(seen["excess_1"], seen["excess_4"]) - self.least_excess
+        doubt = 1 - self.chances(Synonyms.name, ground, counts) / self.sure_synonym
+        return found.table(np.maximum([excess, seen["cosine"], doubt], 0).prod(axis=0), self.least)

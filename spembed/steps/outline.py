@@ -1,0 +1,16 @@
+"""Give back the broad classes of words, which the pushes blur."""
+
+from spembed.arrays import unit_rows
+from spembed.linalg.spaces import Space, join, space_of
+from spembed.steps.step import Ground, Step
+
+
+class KeepOutline(Step):
+    """The main axes of the rows before any push: enough to tell animals from tools, and no more."""
+
+    axes: int = 160
+    share: float = 0.11
+
+    def apply(self, space: Space, ground: Ground) -> Space:
+        outline = unit_rows(ground.main_axes[:, : self.axes].copy())
+        return space_of(join([space.base, outline], [1, self.share]))
