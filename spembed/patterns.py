@@ -153,11 +153,14 @@ def read_patterns(path: Path, encoding: str | None = None) -> PatternFile:
     return parse_patterns(read_lines(path, "pattern file", encoding), str(path))
 
 
-def format_patterns(annotated: Iterable[tuple[Pattern, str]]) -> str:
+def format_patterns(found: PatternFile, notes: Iterable[str]) -> str:
+    annotated = zip(found.patterns, notes, strict=True)
     lines = [
         "# Edit this file, and the next `spembed build` obeys it. One pattern to a line.",
-        "# After the bar comes its role: symmetric, antonym (what --beta acts on), or a",
-        "# relation of your own for --weight.",
+        "# After the bar comes its role: symmetric, list, antonym or contrast (what --beta acts",
+        "# on), or a relation of your own for --weight. The language's own list and contrast",
+        "# patterns are used unless this file has some.",
         *(f"{pattern.text:<24} | {pattern.role:<10} # {note}" for pattern, note in annotated),
+        *(f"@{name} {value}" for name, value in found.facts.items()),
     ]
     return "\n".join(lines) + "\n"

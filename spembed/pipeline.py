@@ -160,7 +160,7 @@ class Builder:
             lacking.append("negating prefixes")
         if lacking:
             log.warning(
-                "spembed lacks %s for %s, so opposites stay closer than they could. Add "
+                "No %s were found for %s, so opposites stay closer than they could. Add "
                 "patterns to your pattern file like this: `between X and Y | contrast`.",
                 *(", ".join(lacking), language.name),
             )
@@ -168,7 +168,7 @@ class Builder:
             log.warning(
                 "There is no antonym pattern, so β (--beta) has nothing to act on.%s To mark one, "
                 "give it that role in %s or your pattern file, like `from X to Y | antonym`.",
-                "" if language.patterns else f" spembed has none for {language.name}.",
+                "" if language.patterns else f" The text shows none for {language.name}.",
                 self.counts.reading.held.path / PATTERNS_FILE,
             )
         if words < _ENOUGH_WORDS:

@@ -116,7 +116,7 @@ SP = Recipe(
         OwnCoordinate(),
         FillEmptyRows(),
         UnitRows(),
-        SmoothByCosine(neighbours=30, alpha=3.0, among=15_000),
+        SmoothByCosine(neighbours=30, alpha=2.0, among=15_000),
         SubtractOpposedRows(),
         Project(),
     ),

@@ -57,7 +57,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         self.infer = infer
 
     def _count(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
-        """A column for each of the model's words, and then for each word that is to be inferred."""
+        """A column for each of the model's words, and then for each that is to be inferred."""
         listed, size = _documents(documents), len(self.vectors_)
         if not any(map(_chunks, listed)):
             return sparse.csr_array((len(listed), size)), []

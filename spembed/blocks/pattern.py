@@ -5,7 +5,7 @@ from scipy import sparse
 from spembed.arrays import Array, unit_rows
 from spembed.blocks.block import Block, DenseBlock
 from spembed.counting.evidence import Evidence
-from spembed.linalg.ppmi import discounted_ppmi, ppmi
+from spembed.linalg.ppmi import discounted_ppmi, keep_highest, ppmi
 from spembed.linalg.products import RowBlocks
 from spembed.linalg.svd import truncated_svd
 from spembed.patterns import ANTONYM, LIST, SYMMETRIC
@@ -15,6 +15,10 @@ from spembed.store.stage import Stage
 
 def symmetric_ppmi(evidence: Evidence) -> sparse.csr_array:
     return ppmi(evidence.matrix(SYMMETRIC, without=evidence.texts(ANTONYM)))
+
+
+def listed_ppmi(evidence: Evidence, discount: float) -> sparse.csr_array:
+    return discounted_ppmi(evidence.matrix(SYMMETRIC, ANTONYM, LIST), discount)
 
 
 class PatternRows(Block):
@@ -31,9 +35,11 @@ class ListedRows(Block):
 
     name = "listed"
     discount: float = 1.0
+    # Rows would otherwise grow with the text, and the smoother's work with their square.
+    most_partners: int = 300
 
     def rows(self, counts: Counts) -> sparse.csr_array:
-        return discounted_ppmi(counts.evidence.matrix(SYMMETRIC, ANTONYM, LIST), self.discount)
+        return keep_highest(listed_ppmi(counts.evidence, self.discount), self.most_partners)
 
 
 class PatternBlock(DenseBlock):
@@ -45,5 +51,5 @@ class PatternBlock(DenseBlock):
         return [counts.pair_stage]
 
     def fit(self, counts: Counts) -> Array:
-        matrix = RowBlocks.of(ListedRows(discount=self.discount).rows(counts))
+        matrix = RowBlocks.of(listed_ppmi(counts.evidence, self.discount))
         return unit_rows(truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)[0])

@@ -10,6 +10,8 @@ from spembed.cli import flags
 from spembed.cli.output import print_json, print_table, say
 from spembed.options import BuildOptions, ReadOptions, Site, flag
 
+_CONTRASTS_SHOWN = 25
+
 
 @flags.command("extract-patterns")
 @click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
@@ -34,9 +36,14 @@ def extract_patterns(
         return print_json(found)
     say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.\n")
     rows = [
-        (p.pattern, p.role, f"{p.symmetry:.2f}", f"{p.count:,}", p.example) for p in found.patterns
+        (p.pattern, p.role, f"{p.symmetry:.2f}", f"{p.count:,}", p.example)
+        for p in (*found.patterns, *found.contrast[:_CONTRASTS_SHOWN])
     ]
     print_table(["pattern", "role", "symmetry", "count", "example"], rows, right="23")
+    if (more := len(found.contrast) - _CONTRASTS_SHOWN) > 0:
+        say(f"… and {more} rarer contrast patterns, which --json lists.")
+    if found.negating_prefixes:
+        say(f"Negating prefixes: {', '.join(found.negating_prefixes)}")
     say(f"\nWrote {site.path / 'patterns.txt'}. Edit it if you like, then run `spembed build`.")
 
 

@@ -11,7 +11,7 @@ from spembed.corpus.multiword import Text
 from spembed.counting.matcher import ROW_BITS, Matcher, split_keys
 from spembed.counting.pairs import count_pairs
 from spembed.discovery.candidates import WILDCARD_FREQUENCY, WILDCARD_WORDS
-from spembed.patterns import Pattern, PatternSummary
+from spembed.patterns import CLAUSE_END, Pattern, PatternSummary
 
 
 def survey(
@@ -40,7 +40,9 @@ def survey(
             x, y, _, counts = table[table[:, 2] == index].T
             best = np.argmax(counts * (np.minimum(x, y) >= stop_words))
             filled = dict(zip("XY", vocabulary.names(ids[[x[best], y[best]]]), strict=True))
-            example = " ".join(filled.get(token, token) for token in pattern.tokens)
+            example = " ".join(
+                (filled | {CLAUSE_END: "."}).get(token, token) for token in pattern.tokens
+            )
             share = symmetry[pattern] if pattern in symmetry else _symmetry(x, y, counts)
             summaries.append(PatternSummary(pattern.text, pattern.role, share, int(total), example))
     return sorted(summaries, key=lambda summary: -summary.count)

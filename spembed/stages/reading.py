@@ -15,6 +15,7 @@ from spembed.corpus.reader import read_again, read_corpus, text_samples
 from spembed.corpus.sources import Sources
 from spembed.corpus.spelling import Writing
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
+from spembed.counting import contrasts
 from spembed.counting.survey import survey
 from spembed.discovery import candidates, selection
 from spembed.errors import SpembedError
@@ -26,6 +27,8 @@ from spembed.lemmas.dictionary import Dictionary
 from spembed.options import Corpus, ReadOptions, Site
 from spembed.patterns import (
     ANTONYM,
+    CONTRAST,
+    SYMMETRIC,
     Pattern,
     PatternFile,
     PatternSummary,
@@ -46,6 +49,7 @@ class Reading:
     def __init__(self, held: Transaction) -> None:
         self.held, self.runner, self.manifest = held, held.runner, held.manifest
         self._unwritten_patterns: str | None = None
+        self.discovered = PatternFile(())
 
     def _read_again(self, out: Folder) -> None:
         if self.manifest.corpus is None:
@@ -163,7 +167,9 @@ class Reading:
         templates = Stage("templates", 1, constants, [self.vocabulary_stage], measure)
         measured, lines = map(self.held.open(templates).load, ("measured", "lines"))
         selected = selection.select_patterns(measured, lines, vocabulary, self._threshold, antonyms)
-        patterns = list(dict.fromkeys([*selected, *antonyms]))
+        found = self._contrast(list(selected), templates)
+        written = list(dict.fromkeys([*selected, *antonyms, *found.patterns]))
+        patterns = [*written, *self.language.with_role(CONTRAST)]
 
         def summarise(out: Folder) -> None:
             rows = survey(patterns, selected, Text.plain(vocabulary), self.runner)
@@ -171,11 +177,23 @@ class Reading:
 
         table = self.held.open(Stage("survey", 1, patterns, [templates], summarise))
         summaries = [PatternSummary(**row) for row in table.load_record("table")["rows"]]
-        self._unwritten_patterns = format_patterns(
-            (_as_pattern(row), f"symmetry {row.symmetry:.2f}, {row.count:,} times: {row.example}")
-            for row in summaries
-        )
+        own = [row for row in summaries if _as_pattern(row) in written]
+        notes = (f"symmetry {row.symmetry:.2f}, {row.count:,} times: {row.example}" for row in own)
+        self.discovered = PatternFile(tuple(map(_as_pattern, own)), found.facts)
+        self._unwritten_patterns = format_patterns(self.discovered, notes)
         return summaries
+
+    def _contrast(self, symmetric: list[Pattern], templates: Stage) -> PatternFile:
+        """What the text shows of contrast, where the language has no file that says it."""
+        if self.language.with_role(CONTRAST):
+            return PatternFile(())
+
+        def make(out: Folder) -> None:
+            found = contrasts.discover_contrast(symmetric, Text.plain(self.vocabulary), self.runner)
+            out.save_record("found", msgspec.to_builtins(found))
+
+        stage = Stage("contrast", 1, [symmetric, constants_of(contrasts)], [templates], make)
+        return msgspec.convert(self.held.open(stage).load_record("found"), PatternFile)
 
     def _file_is_users(self) -> bool:
         file, written = self.held.path / PATTERNS_FILE, self.manifest.patterns or {}
@@ -188,7 +206,8 @@ class Reading:
         if self._file_is_users() and (is_current or not is_new):
             log.info("Using the patterns of %s, as edited.", file)
             return read_patterns(file)
-        return PatternFile(tuple(map(_as_pattern, self.discover(lemmas_next=lemmas_next))))
+        self.discover(lemmas_next=lemmas_next)
+        return self.discovered
 
     def commit(self) -> None:
         if self._unwritten_patterns is not None:
@@ -249,19 +268,30 @@ def hold(
 
 @dataclass(frozen=True)
 class Extraction:
-    """The corpus's running and distinct words, its language, and the patterns found."""
+    """The corpus's running and distinct words, its language, and the patterns found.
+
+    `contrast` has the patterns of the roles contrast and list, discovered or the language's.
+    """
 
     words: int
     vocabulary: int
     language: str
     patterns: list[PatternSummary]
+    contrast: list[PatternSummary]
+    negating_prefixes: list[str]
 
 
 def extract_patterns(site: Site, corpus: Corpus, options: ReadOptions) -> Extraction:
     with hold(site, corpus, options) as reading:
         found = reading.discover()
         reading.commit()
-        return Extraction(*reading.vocabulary.totals, reading.language.code, found)
+        main = [row for row in found if row.role in (SYMMETRIC, ANTONYM)]
+        facts = reading.language.facts | reading.discovered.facts
+        others = (
+            [row for row in found if row not in main],
+            facts.get("negating-prefixes", "").split(),
+        )
+        return Extraction(*reading.vocabulary.totals, reading.language.code, main, *others)
 
 
 def add(site: Site, corpus: Corpus, options: ReadOptions) -> int:

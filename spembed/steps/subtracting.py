@@ -72,10 +72,10 @@ class SubtractOpposedRows(Step):
 
     beta: float = 10.0
     strength: float = 0.07
-    graph: ContrastGraph = ContrastGraph()
+    graph: ContrastGraph = ContrastGraph(counted=1.0, ranked=0.0)
     graph_scale: float = 3.0
     # Weaker links are dropped, which keeps the rows sparse.
-    least_link: float = 0.02
+    least_link: float = 0.03
 
     def opposed(self, rows: Matrix, ground: Ground) -> sparse.csr_array:
         """The matrix that takes M_SP to M_AP."""
