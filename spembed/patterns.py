@@ -21,7 +21,7 @@ CLAUSE_END = "{end}"
 CLAUSE_MARKS = (*".,;:!?)-\n", "...", "،", "؛", "؟", "।")
 FACTS = (
     *("negating-prefixes", "conjunction", "paraphrase", "lemmas", "endings", "commonest"),
-    *("elided", "clitics", "whole", "dotless-i", "same"),
+    *("elided", "clitics", "whole", "dotless-i", "same", "spellings"),
 )
 MAX_PATTERNS = 2000
 MAX_PATTERN_TOKENS = 12
@@ -122,13 +122,15 @@ class PatternFile:
 
 
 def parse_patterns(lines: Sequence[str], name: str) -> PatternFile:
-    numbered, facts = [], {}
+    numbered = []
+    facts: dict[str, str] = {}
     for number, line in content_lines(lines, name):
         found = re.fullmatch(r'"?@([a-z-]{4,})[\s,;]*(.*?)[\s",;]*', _COMMENT.sub("", line).strip())
         if not found or {"X", "Y"} <= set(line.split()):
             numbered.append((number, line))
         elif found[1] in FACTS:
-            facts[found[1]] = " ".join(fold(found[2]).replace(",", " ").split())
+            listed = f"{facts.get(found[1], '')} {fold(found[2])}"
+            facts[found[1]] = " ".join(listed.replace(",", " ").split())
         else:
             raise SpembedError(f"{name}, line {number}: {unknown_choice('fact', found[1], FACTS)}")
     # A spreadsheet's header, and any title above it.

@@ -125,10 +125,10 @@ SP = Recipe(
 )
 HYBRID = Recipe(
     name="hybrid",
-    patterns=PatternChoice(roles=BUILT_IN_ROLES),
+    patterns=PatternChoice(roles=BUILT_IN_ROLES, required=False),
     words=WordChoice(max_words=50_000),
     blocks=(
-        PatternBlock(weight=by_size({17e6: 0.4, 1e8: 1.0})),
+        PatternBlock(weight=by_size({17e6: 0.35, 1e8: 0.7})),
         WindowBlock(),
         TopicBlock(),
         LinksBlock(),

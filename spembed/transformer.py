@@ -45,8 +45,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     """A document's vector is the sum of its words' vectors, scaled to length 1.
 
     `vectors` is a model or the path of one. With `idf`, `fit` learns to weigh down the words that
-    many documents hold. With `infer`, unknown words count too, as the rarest. A sparse model gives a
-    sparse matrix.
+    many documents hold. With `infer`, unknown words count too, as the rarest. A sparse model gives
+    a sparse matrix.
     """
 
     def __init__(

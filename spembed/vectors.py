@@ -17,6 +17,7 @@ from spembed.options import PathLike, check_number
 from spembed.queries import Similarities, Words, behind, word_list
 
 if TYPE_CHECKING:
+    from spembed.thesaurus.entries import Thesaurus
     from spembed.tools.explain import Explanation
 
 DEFAULT_GAMMA = 0.8
@@ -108,13 +109,25 @@ class Vectors(Similarities[Model]):
         threshold: float | None = None,
         topn: int = 5,
         mutual: bool = False,
-    ) -> dict[str, list[tuple[str, float]]]:
-        """Synonyms for some words or all of them, with opposites left out."""
-        from spembed.tools.thesaurus import find_synonyms
+        kinds: str | Iterable[str] | None = None,
+        confidence: float | None = None,
+        search: bool = False,
+        review: PathLike | None = None,
+        encoding: str | None = None,
+        jobs: int | None = None,
+        memory: str | int | None = None,
+    ) -> "Thesaurus":
+        """Abbreviations, spellings and synonyms for some words or all, with opposites left out."""
+        from spembed.compute.runner import Runner
+        from spembed.thesaurus.compiling import compile_thesaurus
+        from spembed.thesaurus.entries import Wishes
+        from spembed.thesaurus.reviewing import open_review, reviewed
 
-        return find_synonyms(
-            self._model, None if words is None else word_list(words), threshold, topn, mutual
-        )
+        listed, runner = None if words is None else word_list(words), Runner.create(jobs, memory)
+        wishes = Wishes(listed, threshold, topn, mutual, kinds, confidence, search)
+        table = None if review is None else open_review(self._model, Path(review), encoding)
+        found = compile_thesaurus(self._model, wishes, runner)
+        return found if table is None else reviewed(self._model, found, wishes, table, runner)
 
     def export(
         self, path: PathLike, format: str | None = None, *, dim: int | None = None

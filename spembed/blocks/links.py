@@ -11,7 +11,7 @@ from spembed.store.stage import Stage, constants_of
 
 class LinksBlock(WindowBlock):
     name = "links"
-    weight: float = 1.2
+    weight: float = 1.4
     contexts: int = 80_000
     partners: int = 10_000
     function_words: int = 30

@@ -50,9 +50,12 @@ reading = group(
 keep_case = click.option(
     "--keep-case/--no-keep-case", default=None, help="Tell `Apple` from `apple`."
 )
-resources = group(
+machine = group(
     click.option("-j", "--jobs", type=int, help="Threads.  [default: all cores]"),
     click.option("--memory", metavar="SIZE", help="A memory budget, such as 2G."),
+)
+resources = group(
+    machine,
     click.option("--scheduler", metavar="ADDRESS", help="Tokenise and count on a Dask cluster."),
     workdir,
     as_json,

@@ -1,5 +1,6 @@
 """Commands that write a model out for other tools."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -38,40 +39,53 @@ def export(
 @flags.command()
 @click.argument("file", type=flags.PATH)
 @click.option(
-    "--format", help="solr, elasticsearch, tsv or json.  [default: by the suffix, else solr]"
+    "--format",
+    help="solr, elasticsearch, opensearch, querqy, tsv or json.  [default: by the suffix, or solr]",
 )
 @click.option("--words", type=flags.PATH, metavar="FILE", help="Only these words, one to a line.")
-@click.option("--threshold", type=float, help="The least score.  [default: by the kind of model]")
+@click.option(
+    "--kinds",
+    metavar="A,B",
+    help="abbreviation, spelling, synonym, related.  [default: all but related]",
+)
+@click.option("--confidence", type=float, help="The least confidence.  [default: 0.5]")
+@click.option("--threshold", type=float, help="The least cosine. Alone, it asks for all kinds.")
 @flags.top(5)
 @click.option("--mutual", is_flag=True, help="Keep only words that list each other.")
+@click.option("--search", is_flag=True, help="Write weighted expansions for queries.")
+@click.option("--review", type=flags.PATH, metavar="FILE", help="A table of your decisions.")
 @flags.encoding
+@flags.machine
 @flags.model
 def thesaurus(
     file: Path,
     format: str | None,
     words: Path | None,
     top: int,
-    encoding: str | None,
     name: str | None,
     workdir: Path | None,
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Write synonyms to FILE, with opposites left out."""
+    """Write abbreviations, spellings and synonyms to FILE, with opposites left out."""
     from spembed.files.tables import read_word_list
-    from spembed.tools.thesaurus import thesaurus_format
+    from spembed.files.targets import check_parent
+    from spembed.thesaurus.writers import thesaurus_format
 
     format = thesaurus_format(file, format)
-    listed = None if words is None else read_word_list(words, "word list", encoding)
+    check_parent(file)
+    if given["review"] and given["review"].resolve() == file.resolve():
+        raise click.UsageError(f"Writing {file} would replace the review. Give two names.")
+    listed = None if words is None else read_word_list(words, "word list", given["encoding"])
     found = spembed.Workspace(workdir).load(name).thesaurus(listed, topn=top, **given)
     spembed.write_thesaurus(found, file, format)
     summary_aside(file)
-    synonyms = sum(map(len, found.values()))
+    kinds = Counter(entry.kind for entries in found.values() for entry in entries)
     if as_json:
-        return print_json({"words": len(found), "synonyms": synonyms})
-    say(f"Wrote {synonyms:,} synonyms of {len(found):,} words to {file}.")
-    if not found:
-        say("A lower --threshold gives more.")
+        return print_json({"words": len(found), "synonyms": kinds.total(), "kinds": kinds})
+    parts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    say(f"Wrote {kinds.total():,} entries for {len(found):,} words to {file}.")
+    say(f"By kind: {parts}." if found else "A lower --confidence or --threshold gives more.")
 
 
 @flags.command()

@@ -39,11 +39,12 @@ class Quoter:
         self._folder = folder
         record = folder.load_record("corpus")
         try:
-            self._tokens, self._bytes, self._lines = (
+            self.first_tokens, self.first_bytes, self._lines = (
                 [0, *accumulate(int(shard[key]) for shard in record["shards"])]
                 for key in ("tokens", "bytes", "lines")
             )
-            self._offsets = [int(source["offset"]) for source in record["sources"]]
+            self.source_offsets = [int(source["offset"]) for source in record["sources"]]
+            self.holds_records = [bool(source.get("records")) for source in record["sources"]]
             self._names = [str(source["name"]) for source in record["sources"]]
             self._writing = msgspec.convert(record.get("writing", {"version": 1}), Writing)
         except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
@@ -57,16 +58,23 @@ class Quoter:
         kind, shape = (np.uint8, (None,)) if name.startswith("text") else (np.int32, (None, 2))
         return self._folder.array(name, (kind,), shape)
 
+    def text(self, shard: int) -> Array:
+        return self._load(f"text-{shard}")
+
+    def lines(self, shard: int) -> Array:
+        """The token and the byte at which each line ends."""
+        return self._load(f"lines-{shard}")
+
     def _find_line_ends(self, shard: int) -> Array:
-        text = self._load(f"text-{shard}")
+        text = self.text(shard)
         return np.flatnonzero((text == ord("\n")) | (text == ord(SOFT_LINE_END)))
 
     def _find_spans(self, shard: int, begin: int, end: int) -> tuple[Array, Array]:
-        return find_tokens(self._load(f"text-{shard}")[begin:end], self._writing)
+        return find_tokens(self.text(shard)[begin:end], self._writing)
 
     def _line_at(self, offset: int) -> int:
-        shard = bisect_right(self._bytes, offset) - 1
-        within = np.searchsorted(self._line_ends(shard), offset - self._bytes[shard])
+        shard = bisect_right(self.first_bytes, offset) - 1
+        within = np.searchsorted(self._line_ends(shard), offset - self.first_bytes[shard])
         return self._lines[shard] + int(within)
 
     def quote(self, position: int) -> Quote:
@@ -76,14 +84,9 @@ class Quoter:
         except (IndexError, ValueError, OverflowError) as error:
             raise DamagedError(self._folder.path, f"it has no token {position}") from error
 
-    def _quote(self, position: int) -> Quote:
-        shard = bisect_right(self._tokens, position) - 1
-        text, lines = self._load(f"text-{shard}"), self._load(f"lines-{shard}")
-        token = position - self._tokens[shard]
-        line = int(np.searchsorted(lines[:, 0], np.int32(token)))
-        first_token, begin = lines[line - 1].tolist() if line else (0, 0)
-        starts, ends = self._spans(shard, begin, lines[line, 1] if line < len(lines) else len(text))
-        start, end = (begin + int(edge[token - first_token]) for edge in (starts, ends))
+    def around(self, shard: int, start: int, end: int) -> tuple[str, str, str]:
+        """Some bytes of a shard, between what their sentence has before and after them."""
+        text = self.text(shard)
 
         def piece(low: int, high: int) -> str:
             return as_written(text[max(low, 0) : high].tobytes().decode("utf-8", "ignore"))
@@ -96,10 +99,19 @@ class Quoter:
             before = before.partition(" ")[2]
         stop = _SENTENCE_END.search(word + after, len(word))
         after = after[: stop.end() - len(word)] if stop else after.rpartition(" ")[0]
-        before = before.lstrip()
+        return before.lstrip(), word, after.rstrip()
 
-        offset = self._bytes[shard] + start
-        source = bisect_right(self._offsets, offset) - 1
-        number = self._line_at(offset) - self._first_line(self._offsets[source]) + 1
-        sentence = before + word + after.rstrip()
+    def _quote(self, position: int) -> Quote:
+        shard = bisect_right(self.first_tokens, position) - 1
+        text, lines = self.text(shard), self.lines(shard)
+        token = position - self.first_tokens[shard]
+        line = int(np.searchsorted(lines[:, 0], np.int32(token)))
+        first_token, begin = lines[line - 1].tolist() if line else (0, 0)
+        starts, ends = self._spans(shard, begin, lines[line, 1] if line < len(lines) else len(text))
+        start, end = (begin + int(edge[token - first_token]) for edge in (starts, ends))
+        before, word, after = self.around(shard, start, end)
+        offset = self.first_bytes[shard] + start
+        source = bisect_right(self.source_offsets, offset) - 1
+        number = self._line_at(offset) - self._first_line(self.source_offsets[source]) + 1
+        sentence = before + word + after
         return Quote(sentence, self._names[source], number, len(before), len(before) + len(word))

@@ -116,7 +116,7 @@ def _source_blocks(
         if size:
             known[checksum.hexdigest()] = name
             entry = {"name": name, "offset": offset, "sha256": checksum.hexdigest()}
-            record["sources"].append(entry)
+            record["sources"].append(entry | {"records": name in sources.record_files})
             offset += size
 
 

@@ -44,6 +44,7 @@ class Sources:
             check_encoding(options.encoding)
         self.options, self.notices = options, Notices()
         self.items: list[Source] = []
+        self.record_files: set[str] = set()
         self.lemmas: Counter[tuple[str, str]] = Counter()
         self._workdir = os.path.realpath(workdir) if workdir else None
         self._seen: set[tuple[int, int]] = set()
@@ -140,6 +141,7 @@ class Sources:
         for source in self.items:
             if source.sentences is not None:
                 sentences = laid_out(_sentences(source.sentences, advance), self.options)
+                self.record_files.add(source.name)
                 yield source.name, self._encoded(sentences)
                 continue
             with self._skipping(source), ExitStack() as closing:
@@ -206,7 +208,10 @@ class Sources:
 
     def _read(self, source: Source, document: Document) -> Iterator[bytes]:
         with self._skipping(source), document.closing:
-            yield from self._encoded(registry.read(document))
+            reader = registry.reader_for(document)
+            if reader in registry.RECORD_READERS:
+                self.record_files.add(source.name)
+            yield from self._encoded(reader.read(document))
 
     def _encoded(self, pieces: Iterator[str]) -> Iterator[bytes]:
         """Text as blocks of UTF-8, ending in a line end."""

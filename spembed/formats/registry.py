@@ -5,7 +5,7 @@ each line of the file, so that quotes keep their line numbers. `archives` opens 
 several, each of which is offered in turn.
 """
 
-from collections.abc import Iterator
+from types import ModuleType
 
 from spembed.formats import (
     json_records,
@@ -23,7 +23,9 @@ from spembed.formats.document import Document
 # Raise it when a file would be read as other text.
 VERSION = 2
 READERS = (parquet, json_records, web_page, vertical, wiki, xml_document, tabular, tagged, plain)
+# Each line that these yield is a record, which `thesaurus --search` takes for a document.
+RECORD_READERS = (parquet, json_records, tabular)
 
 
-def read(document: Document) -> Iterator[str]:
-    return next(reader for reader in READERS if reader.claims(document)).read(document)
+def reader_for(document: Document) -> ModuleType:
+    return next(reader for reader in READERS if reader.claims(document))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from spembed.errors import SpembedError
 from spembed.files.tables import SEPARATORS
 from spembed.formats.document import Document
+from spembed.formats.layout import SOFT_LINE_END
 from spembed.formats.records import (
     MAX_RECORD_CHARACTERS,
     cell_text,
@@ -121,4 +122,7 @@ def claims(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[str]:
-    return laid_out(_column(document), document.options)
+    """Only the ends of records stay \\n, so that a record can be told as one document."""
+    for record in laid_out(_column(document), document.options):
+        body = record.lstrip("\n")
+        yield "\n" * (len(record) - len(body)) + body.replace("\n", "\r" + SOFT_LINE_END)

@@ -89,5 +89,9 @@ class SavedModel:
             if files and read_model_record(path).data == record.data:
                 return cls(record, files)
 
+    @property
+    def has_text(self) -> bool:
+        return self.record.with_text
+
     def save(self, path: Path) -> None:
         write_model(path, self.record, self.files.copy_into)

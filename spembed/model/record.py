@@ -70,6 +70,7 @@ class ModelRecord(Struct, kw_only=True):
     neighbour_weight: _Weight
     # `antonyms` lists the stored opposites from this score on.
     sure_opposite: float = 0.5
+    with_text: bool = True
     fingerprint: str = ""
 
     @property

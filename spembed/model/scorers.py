@@ -139,7 +139,12 @@ class Model(WordModel):
         return columns[pointers[row] : pointers[row + 1]], scores[pointers[row] : pointers[row + 1]]
 
     def has_relation(self, relation: str) -> bool:
-        return self.saved is not None and has_matrix(self.saved.files, relation)
+        files = self.saved.files if self.saved else None
+        return (
+            files is not None
+            and has_matrix(files, relation)
+            and files.load(f"{relation}-values").size > 0
+        )
 
     def sure_opposites(self, row: int) -> tuple[Array, Array]:
         """The doubtful ones are stored too, for a thesaurus to avoid."""

@@ -20,8 +20,6 @@ class Opposites(RankedRelation):
     sure: float = 0.15
     # How much it counts against a pair that both its words are set against a third.
     set_penalty: float = 7.0
-    # The ranker never saw a text with fewer words in its model, so there the counts speak alone.
-    ranked_from: int = 2000
 
     def find(self, ground: Ground, counts: Counts) -> sparse.csr_array:
         found = self.pairing.of(ground, counts)

@@ -15,6 +15,8 @@ class RankedRelation(Relation):
     pairing: Pairing = Pairing()
     # Pairs less likely than this are not kept.
     least: float = 0.02
+    # The rankers never saw a model with fewer words, and are not asked about one.
+    ranked_from: int = 2000
 
     def chances(self, relation: str, ground: Ground, counts: Counts) -> Array:
         """The probability, for each candidate, that WordNet would list it."""
@@ -26,10 +28,15 @@ class RankedRelation(Relation):
 
 class Synonyms(RankedRelation):
     name = "synonyms"
+    code_share: float = 0.4
 
     def find(self, ground: Ground, counts: Counts) -> sparse.csr_array:
         found = self.pairing.of(ground, counts)
-        return found.table(self.chances(self.name, ground, counts), self.least)
+        chances = self.chances(self.name, ground, counts)
+        # WordNet has no `lsm510` and `lsm710`, so the ranker never learnt that such are siblings.
+        is_code = np.array([any(map(str.isdigit, word)) for word in ground.evidence.words])
+        chances = chances * np.where(is_code[found.pairs].any(axis=0), self.code_share, 1)
+        return found.table(chances * (found.words >= self.ranked_from), self.least)
 
 
 class Companions(RankedRelation):

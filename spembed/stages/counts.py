@@ -88,6 +88,10 @@ class Counts:
             if patterns.required:
                 raise
             given = PatternFile(tuple(self.language.with_role(ANTONYM)))
+            if LIST in patterns.roles:
+                log.warning(
+                    "No symmetric pattern was discovered, so the windows do most of the work."
+                )
         self.facts = self.language.facts | given.facts
         self.patterns = self._complete(list(given.patterns), patterns.weighed)
         self.terms = list(map(self._folded, words.terms))

@@ -60,10 +60,10 @@ class ContrastGraph(Part):
 
     counted: float = 0.5
     prefixes: float = 3.0
-    two_sided: float = 0.5
+    two_sided: float = 1.0
     shortest_stem: int = 4
     ranked: float = 2.0
-    ranked_power: float = 0.7
+    ranked_power: float = 0.5
 
     def between(self, rows: Matrix, ground: Ground) -> sparse.csr_array:
         evidence = ground.evidence

@@ -2,6 +2,7 @@
 
 from spembed.arrays import unit_rows
 from spembed.linalg.spaces import Space, join, space_of
+from spembed.parts import by_size
 from spembed.steps.step import Ground, Step
 
 
@@ -9,7 +10,7 @@ class KeepOutline(Step):
     """The main axes of the rows before any push: enough to tell animals from tools, and no more."""
 
     axes: int = 160
-    share: float = 0.11
+    share: float = by_size({17e6: 0.15, 1e8: 0.11})
 
     def apply(self, space: Space, ground: Ground) -> Space:
         outline = unit_rows(ground.main_axes[:, : self.axes].copy())

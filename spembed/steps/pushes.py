@@ -35,7 +35,7 @@ class PushContrasts(Step):
     """Also pulls together the pairs of each relation in `weights`."""
 
     beta: float = 10.0
-    strength: float = by_size({17e6: 0.4, 1e8: 0.5})
+    strength: float = by_size({17e6: 0.33, 1e8: 0.39})
     graph: ContrastGraph = ContrastGraph()
     weights: Mapping[str, float] = field(default_factory=dict)
     pull_per_weight: float = 0.05
@@ -61,7 +61,7 @@ class PushListed(Step):
     beta: float = 10.0
     strength: float = 0.35
     # Listed words are pushed apart only as far as they are closer than this.
-    margin: float = 0.35
+    margin: float = 0.38
 
     def apply(self, space: Space, ground: Ground) -> Space:
         if not self.beta:
@@ -76,7 +76,7 @@ class PushListed(Step):
 
 
 class PullSynonyms(Step):
-    strength: float = 0.1
+    strength: float = 0.08
     graph_scale: float = 3.0
 
     def apply(self, space: Space, ground: Ground) -> Space:
@@ -87,7 +87,7 @@ class PullSynonyms(Step):
 
 class PushCompanions(Step):
     beta: float = 10.0
-    strength: float = 0.13
+    strength: float = by_size({17e6: 0.06, 1e8: 0.1})
 
     def apply(self, space: Space, ground: Ground) -> Space:
         if not self.beta:
@@ -118,8 +118,8 @@ class CarryContrast(Step):
     """What sets the seen pairs apart is carried over to pairs never seen."""
 
     beta: float = 10.0
-    strength: float = 0.38
-    ridge: float = 0.05
+    strength: float = by_size({17e6: 0.36, 1e8: 0.52})
+    ridge: float = 0.15
     graph: ContrastGraph = ContrastGraph()
 
     def apply(self, space: Space, ground: Ground) -> Space:

@@ -72,7 +72,7 @@ class SubtractOpposedRows(Step):
 
     beta: float = 10.0
     strength: float = 0.07
-    graph: ContrastGraph = ContrastGraph(counted=1.0, ranked=0.0)
+    graph: ContrastGraph = ContrastGraph(counted=1.0, two_sided=0.5, ranked=0.0)
     graph_scale: float = 3.0
     # Weaker links are dropped, which keeps the rows sparse.
     least_link: float = 0.03

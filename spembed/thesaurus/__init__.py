@@ -1,0 +1,1 @@
+"""Abbreviations, spellings, synonyms and related words, for people and for search engines."""

@@ -1,0 +1,127 @@
+"""Words that share documents, which at a low weight help a query to find more."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import Stemmer
+from scipy import sparse
+
+from spembed.arrays import Array, unit_rows
+from spembed.compute.runner import Runner
+from spembed.linalg.nearest import nearest
+from spembed.linalg.products import RowBlocks
+from spembed.linalg.spaces import DenseSpace, unit_sparse_rows
+from spembed.linalg.svd import Fitting, truncated_svd
+from spembed.progress import log
+from spembed.thesaurus.passages import Passages
+
+ENOUGH_FILES, PASSAGE_TOKENS, MOST_STEMS = 50, 60, 40_000
+
+
+@dataclass(frozen=True)
+class Expanding:
+    dimensions: int = 128
+    singular_power: float = 0.5
+    most: int = 15
+    least_cosine: float = 0.4
+    full_cosine: float = 0.7
+    full_weight: float = 0.4
+    least_documents: int = 3
+    # Lucene gives a word and its expansions the rarity of the commonest among them.
+    commoner: float = 1.5
+    most_share: float = 0.25
+
+
+def _line_ends(text: Passages) -> tuple[Array, Array]:
+    """The token after each line, and the number of the file that it is in."""
+    quoter, lines = (
+        text.quoter,
+        [text.quoter.lines(shard).astype(np.int64) for shard in text.shards],
+    )
+    ends = [found[:, 0] + start + 1 for found, start in zip(lines, text.starts, strict=False)]
+    offsets = [
+        found[:, 1] + quoter.first_bytes[s] for found, s in zip(lines, text.shards, strict=True)
+    ]
+    return np.concatenate(ends), np.searchsorted(
+        quoter.source_offsets, np.concatenate(offsets), "right"
+    ) - 1
+
+
+def _document_ends(text: Passages) -> Array:
+    """A record is a document, and so is each of many files. Other text is cut into passages."""
+    ends, files = _line_ends(text)
+    holds_records = np.array(text.quoter.holds_records)
+    is_end = holds_records[files] | np.append(files[1:] != files[:-1], True)
+    if (
+        0 < np.count_nonzero(~holds_records) < ENOUGH_FILES
+        and np.count_nonzero(is_end) < ENOUGH_FILES * 10
+    ):
+        log.warning(
+            "The text has no document boundaries, so --search took its lines for documents, with "
+            "short ones joined into passages of about %d words. To give real ones, build from "
+            "JSONL, CSV or Parquet records, or from a file for each document.",
+            PASSAGE_TOKENS,
+        )
+        is_end |= np.diff(ends // PASSAGE_TOKENS, prepend=0) > 0
+    return np.unique([0, *ends[is_end], len(text.tokens)])
+
+
+def stems_of(words: list[str], language: str) -> list[str]:
+    try:
+        return Stemmer.Stemmer("porter" if language == "en" else language).stemWords(words)
+    except KeyError:
+        return words
+
+
+def _by_stem(text: Passages) -> tuple[sparse.csr_array, list[list[str]]]:
+    """Each stem's counts by document, and its forms, commonest first. An engine cuts at hyphens."""
+    pieces = [
+        (number, piece)
+        for number in np.argsort(-text.counts, kind="stable").tolist()
+        for piece in text.words[number].removesuffix("'s").split("-")
+        if piece.isalnum() and len(piece) > 1 and not piece.isdigit()
+    ]
+    forms: dict[str, dict[str, None]] = {}
+    stems = stems_of([piece.lower() for _, piece in pieces], text.saved.record.language)
+    for stem, (_, piece) in zip(stems, pieces, strict=True):
+        forms.setdefault(stem, {})[piece] = None
+    rows = dict(zip(forms, range(len(forms)), strict=True))
+    places = [rows[stem] for stem in stems], [number for number, _ in pieces]
+    stemming = sparse.csr_array(
+        (np.ones(len(stems), np.float32), places), (len(rows), len(text.words))
+    )
+    ends = _document_ends(text).astype(np.int32)
+    arrays = np.ones(len(text.tokens), np.float32), text.tokens, ends
+    documents = sparse.csr_array(arrays, shape=(len(ends) - 1, len(text.words)))
+    return (documents @ stemming.T).T.tocsr(), [list(listed) for listed in forms.values()]
+
+
+def find_expansions(
+    text: Passages, runner: Runner, settings: Expanding
+) -> Iterator[tuple[list[str], list[tuple[str, float]]]]:
+    """Each stem's forms, with the words to add to it and their weights."""
+    counts, forms = _by_stem(text)
+    spread, documents = np.diff(counts.indptr), counts.shape[1]
+    kept = np.flatnonzero(
+        (spread >= settings.least_documents) & (spread <= settings.most_share * documents)
+    )
+    kept = kept[np.argsort(-spread[kept], kind="stable")][:MOST_STEMS]
+    if len(kept) < 2:
+        log.warning("%d document(s) are too few to show which words share them.", documents)
+        return
+    counts, spread = counts[kept], spread[kept]
+    counts.data = (1 + np.log(counts.data)) * np.repeat(np.log(documents / spread), spread)
+    weighed = unit_sparse_rows(counts.T.tocsr().astype(np.float32)).T.tocsr()
+    fitting = Fitting(fit_rows=MOST_STEMS, power_iterations=4)
+    rows, singular = truncated_svd(RowBlocks.of(weighed), settings.dimensions, runner, fitting)
+    space = DenseSpace(unit_rows(rows * singular ** np.float32(settings.singular_power - 1)))
+    near, cosines = nearest(space, np.arange(len(kept)), 3 * settings.most, runner)
+    ramp = [settings.least_cosine, settings.full_cosine], [0, settings.full_weight]
+    weights = np.interp(cosines, *ramp).round(2) * (
+        spread[near] <= settings.commoner * spread[:, None] + 5
+    )
+    for row, others, found in zip(kept, kept[near], weights, strict=True):
+        chosen = np.flatnonzero(found)[: settings.most]
+        if len(chosen):
+            yield forms[row], [(forms[others[at]][0], float(found[at])) for at in chosen]

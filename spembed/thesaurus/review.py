@@ -1,0 +1,170 @@
+"""A table in which a person accepts, rejects and adds entries. It alone holds their decisions."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from spembed.errors import SpembedError, shown
+from spembed.files.decoding import read_lines
+from spembed.files.tables import SEPARATORS, as_text_cell
+from spembed.files.targets import check_parent, write_text
+
+ACCEPT, REJECT = "accept", "reject"
+COLUMNS = (
+    "decision",
+    "word",
+    "entry",
+    "kind",
+    "confidence",
+    "word_count",
+    "entry_count",
+    "evidence",
+    "new",
+    "key",
+)
+_DECISIONS = {
+    **dict.fromkeys(
+        ["accept", "accepted", "a", "yes", "y", "ok", "keep", "add", "added", "true", "1"], ACCEPT
+    ),
+    **dict.fromkeys(["reject", "rejected", "r", "no", "n", "drop", "false", "0"], REJECT),
+    "": "",
+}
+_KEY = re.compile(r"key (.+) >> (.+)")
+# What a spreadsheet makes of words like sept1, 2e5 and true.
+_MANGLED = re.compile(
+    r"[\d\s/.,:+e%-]+|\d{1,4}[ ./-]+[^\W\d]{3,9}\.?([ ./-]+\d{2,4})?|[^\W\d]{3,9}\.?[ ./-]+\d{1,4}"
+    r"|#.+[?!]|.*[?\ufffd].*|true|false",
+    re.IGNORECASE,
+)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
+_DATE = re.compile(
+    rf"\d+([/.-])\d\d?\1\d+( [\d:]+)?|\d\d?[ .-]+{_MONTH}\.?([ -]\d+)?|{_MONTH}-\d\d", re.IGNORECASE
+)
+_HEADER_ROWS = 10
+
+Pair = tuple[str, str]
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"^'(?=[=+@\"-])", "", " ".join(cell.split()))
+
+
+@dataclass
+class Review:
+    """`rows` are the table's cells by column, the person's own columns included."""
+
+    path: Path
+    separator: str
+    columns: list[str] = field(default_factory=lambda: list(COLUMNS))
+    rows: dict[Pair, dict[str, str]] = field(default_factory=dict)
+
+    @classmethod
+    def open(cls, path: Path, fold: Callable[[str], str], encoding: str | None = None) -> "Review":
+        check_parent(path)
+        review = cls(path, "," if path.suffix.lower() == ".csv" else "\t")
+        if path.exists() and path.stat().st_size:
+            review._read(read_lines(path, "review file", encoding), fold)
+        return review
+
+    def _find_header(self, lines: list[str]) -> int:
+        for at, line in enumerate(lines[:_HEADER_ROWS]):
+            for separator in SEPARATORS:
+                cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
+                if {"decision", "word", "entry"} <= set(map(str.lower, cells)):
+                    self.separator = separator
+                    named = (c.lower() if c.lower() in COLUMNS else c for c in cells)
+                    self.columns = [
+                        c if c and cells.index(cells[n]) == n else f"column {n + 1}"
+                        for n, c in enumerate(named)
+                    ]
+                    return at
+        raise SpembedError(
+            f"{self.path} is no review file: it has no header with decision, word and entry. "
+            "Restore its first row, or give --review the name of a new file."
+        )
+
+    def _read(self, lines: list[str], fold: Callable[[str], str]) -> None:
+        header = self._find_header(lines)
+        reader = csv.reader(
+            (f"{line}\n" for line in lines[header + 1 :]), delimiter=self.separator, strict=True
+        )
+        try:
+            for cells in reader:
+                if any(cell.strip(" \x1a") for cell in cells):
+                    self.columns += [
+                        f"column {n + 1}" for n in range(len(self.columns), len(cells))
+                    ]
+                    self._take(dict(zip(self.columns, cells, strict=False)), fold)
+        except (ValueError, csv.Error) as error:
+            raise SpembedError(
+                f"{self.path}, line {header + 1 + reader.line_num}: {error}. Mend that row. "
+                "The file is unchanged."
+            ) from error
+        self.columns += [name for name in COLUMNS if name not in self.columns]
+
+    def _take(self, row: dict[str, str], fold: Callable[[str], str]) -> None:
+        typed = row.get("decision", "").strip()
+        if (decision := _DECISIONS.get(typed.lower())) is None:
+            raise ValueError(f"the decision {shown(typed)} is not accept, reject or empty")
+        cells, key = (
+            [_plain(row.get(name, "")) for name in ("word", "entry")],
+            _KEY.fullmatch(row.get("key", "").strip()),
+        )
+        originals = key.groups() if key else ("", "")
+        word, entry = (
+            original if original and _MANGLED.fullmatch(cell) else fold(cell)
+            for cell, original in zip(cells, originals, strict=True)
+        )
+        for cell, original in zip((word, entry), originals, strict=True):
+            if not cell or (cell != original and _DATE.fullmatch(cell)):
+                cause = (
+                    "looks like a word that a spreadsheet turned into a date"
+                    if cell
+                    else "is empty"
+                )
+                raise ValueError(f"the word or entry {shown(cell)} {cause}")
+        # A row that spembed did not write, or whose words were changed, is the person's own.
+        row["decision"] = decision or ("" if (word, entry) == originals else ACCEPT)
+        before = self.rows.setdefault((word, entry), row)
+        if len({before["decision"], row["decision"]} - {""}) > 1:
+            raise ValueError(f"{shown(word)} and {shown(entry)} are both accepted and rejected")
+        before.update({name: cell for name, cell in row.items() if cell})
+
+    def decided(self, decision: str) -> list[Pair]:
+        return [pair for pair, row in self.rows.items() if row["decision"] == decision]
+
+    def propose(self, proposed: dict[Pair, dict[str, str]]) -> None:
+        """Rows with no decision and no note give way to these."""
+        own = [name for name in self.columns if name not in COLUMNS]
+        seen, self.rows = self.rows, {}
+        for pair, cells in proposed.items():
+            self.rows[pair] = (
+                {"decision": ""}
+                | seen.get(pair, {})
+                | cells
+                | {"new": "" if pair in seen else "new"}
+            )
+        for pair, row in seen.items():
+            if pair not in self.rows and (row["decision"] or any(map(row.get, own))):
+                self.rows[pair] = row | {"new": ""}
+
+    def save(self) -> None:
+        """New rows come first, and decided ones last."""
+        text = io.StringIO()
+        writer = csv.DictWriter(text, self.columns, delimiter=self.separator, lineterminator="\n")
+        writer.writeheader()
+        order = sorted(
+            self.rows.items(), key=lambda item: (bool(item[1]["decision"]), not item[1].get("new"))
+        )
+        for (word, entry), row in order:
+            words = {"word": word, "entry": entry, "key": f"key {word} >> {entry}"}
+            writer.writerow(
+                {
+                    name: as_text_cell(cell) if name in COLUMNS else cell
+                    for name, cell in (row | words).items()
+                }
+            )
+        write_text(self.path, ["\ufeff", text.getvalue()])  # Excel needs the mark to read UTF-8.

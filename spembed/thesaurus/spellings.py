@@ -1,0 +1,98 @@
+"""Ways of writing one word: regional, hyphenated, joined and misspelt."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from rapidfuzz import distance
+
+from spembed.model.scorers import Model
+from spembed.thesaurus.passages import Passages
+
+LEAST_USES, LEAST_SPACED_USES = 2, 10
+# Shorter words differ by a letter or a hyphen by chance, so they must be used clearly alike.
+LONG_WORD, SHORTEST = 8, 4
+SLIP_SHARE, SHORTEST_SLIP = 0.05, 7
+_INNER_HYPHEN = re.compile(r"(?<=\D)-|-(?=\D)")
+
+
+def _regional(words: Sequence[str], rules: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    known = set(words)
+    for old, new in rules:
+        rule = re.compile(re.escape(old[1:]) + "$" if old.startswith("-") else re.escape(old))
+        for word in filter(rule.search, words):
+            for found in rule.finditer(word):
+                if (other := word[: found.start()] + new + word[found.end() :]) in known:
+                    yield word, other
+
+
+def _grouped(words: Sequence[str], keys: Sequence[str]) -> Iterator[tuple[str, str]]:
+    groups = defaultdict(list)
+    for word, key in zip(words, keys, strict=True):
+        groups[key].append(word)
+    return (pair for group in groups.values() for pair in combinations(group[:8], 2))
+
+
+def _slips(words: Sequence[str], model: Model, text: Passages) -> Iterator[tuple[str, str]]:
+    """A swap or a doubled letter, in a form that is rare beside the right one."""
+    long = [word for word in words if len(word) >= SHORTEST_SLIP and word.isalpha()]
+    for right, wrong in _grouped(long, [w[0] + w[-1] + "".join(sorted(set(w))) for w in long]):
+        is_rare = text.count_of(wrong) < SLIP_SHARE * text.count_of(right)
+        is_swap = sorted(right) == sorted(wrong)
+        is_doubling = re.sub(r"(.)\1", r"\1", right) == re.sub(r"(.)\1", r"\1", wrong)
+        if (
+            is_rare
+            and (is_swap or is_doubling)
+            and distance.OSA.distance(right, wrong) == 1
+            and model.has(right)
+        ):
+            yield right, wrong
+
+
+def _spaced(words: Sequence[str], text: Passages) -> Iterator[tuple[str, str]]:
+    """`wild-type` and `wildtype` beside `wild type`."""
+    known = set(words)
+    halves = {word: word.partition("-")[::2] for word in words if word.count("-") == 1}
+    halves = {
+        w: pair
+        for w, pair in halves.items()
+        if text.numbers.keys() >= set(pair) and min(map(len, pair)) > 0
+    }
+    uses = text.side_by_side(list(halves.values()))[0]
+    for (word, pair), count in zip(halves.items(), uses, strict=True):
+        # Engines cut at hyphens anyway, so this link matters only for a common term.
+        if min(count, text.count_of(word)) >= LEAST_SPACED_USES:
+            yield word, " ".join(pair)
+            if "".join(pair) in known and text.count_of("".join(pair)) < 50 * text.count_of(word):
+                yield "".join(pair), " ".join(pair)
+
+
+def _used_alike(model: Model, pairs: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Where a form is too rare for a vector, only its length speaks for it."""
+    close = model.space.close_cosine
+    for pair, cosine in zip(pairs, model.cosines_or_zero(pairs), strict=True):
+        length = min(map(len, pair))
+        is_judged = all(map(model.has, pair)) and not model.space.axes_are_words
+        least = close / 4 * is_judged if length >= LONG_WORD else close * 0.6
+        if length >= SHORTEST - 1 and cosine >= least:
+            yield pair
+
+
+def find_spellings(
+    model: Model, text: Passages, rules: Sequence[tuple[str, str]]
+) -> set[tuple[str, str]]:
+    counted = sorted(zip(text.counts.tolist(), text.words, strict=True), reverse=True)
+    words = [word for count, word in counted if count >= LEAST_USES and any(map(str.isalpha, word))]
+    pairs = [
+        *_regional([word for word in words if len(word) >= SHORTEST], rules),
+        *_grouped(words, [_INNER_HYPHEN.sub("", word) for word in words]),
+        *_slips(words, model, text),
+    ]
+    found = set(_used_alike(model, pairs))
+    spaced = [
+        (word, apart)
+        for word, apart in _spaced(words, text)
+        if "-" in word or found & {(word, joined := apart.replace(" ", "-")), (joined, word)}
+    ]
+    return found.union(spaced)

@@ -1,0 +1,88 @@
+"""The entries that come from a model's text, and that a model without its text keeps."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+
+from spembed.compute.runner import Runner
+from spembed.corpus.quotes import Quoter
+from spembed.files.storage import DamagedError
+from spembed.languages import load_language
+from spembed.model.scorers import Model
+from spembed.thesaurus.abbreviations import RIVAL_SHARE, Definition, find_definitions
+from spembed.thesaurus.entries import ABBREVIATION, SPELLING
+from spembed.thesaurus.passages import Passages
+from spembed.thesaurus.spellings import find_spellings
+
+SPELLING_CONFIDENCE = 0.9
+_SHORTEST_TRUSTED, _OFTEN = 3, 5
+# A query for `control` should not ask for `con` too.
+_DROWNED = 50
+
+
+class Variant(msgspec.Struct, array_like=True):
+    word: str
+    other: str
+    kind: str
+    confidence: float
+    ambiguous: bool = False
+    evidence: str = ""
+
+
+class Variants:
+    """It is kept with its model, since reading the text takes seconds."""
+
+    def __init__(self, model: Model, runner: Runner) -> None:
+        self._model, self._saved, self._runner = model, model.evidence("A thesaurus"), runner
+
+    @cached_property
+    def text(self) -> Passages:
+        return Passages(self._saved, self._runner)
+
+    @cached_property
+    def found(self) -> list[Variant]:
+        if self._saved.has_text:
+            rules = load_language(self._saved.record.language).pairs("spellings")
+            pairs = sorted(find_spellings(self._model, self.text, rules))
+            both_ways = (way for pair in pairs for way in (pair, pair[::-1]))
+            return [
+                *self._abbreviations(),
+                *(Variant(*way, SPELLING, SPELLING_CONFIDENCE) for way in both_ways),
+            ]
+        try:
+            return msgspec.convert(
+                self._saved.files.load_record("variants").get("found"), list[Variant]
+            )
+        except msgspec.ValidationError as error:
+            raise DamagedError(self._saved.files.path, error) from error
+
+    def _is_ordinary_word(self, short: str) -> bool:
+        """An engine folds case, so a rule for `AS` or `CAT` would act on every `as` and `cat`."""
+        return short.lower() != short and self.text.share_in_small_letters(short.lower()) > 0.5
+
+    def _abbreviations(self) -> Iterator[Variant]:
+        quoter, fold = Quoter(self._saved.files), self._model.lookup.fold
+        for meanings in find_definitions(quoter).values():
+            total = sum(meaning.count for meaning in meanings)
+            ambiguous = len(meanings) > 1 and meanings[1].count >= RIVAL_SHARE * meanings[0].count
+            for meaning in meanings:
+                short, long = fold(meaning.short), fold(meaning.long)
+                sure, evidence = _sureness(meaning), "".join(quoter.around(*meaning.place))
+                sure *= 0.45 if self._is_ordinary_word(meaning.short) else 1
+                # A rarer meaning stays below the default confidence, from the short form.
+                share = 1.0 if meaning is meanings[0] else min(0.49, meaning.count / total)
+                is_drowned = self.text.count_of(long) > _DROWNED * self.text.count_of(short)
+                back = 0.45 if is_drowned else max(share, 0.6 * (meaning.count >= _OFTEN))
+                yield Variant(short, long, ABBREVIATION, sure * share, ambiguous, evidence)
+                yield Variant(long, short, ABBREVIATION, sure * back, ambiguous, evidence)
+
+
+def _sureness(meaning: Definition) -> float:
+    """One definition may be a chance fit, the more so for a short form of few letters."""
+    doubt = 1.5 if len(meaning.short) < _SHORTEST_TRUSTED or meaning.short.islower() else 0.7
+    return meaning.count / (meaning.count + doubt)
+
+
+def variants_of(model: Model, runner: Runner) -> Variants:
+    return model.helpers.setdefault(Variants, Variants(model, runner))
