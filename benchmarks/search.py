@@ -69,7 +69,7 @@ class Collection:
         return np.array(found).T
 
     def feedback(self, rankings) -> Path:
-        """Pseudo-relevance feedback: the weightiest words of the best documents, half a query's worth."""
+        """The weightiest words of the best documents, with half the weight of the query."""
         bags = [Counter(peers.WORD.findall(text.lower())) for text in self.texts]
         spread, lines = Counter(word for bag in bags for word in bag), []
         for query, ranking in zip(self.queries, rankings, strict=True):

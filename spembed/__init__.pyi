@@ -2,11 +2,11 @@ from .errors import SpembedError as SpembedError
 from .errors import UnknownWordError as UnknownWordError
 from .evaluation.scoring import compare as compare
 from .evaluation.scoring import evaluate as evaluate
+from .explorer.report import write_report as write_report
 from .senses.inducer import SenseInducer as SenseInducer
 from .senses.inventory import load_senses as load_senses
 from .senses.metrics import score_senses as score_senses
 from .thesaurus.writers import write_thesaurus as write_thesaurus
-from .tools.report.page import write_report as write_report
 from .transformer import DocumentVectorizer as DocumentVectorizer
 from .vectors import JointModel as JointModel
 from .vectors import Vectors as Vectors

@@ -2,7 +2,8 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from types import ModuleType
 
 
@@ -13,8 +14,23 @@ class SpembedError(ValueError):
 class UnknownWordError(SpembedError, KeyError):
     """A word that has no vector. It is a KeyError too, as in gensim."""
 
+    def __init__(
+        self, message: str, advice: str = "", suggest: Callable[[], list[str]] = list
+    ) -> None:
+        super().__init__(message)
+        self._advice, self._suggest = advice, suggest
+
+    @cached_property
+    def suggestions(self) -> list[str]:
+        """Close spellings. They are looked for only if someone reads them."""
+        return self._suggest()
+
     def __str__(self) -> str:
-        return str(self.args[0])
+        offer = f"Close spellings: {', '.join(self.suggestions)}." if self.suggestions else ""
+        return " ".join(filter(None, [self.args[0], offer, self._advice]))
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return UnknownWordError, (str(self),)
 
 
 def shown(value: object, limit: int = 80) -> str:

@@ -147,9 +147,13 @@ class Vectors(Similarities[Model]):
         keyed.add_vectors(keys, matrix[rows])
         return keyed
 
-    def save(self, path: PathLike) -> None:
-        """Save the whole model, evidence included, as a folder that `load` opens."""
-        self._model.evidence("Saving a model folder").save(Path(path))
+    def save(self, path: PathLike, *, text: bool = True) -> None:
+        """Save the model as a folder that `load` opens. Without its `text` it cannot explain."""
+        if text:
+            return self._model.evidence("Saving a model folder").save(Path(path))
+        from spembed.tools.sharing import save_without_text
+
+        save_without_text(self._model, Path(path))
 
 
 class JointModel(Similarities[Mixture]):

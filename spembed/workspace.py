@@ -17,6 +17,7 @@ from spembed.vectors import Vectors, face_of, load
 if TYPE_CHECKING:
     from spembed.evaluation.folds import Tuning
     from spembed.stages.reading import Extraction
+    from spembed.tools.disk import Holding
 
 
 class Workspace:
@@ -151,6 +152,14 @@ class Workspace:
     def models(self) -> list[ModelInfo]:
         """The workspace's models, oldest first."""
         return catalogue.list_models(self.path)
+
+    def disk(self, *, free: bool = False) -> "list[Holding]":
+        """What takes the room. With `free`, what the next build can make again is deleted first."""
+        from spembed.tools import disk
+
+        if free:
+            disk.free(self.path)
+        return disk.holdings(self.path)
 
     def remove(self, name: PathLike) -> None:
         """Delete a model's own files. Anything else in its folder stays."""

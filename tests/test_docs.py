@@ -41,7 +41,7 @@ def test_a_page_runs(page, speeches, built, monkeypatch):
     if re.search("senses induce|SenseInducer", page.read_text()):
         pytest.importorskip("transformers", reason="needs the extra senses")
         load = language_model._load
-        monkeypatch.setattr(language_model, "_load", lambda _: load(SMALL_MODEL))
+        monkeypatch.setattr(language_model, "_load", lambda *_: load(SMALL_MODEL))
     Path("corpus.txt").write_bytes(speeches.read_bytes() + b"\nShe plays the bass.\n")
     for name, text in FILES.items():
         Path(name).write_text(text)

@@ -5,8 +5,9 @@ from scipy import sparse
 from spembed.arrays import Array, unit_rows
 from spembed.blocks.block import Block, DenseBlock
 from spembed.counting.evidence import Evidence
-from spembed.linalg.ppmi import discounted_ppmi, keep_highest, ppmi
+from spembed.linalg.ppmi import discounted_ppmi, ppmi
 from spembed.linalg.products import RowBlocks
+from spembed.linalg.spaces import keep_highest
 from spembed.linalg.svd import truncated_svd
 from spembed.patterns import ANTONYM, LIST, SYMMETRIC
 from spembed.stages.counts import Counts

@@ -169,6 +169,26 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
     say("\n* built last")
 
 
+@flags.command()
+@click.option("--free", is_flag=True, help="Delete what the next build can make again.")
+@flags.workdir
+@flags.as_json
+def disk(free: bool, workdir: Path | None, as_json: bool) -> None:
+    """Show what takes the workspace's room."""
+    from spembed.tools import disk as room
+
+    path = Site(workdir).path
+    freed, found = room.free(path) if free else 0, room.holdings(path)
+    if as_json:
+        return print_json({"holdings": found, "freed": freed})
+    rows = [(one.name, f"{one.bytes / 1e6:,.1f}", "yes" * one.rebuildable) for one in found]
+    print_table(["what", "MB", "can be rebuilt"], rows, right="1")
+    spare = sum(one.bytes for one in found if one.rebuildable)
+    say(
+        f"\nFreed {freed / 1e6:,.1f} MB." if free else f"\n--free would free {spare / 1e6:,.1f} MB."
+    )
+
+
 def _as_flags(settings: dict[str, Any]) -> str:
     shown = (
         "beta",

@@ -14,9 +14,7 @@ from spembed.options import ReadOptions, Site
 inducing = flags.group(
     click.option(
         "--model",
-        default="google-bert/bert-base-uncased",
-        show_default=True,
-        help="A masked model's hub name or folder.",
+        help="A masked model's hub name or folder.  [default: BERT, English or multilingual]",
     ),
     click.option("--recipe", default="default", help="default, amrami2018 or amrami2019."),
     click.option(
@@ -25,7 +23,7 @@ inducing = flags.group(
     click.option("--seed", default=0, show_default=True, help="The seed of all sampling."),
     click.option("--conjunction", help="The pattern's word, for a language without a file."),
     click.option(
-        "--precision", default="float32", show_default=True, help="float32, bfloat16 or int8."
+        "--precision", default="auto", show_default=True, help="auto, float32, bfloat16 or int8."
     ),
     click.option("--pattern/--no-pattern", default=True, help="Ablation: ask without a pattern."),
     click.option(

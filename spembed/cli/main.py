@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from spembed import progress
-from spembed.cli import building, evaluating, inducing, querying, writing
+from spembed.cli import building, evaluating, inducing, querying, serving, writing
 from spembed.cli.output import Notes, printable, show_progress
 from spembed.errors import SpembedError
 from spembed.version import __version__
@@ -75,6 +75,9 @@ class _Program(click.Group):
         writing.export,
         writing.thesaurus,
         writing.report,
+        writing.save,
+        building.disk,
+        serving.serve,
         inducing.senses,
     ],
 )
@@ -114,7 +117,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     # Searching numba's and the lemmatiser's objects for cycles would slow the start and the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

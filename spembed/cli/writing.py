@@ -101,3 +101,16 @@ def report(file: Path, words: int, name: str | None, workdir: Path | None, as_js
     if as_json:
         return print_json({"file": str(file), "words": searchable})
     say(f"Wrote {file}. Open it in a browser.")
+
+
+@flags.command()
+@click.argument("folder", type=flags.PATH)
+@click.option("--text/--no-text", default=True, help="Keep the text, which `explain` quotes.")
+@flags.model
+def save(folder: Path, text: bool, name: str | None, workdir: Path | None, as_json: bool) -> None:
+    """Copy a model to FOLDER. With --no-text it is small, and holds no sentence."""
+    spembed.Workspace(workdir).load(name).save(folder, text=text)
+    size = sum(file.stat().st_size for file in folder.glob("data-*/*"))
+    if as_json:
+        return print_json({"folder": str(folder), "bytes": size})
+    say(f"Saved {size / 1e6:,.1f} MB in {folder}. Use it with --name {folder}/.")

@@ -1,7 +1,6 @@
 """Where work runs, and in how much memory."""
 
 import math
-import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -43,9 +42,10 @@ def parse_size(size: str | int) -> int:
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """joblib knows a container's quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Quoter:
             )
             self.source_offsets = [int(source["offset"]) for source in record["sources"]]
             self.holds_records = [bool(source.get("records")) for source in record["sources"]]
-            self._names = [str(source["name"]) for source in record["sources"]]
+            self.names = [str(source["name"]) for source in record["sources"]]
             self._writing = msgspec.convert(record.get("writing", {"version": 1}), Writing)
         except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
             raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
@@ -114,4 +114,4 @@ class Quoter:
         source = bisect_right(self.source_offsets, offset) - 1
         number = self._line_at(offset) - self._first_line(self.source_offsets[source]) + 1
         sentence = before + word + after
-        return Quote(sentence, self._names[source], number, len(before), len(before) + len(word))
+        return Quote(sentence, self.names[source], number, len(before), len(before) + len(word))

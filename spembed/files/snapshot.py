@@ -5,6 +5,8 @@ import io
 import mmap
 import os
 import weakref
+from collections.abc import Sequence
+from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -71,7 +73,10 @@ class Snapshot(Folder):
         file = self.path / f"{name}.sp.json"
         return read_json(file, self._content(file).tobytes())
 
-    def copy_into(self, other: Folder) -> None:
+    def copy_into(self, other: Folder, without: Sequence[str] = ()) -> None:
+        """`without` are patterns of files' names."""
         for name, content in self._contents.items():
+            if any(fnmatch(name, pattern) for pattern in without):
+                continue
             with atomic_file(other.path / name) as out:
                 out.write(content.data)

@@ -48,15 +48,3 @@ def soft_ppmi(counts: sparse.csr_array, context_weights: Array) -> sparse.csr_ar
     """log(1 + the ratio): like PPMI, but a common context still counts for a little."""
     values = np.log1p(_ratios(counts, context_weights))
     return sparse.csr_array((values, counts.indices.copy(), counts.indptr), counts.shape)
-
-
-def keep_highest(matrix: sparse.csr_array, most: int) -> sparse.csr_array:
-    """Without each row's entries below its `most` highest. Ties stay."""
-    floors = np.full(matrix.shape[0], -np.inf, np.float32)
-    for row in np.flatnonzero(np.diff(matrix.indptr) > most):
-        floors[row] = np.partition(matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]], -most)[
-            -most
-        ]
-    return _with_values(
-        matrix, matrix.data * (matrix.data >= np.repeat(floors, np.diff(matrix.indptr)))
-    )

@@ -1,7 +1,8 @@
 """Rows of unit length, dense or sparse, and the cosines between them. Nothing here needs numba."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise, starmap
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = "Array | sparse.csr_array"
 
 _BLOCK_ENTRIES = 1 << 22
+# A sum of sparse rows would be nearly dense, so it keeps only its largest entries.
+MOST_IN_A_SUM = 2000
 
 
 @dataclass(frozen=True)
@@ -115,17 +118,28 @@ class SparseSpace:
     def combine(self, weights: "sparse.csr_array") -> "sparse.csr_array":
         from scipy import sparse
 
-        used = np.unique(weights.indices)
-        sums = weights[:, used].astype(np.float32) @ self.mixer(used) @ self.base
+        parts = [sparse.csr_array((0, self.shape[1]), dtype=np.float32)]
+        for part in slices(weights.shape[0], 256):
+            used = np.unique((some := weights[part]).indices)
+            sums = some[:, used].astype(np.float32) @ self.mixer(used) @ self.base
+            parts.append(keep_highest(sums, MOST_IN_A_SUM))
+        sums = sparse.vstack(parts, format="csr")
         # Several of scikit-learn's estimators take only 32-bit indices.
         sums.indices, sums.indptr = sparse.safely_cast_index_arrays(sums, np.int32)
         return sums
 
     def scores(self, queries: Array) -> Array:
         unsmoothed = self.base @ np.ascontiguousarray(queries.T)
-        everyone = np.arange(self.shape[0])
-        parts = [self.mixer(everyone[part]) @ unsmoothed for part in self.blocks(len(everyone))]
-        return np.concatenate(parts).T
+        return np.concatenate(
+            [mixer @ unsmoothed for mixer in self._kept_mixers or self._mixers()]
+        ).T
+
+    def _mixers(self) -> Iterator["sparse.csr_array"]:
+        return (self.mixer(np.arange(part.start, part.stop)) for part in self.blocks(self.shape[0]))
+
+    @cached_property
+    def _kept_mixers(self) -> list["sparse.csr_array"]:
+        return list(self._mixers()) if self.neighbours.size < _BLOCK_ENTRIES else []
 
     def cosines(self, left: Array, right: Array) -> Array:
         cosines = np.empty(len(left), np.float32)
@@ -143,7 +157,7 @@ class MixedSpace(SparseSpace):
     mixed_lengths: Array
     close_cosine: ClassVar[float] = 0.55
 
-    @property
+    @cached_property
     def unmixed(self) -> SparseSpace:
         return SparseSpace(self.base, self.neighbours, self.weight, self.lengths)
 
@@ -177,6 +191,16 @@ def fullness(matrix: "sparse.csr_array", fair: float, share: float) -> Array:
     partners = np.diff(matrix.indptr) - (matrix.diagonal() != 0)
     enough = max(1.0, min(fair, usual_partners(matrix) * share))
     return np.minimum(partners / enough, 1).astype(np.float32)
+
+
+def keep_highest(matrix: "sparse.csr_array", most: int) -> "sparse.csr_array":
+    """Without each row's entries that are smaller in size than its `most` largest. Ties stay."""
+    kept, sizes = matrix.copy(), np.abs(matrix.data)
+    for row in np.flatnonzero(np.diff(matrix.indptr) > most):
+        part = slice(matrix.indptr[row], matrix.indptr[row + 1])
+        kept.data[part] *= sizes[part] >= np.partition(sizes[part], -most)[-most]
+    kept.eliminate_zeros()
+    return kept.copy()  # The arrays shrink only in a copy.
 
 
 def scale_rows(matrix: "sparse.csr_array", factors: Array) -> "sparse.csr_array":

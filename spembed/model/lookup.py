@@ -81,13 +81,9 @@ class Lookup:
     def row(self, word: str) -> int:
         row = self.find(word)
         if row is None:
-            raise UnknownWordError(self._why_unknown(str(word)))
+            message = f"There is no vector for {shown(word)}."
+            raise UnknownWordError(message, self._advice, lambda: self.close_spellings(str(word)))
         return row
-
-    def _why_unknown(self, word: str) -> str:
-        close = ", ".join(self.close_spellings(word))
-        offer = f" Close spellings: {close}." if close else ""
-        return f"There is no vector for {shown(word)}.{offer} {self._advice}"
 
     def close_spellings(self, word: str) -> list[str]:
         """Known words a slip or two away: the nearest first, and then the commonest."""

@@ -5,22 +5,24 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from spembed import progress
-from spembed.errors import SpembedError
+from spembed.errors import SpembedError, shown
 from spembed.files.targets import check_parent, write_text
-from spembed.languages import UNKNOWN, load_language
+from spembed.languages import UNKNOWN, Language, load_language
 from spembed.options import Corpus, PathLike, ReadOptions, Site, check_number
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
 from spembed.senses.finding import Uses, find_uses, single_word
 from spembed.senses.inventory import Assignment, SenseInventory, assign_uses, induce
-from spembed.senses.language_model import DEFAULT_MODEL
-from spembed.senses.methods import in_language, make_recipe
+from spembed.senses.language_model import DEFAULT_MODEL, MULTILINGUAL_MODEL, check_precision
+from spembed.senses.methods import RECIPES, in_language, make_recipe
 from spembed.senses.substitutes import SubstituteSource
+from spembed.senses.uses import Use
 from spembed.stages.reading import hold
 
 DEFAULT_SAMPLE = 300
@@ -42,22 +44,41 @@ def uses_in(word: str, corpus: Corpus | None, site: Site, options: ReadOptions) 
         yield find_uses(word, reading.vocabulary, reading.language, reading.runner)
 
 
+def model_for(language: Language) -> str:
+    return DEFAULT_MODEL if language.code == "en" else MULTILINGUAL_MODEL
+
+
+@lru_cache(1)
+def _source_aside(name: str) -> SubstituteSource:
+    return SubstituteSource(name, "auto", None, offline=True)
+
+
+def induce_aside(word: str, code: str, uses: list[Use]) -> SenseInventory:
+    """The default senses of some uses, with nothing downloaded and nothing written."""
+    if not uses:
+        raise SpembedError(f"No use of {shown(word)} was found. Give a commoner, single word.")
+    language = load_language("en" if code == UNKNOWN else code)
+    recipe = in_language(RECIPES["default"], language, None)
+    return induce(word, language.code, uses, recipe, _source_aside(model_for(language)), 0)
+
+
 class SenseInducer:
     """Splits words into senses. The workspace at `workdir` keeps the model's answers.
 
+    Without a `model`, the text's language chooses one.
     `pattern`, `lemmas` and `tfidf` turn those steps off for an ablation.
     """
 
     def __init__(
         self,
-        model: PathLike = DEFAULT_MODEL,
+        model: PathLike | None = None,
         *,
         recipe: str = "default",
         clusters: int | str | None = None,
         seed: int = 0,
         language: str | None = None,
         conjunction: str | None = None,
-        precision: str = "float32",
+        precision: str = "auto",
         pattern: bool = True,
         lemmas: bool = True,
         tfidf: bool = True,
@@ -67,7 +88,21 @@ class SenseInducer:
         self._seed = check_number("seed", seed, 0, 2**32, whole=True)
         self._language, self._conjunction = language, conjunction
         self._site = Site(Site(workdir).path)
-        self._source = SubstituteSource(str(model), precision, self._site.path)
+        self._model, self._precision = model and str(model), precision
+        self._sources: dict[str, SubstituteSource] = {}
+        check_precision(precision)
+
+    def _source(self, language: Language) -> SubstituteSource:
+        name = self._model or model_for(language)
+        if name == DEFAULT_MODEL and language.code not in ("en", UNKNOWN):
+            progress.log.warning(
+                "%s knows only English, and the text is in %s. Leave out --model, or give one that "
+                "knows that language.",
+                *(name, language.name),
+            )
+        return self._sources.setdefault(
+            name, SubstituteSource(name, self._precision, self._site.path)
+        )
 
     def induce(
         self,
@@ -92,15 +127,20 @@ class SenseInducer:
         options = ReadOptions(encoding, field, unwrap, self._language, tokenized=tokenized)
         with uses_in(word, corpus, self._site, options) as uses:
             language = uses.language
-            # A few sentences may not show their language, but the default model is English.
-            is_default = self._source.name == DEFAULT_MODEL and not self._conjunction
+            # A few sentences may not show their language, and are then taken for English.
+            is_default = self._model in (None, DEFAULT_MODEL) and not self._conjunction
             if language.code == UNKNOWN and is_default:
                 language = load_language("en")
             recipe = in_language(self._recipe, language, self._conjunction)
             random = np.random.default_rng(self._seed)
             chosen = np.sort(random.choice(len(uses), min(sample, len(uses)), replace=False))
             found = induce(
-                uses.word, language.code, list(uses.fetch(chosen)), recipe, self._source, self._seed
+                uses.word,
+                language.code,
+                list(uses.fetch(chosen)),
+                recipe,
+                self._source(language),
+                self._seed,
             )
             found.uses = len(uses)
             if len(uses) < 20:
@@ -125,7 +165,7 @@ class SenseInducer:
             )
         answers: semeval.Key = {}
         for item, uses in progress.track(items.items(), "Inducing senses", sizes, "instances"):
-            views = self._source.substitutes(
+            views = self._source(language).substitutes(
                 semeval.lemma_of(item), list(uses.values()), recipe, language.code
             )
             answers[item] = semeval.as_labels(

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array
+from spembed.compute.devices import fastest_device
 from spembed.errors import SpembedError, import_extra, shown, unknown_choice
 from spembed.senses.uses import Use
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"
-PRECISIONS = ("float32", "bfloat16", "int8")
+MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
+PRECISIONS = ("auto", "float32", "bfloat16", "int8")
 CONTEXT_PIECES = 24
 _CONTEXT_CHARACTERS = 20 * CONTEXT_PIECES
 _MAX_TARGET_PIECES = 16
@@ -37,13 +39,14 @@ def check_precision(precision: str) -> None:
         raise unknown_choice("precision", precision, PRECISIONS)
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def _load(name: str, offline: bool = False) -> tuple[Any, Any]:
     transformers = import_extra("transformers", "senses", "Inducing senses")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     fix = f"Give --model the hub name or folder of a masked model, such as {DEFAULT_MODEL}."
+    safely = {"trust_remote_code": False, "local_files_only": offline}
     try:
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(name, **safely)
         if (
             type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
             or config.is_encoder_decoder
@@ -51,13 +54,18 @@ def _load(name: str) -> tuple[Any, Any]:
             raise SpembedError(
                 f"{name} is a {config.model_type}, not a masked language model. {fix}"
             )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **safely)
         model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-            name, trust_remote_code=False, weights_only=True, output_loading_info=True
+            name, weights_only=True, output_loading_info=True, **safely
         )
     except SpembedError:
         raise
     except Exception as error:  # The hub's client and each file format have their own kinds.
+        if offline:
+            raise SpembedError(
+                f"The model {name} is not on this computer, and nothing is downloaded here. Run "
+                "`spembed senses induce WORD` once to fetch it."
+            ) from error
         verb = "loaded" if os.path.isdir(name) else "downloaded"
         cause = shown(" ".join(str(error).split()), 200)
         raise SpembedError(
@@ -70,24 +78,40 @@ def _load(name: str) -> tuple[Any, Any]:
 
 
 class MaskedModel:
-    def __init__(self, name: str, precision: str = "float32") -> None:
-        self._torch = torch = import_extra("torch", "senses", "Inducing senses")
-        self._tokenizer, self._model = _load(name)
+    def __init__(self, name: str, precision: str = "auto", *, offline: bool = False) -> None:
+        self._torch = import_extra("torch", "senses", "Inducing senses")
+        self._tokenizer, self._model = _load(name, offline)
+        try:
+            self._prepare(precision)
+            self.logits([Use("A ", "word", ".")], [Query("{target} {mask}")])
+        except Exception as error:  # Some kinds of model have an output layer of their own design.
+            raise SpembedError(
+                f"{name} cannot be asked for substitutes at --precision {precision} "
+                f"({shown(error, 120)}). Give --precision float32, or a --model of BERT's or "
+                f"RoBERTa's kind, such as {DEFAULT_MODEL}."
+            ) from error
+
+    def _prepare(self, precision: str) -> None:
+        torch = self._torch
         self.words, word_ids = self._whole_words()
         output = self._model.get_output_embeddings()
         self.embeddings = output.weight.detach()[word_ids].clone()
         # The output layer is applied apart: at one position, to whole words, without its bias.
         self._model.base_model.register_forward_hook(self._keep_asked_positions)
         output.forward = self._capture
-        self._device = "cuda" if torch.cuda.is_available() and precision != "int8" else "cpu"
-        if precision == "bfloat16":
-            self._model.to(torch.bfloat16)
-        elif precision == "int8":
+        self._device, fastest = fastest_device(torch)
+        if precision == "int8":
+            self._device, backend = "cpu", torch.backends.quantized
+            if backend.engine == "none":  # As on macOS.
+                backend.engine = next(name for name in backend.supported_engines if name != "none")
             with warnings.catch_warnings(action="ignore"):
                 torch.ao.quantization.quantize_dynamic(
                     self._model.base_model, {torch.nn.Linear}, inplace=True
                 )
-        self._model.to(self._device)
+        else:
+            self._model.to(
+                self._device, getattr(torch, fastest if precision == "auto" else precision)
+            )
         self._frame = self._tokenizer("")["input_ids"]
         longest = getattr(self._model.config, "max_position_embeddings", 512)
         self._context = max(1, min(CONTEXT_PIECES, (longest - _MAX_TARGET_PIECES - 16) // 2))

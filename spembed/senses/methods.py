@@ -108,4 +108,7 @@ def in_language(recipe: SenseRecipe, language: Language, conjunction: str | None
                 template = template.replace(f"<{fact}>", words)
         return replace(query, template=template)
 
-    return replace(recipe, views=tuple(tuple(map(spelled, view)) for view in recipe.views))
+    views = recipe.views
+    if language.writing.elided:  # After `l'`, a mask would be filled by its first letter alone.
+        views = tuple(view for view in views if view[0].template != _MIRRORED)
+    return replace(recipe, views=tuple(tuple(map(spelled, view)) for view in views))

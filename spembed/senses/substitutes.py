@@ -14,7 +14,7 @@ from typing import TypeAlias
 import numpy as np
 
 from spembed import progress
-from spembed.arrays import best_first, slices
+from spembed.arrays import Array, best_first, slices
 from spembed.errors import SpembedError
 from spembed.lemmas.dictionary import lemmatizer
 from spembed.senses.language_model import CONTEXT_PIECES, MaskedModel, Query, check_precision
@@ -38,8 +38,12 @@ def _lemma_function(language: str) -> Callable[[str], str]:
 class SubstituteSource:
     """Loads the model only when the cache lacks an answer."""
 
-    def __init__(self, model: str, precision: str, folder: Path | None) -> None:
+    def __init__(
+        self, model: str, precision: str, folder: Path | None, *, offline: bool = False
+    ) -> None:
         check_precision(precision)
+        self._offline = offline
+        self._lemmatised: dict[str, tuple[Array, Array]] = {}
         self.name, self.precision, self._folder = model, precision, folder
         # A folder's model may be retrained in place.
         files = sorted(Path(model).iterdir()) if os.path.isdir(model) else []
@@ -52,7 +56,7 @@ class SubstituteSource:
 
     @cached_property
     def _model(self) -> MaskedModel:
-        return MaskedModel(self.name, self.precision)
+        return MaskedModel(self.name, self.precision, offline=self._offline)
 
     @contextmanager
     def _cache(self) -> Iterator[sqlite3.Connection]:
@@ -71,12 +75,21 @@ class SubstituteSource:
                 "if there is none, or else delete that file."
             ) from error
 
+    def _lemmas(self, language: str) -> tuple[Array, Array]:
+        """The lemma and the small letters of each of the model's words."""
+        if language not in self._lemmatised:
+            words = self._model.words
+            self._lemmatised[language] = (
+                np.array(list(map(_lemma_function(language), words))),
+                np.char.lower(words),
+            )
+        return self._lemmatised[language]
+
     def _ask(
         self, word: str, uses: Sequence[Use], view: Sequence[Query], top: int, language: str
     ) -> list[Substitutes]:
-        model, lemma = self._model, _lemma_function(language)
+        model, (lemmas, spellings) = self._model, self._lemmas(language)
         logits = model.logits(uses, view)
-        lemmas, spellings = np.array([lemma(w) for w in model.words]), np.char.lower(model.words)
         logits[:, (lemmas == word) | (spellings == word)] = -np.inf
         answers = []
         for use, row in zip(uses, logits, strict=True):

@@ -87,6 +87,11 @@ class Transaction:
             for path in paths[kept if is_current else 0 :]:
                 Folder(path).remove()
 
+    def remove_all_but_text(self) -> None:
+        for path in self.stages.iterdir():
+            if (name := _STAGE_NAME.fullmatch(path.name)) and name["kind"] != TEXT:
+                Folder(path).remove()
+
     def roll_back(self) -> None:
         for folder in self._made:
             folder.remove()

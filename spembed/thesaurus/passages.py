@@ -9,7 +9,7 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
 from spembed.corpus import chunks, interning
-from spembed.corpus.quotes import Quoter
+from spembed.corpus.quotes import Quote, Quoter
 from spembed.corpus.spelling import headword
 from spembed.corpus.tokenizer import find_tokens
 from spembed.model.folder import SavedModel
@@ -84,12 +84,19 @@ class Passages:
         seen = zip(pairs, *self.side_by_side(list(pairs.values())), strict=True)
         places |= {word: at for word, count, at in seen if count}
         return {
-            word: self._sentence(at)
+            word: self._quote(at).text
             for word, at in sorted(places.items(), key=lambda item: item[1])
         }
 
-    def _sentence(self, at: int) -> str:
+    def uses(self, forms: Iterable[str], most: int) -> list[Quote]:
+        """Some uses of any of the forms, from all over the text."""
+        places = np.flatnonzero(
+            np.isin(self.tokens, [self.numbers.get(form, -1) for form in forms])
+        )
+        return list(map(self._quote, places[:: len(places) // most + 1]))
+
+    def _quote(self, at: int) -> Quote:
         part = np.searchsorted(self.starts, at, "right") - 1
         return self.quoter.quote(
             int(self.quoter.first_tokens[self.shards[part]] + at - self.starts[part])
-        ).text
+        )

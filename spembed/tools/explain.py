@@ -11,6 +11,7 @@ from spembed.corpus.quotes import Quoter
 from spembed.counting.evidence import Evidence
 from spembed.counting.matcher import split_keys
 from spembed.counting.pairs import PairCounts
+from spembed.errors import SpembedError
 from spembed.files.storage import DamagedError
 from spembed.linalg.saving import has_matrix, load_matrix
 from spembed.linalg.smoothing import smoothed_rows
@@ -58,6 +59,11 @@ class Witness:
     """Reads a model's counts and sentences."""
 
     def __init__(self, saved: SavedModel) -> None:
+        if not saved.has_text:
+            raise SpembedError(
+                "This model was saved without its text, so it has no counts or sentences to show. "
+                "Use the model in the workspace that built it."
+            )
         self.record, self.files, self.entries = saved.record, saved.files, saved.record.patterns
         size = self.record.counted_rows
         rows = self.files.indices("rows", (self.record.vocabulary,), 0, size)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
+from xopen import xopen
 
 from spembed.arrays import Array, slices
 from spembed.errors import SpembedError, import_extra, unknown_choice
@@ -17,6 +18,7 @@ from spembed.progress import log
 
 DEFAULT_DIMENSIONS = 300
 MAX_SPARSE_ENTRIES = 500_000_000
+_PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def export_keys(model: Model) -> tuple[list[str], Array]:
@@ -51,13 +53,23 @@ def dense_matrix(model: Model, dim: int | None) -> Array:
     return matrix
 
 
+@contextmanager
+def _packed_as_named(path: Path) -> Iterator[BinaryIO]:
+    with target_file(path) as out:
+        if path.suffix.lower() not in _PACKED:
+            yield out
+            return
+        with xopen(out, "wb", format=path.suffix.lower()[1:], threads=0) as packed:
+            yield packed
+
+
 def _number_lines(matrix: Array, rows: Array, separator: str) -> Iterator[str]:
     template = separator.join(["%.6g"] * matrix.shape[1]) + "\n"
     return (template % tuple(matrix[row].tolist()) for row in rows)
 
 
 def _glove(path: Path, keys: list[str], rows: Array, matrix: Array, header: str = "") -> None:
-    with target_file(path) as out:
+    with _packed_as_named(path) as out:
         out.write(header.encode())
         for key, numbers in zip(keys, _number_lines(matrix, rows, " "), strict=True):
             out.write(f"{key} {numbers}".encode())
@@ -68,7 +80,7 @@ def _word2vec(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
 
 
 def _word2vec_binary(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
-    with target_file(path) as out:
+    with _packed_as_named(path) as out:
         out.write(f"{len(keys)} {matrix.shape[1]}\n".encode())
         for key, row in zip(keys, rows, strict=True):
             out.write(key.encode() + b" " + matrix[row].astype("<f4").tobytes() + b"\n")
@@ -145,11 +157,13 @@ FORMATS = (*_FILE_WRITERS, "spacy", "scipy")
 
 
 def export(model: Model, path: Path, format: str | None, dim: int | None) -> tuple[int, int]:
-    format = format or {".bin": "word2vec-binary", ".npz": "scipy"}.get(path.suffix, "word2vec")
+    is_packed = path.suffix.lower() in _PACKED
+    suffix = (Path(path.stem) if is_packed else path).suffix.lower()
+    format = format or {".bin": "word2vec-binary", ".npz": "scipy"}.get(suffix, "word2vec")
     if format not in FORMATS:
         raise unknown_choice("format", format, FORMATS)
     check_parent(path)
-    if is_stream(path) and format in ("projector", "spacy", "scipy"):
+    if (is_packed or is_stream(path)) and format in ("projector", "spacy", "scipy"):
         raise SpembedError(f"The format {format} is several files. Give a name other than {path}.")
     if format == "scipy":
         if dim is not None:
@@ -157,7 +171,18 @@ def export(model: Model, path: Path, format: str | None, dim: int | None) -> tup
         return _scipy(model, path)
     matrix, (keys, rows) = dense_matrix(model, dim), export_keys(model)
     if format == "spacy":
-        _spacy(path, keys, rows, matrix, model.saved.record.language if model.saved else "xx")
+        if model.saved and not model.saved.record.keep_case:  # spaCy looks a word up as written.
+            cased = {
+                case(key): row
+                for case in (str.upper, str.capitalize, str)
+                for key, row in zip(keys, rows, strict=True)
+            }
+            typed, typed_rows = list(cased), np.array(list(cased.values()))
+        else:
+            typed, typed_rows = keys, rows
+        _spacy(
+            path, typed, typed_rows, matrix, model.saved.record.language if model.saved else "xx"
+        )
     else:
         _FILE_WRITERS[format](path, keys, rows, matrix)
     return len(keys), matrix.shape[1]

@@ -1,0 +1,39 @@
+"""The command that shows a model in a browser."""
+
+from pathlib import Path
+
+import click
+
+from spembed.cli import flags
+from spembed.cli.output import print_json, say
+from spembed.errors import import_extra
+from spembed.model.catalogue import find_model
+from spembed.options import Site, check_number
+
+
+@flags.command()
+@click.option("--port", default=8765, show_default=True, help="0 takes any free one.")
+@click.option(
+    "--review",
+    type=flags.PATH,
+    metavar="FILE",
+    help="Where decisions on thesaurus entries go.  [default: review.tsv]",
+    default="review.tsv",
+)
+@flags.model
+def serve(port: int, review: Path, name: str | None, workdir: Path | None, as_json: bool) -> None:
+    """Explore the whole model in a browser, on this computer only."""
+    for module in ("fastapi", "uvicorn"):
+        import_extra(module, "serve", "`spembed serve`")
+    from spembed.explorer import server
+    from spembed.explorer.session import Session
+
+    with server.listen(check_number("port", port, 0, 65535, whole=True)) as listener:
+        session = Session(lambda: find_model(Site(workdir).path, name), review.absolute())
+        url = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        if as_json:
+            print_json({"url": url, "review": str(review)})
+        else:
+            say(f"Open {url} in a browser. Ctrl-C stops the server.")
+            say(f"Your decisions go to {review}, for `spembed thesaurus FILE --review {review}`.")
+        server.run(session, listener)

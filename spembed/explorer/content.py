@@ -1,0 +1,164 @@
+"""What a page says of one word, as plain data."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.compute.runs import COUNT, FIRST, KEY, LAST
+from spembed.counting.matcher import PATTERN_BITS, ROW_BITS
+from spembed.explorer.overview import file_name, flat_places, spread_out
+from spembed.model.scorers import Model
+from spembed.patterns import ANTONYM, CONTRAST, LIST
+from spembed.thesaurus.entries import DEFAULT_CONFIDENCE, RELATED, SYNONYM
+from spembed.tools.explain import Witness
+
+NEIGHBOURS, OPPOSITES, CONTEXT_CHARACTERS = 10, 5, 70
+_WORD = re.compile(r"[^\s.,;:!?()\[\]\"“”«»/—–]+")
+
+Item = dict[str, Any]
+
+
+class Lexicographer:
+    """Writes the entries of words."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, saved = model, model.evidence("A page")
+        self.witness = Witness(saved) if saved.has_text else None
+        self.is_ranked = model.has_relation("synonyms")
+
+    @cached_property
+    def _roles(self) -> dict[str, str]:
+        """A pattern with two roles shows as a contrast."""
+        patterns = self.model.evidence("A page").record.patterns
+        ordered = sorted(patterns, key=lambda entry: entry.role in (ANTONYM, CONTRAST))
+        return {entry.pattern: entry.role for entry in ordered}
+
+    def _marked(self, text: str, start: int, words: Sequence[str]) -> list[str]:
+        """A short stretch of a sentence, cut so that every second piece is one of the words."""
+        low, high = max(0, start - CONTEXT_CHARACTERS), start + CONTEXT_CHARACTERS + 30
+        low = text.find(" ", low, start) + 1 if low else 0
+        high = max(text.rfind(" ", start, high), start + 1) if high < len(text) else high
+        shown = "… " * bool(low) + text[low:high] + " …" * (high < len(text))
+        find, pieces, done = self.model.lookup.find, [], 0
+        rows = set(map(find, words))
+        spans = [
+            found.span() for found in _WORD.finditer(shown) if find(found[0].strip("'‘’_*")) in rows
+        ]
+        for word in (word for word in words if not _WORD.fullmatch(word)):
+            spans += [found.span() for found in re.finditer(re.escape(word), shown, re.IGNORECASE)]
+        for begin, end in sorted(spans):
+            if begin >= done:
+                pieces += [shown[done:begin], shown[begin:end]]
+                done = end
+        return [*pieces, shown[done:]]
+
+    def _instances(self, witness: Witness, pairs: Array) -> list[list[list[int]]]:
+        """Each pair's rows of the counted run, in both orders."""
+        run, counted = witness.files.load("pairs"), witness.counts.rows[pairs].astype(np.int64)
+        found: list[list[list[int]]] = [[] for _ in pairs]
+        for x, y in (counted.T, counted.T[::-1]):
+            lows = (x << ROW_BITS | y) << PATTERN_BITS
+            starts, stops = (
+                np.searchsorted(run[:, KEY], keys) for keys in (lows, lows + (1 << PATTERN_BITS))
+            )
+            for at in np.flatnonzero(stops > starts):
+                found[at] += run[starts[at] : stops[at]].tolist()
+        return found
+
+    def _add_evidence(
+        self, witness: Witness, wanted: list[tuple[int, int, Item]], quotes: int
+    ) -> None:
+        texts, places = witness.counts.patterns, []
+        pairs = np.array([pair[:2] for pair in wanted], int).reshape(-1, 2)
+        for (row, _, item), seen in zip(wanted, self._instances(witness, pairs), strict=True):
+            named = [
+                (texts[key], one)
+                for one in seen
+                if (key := one[KEY] % (1 << PATTERN_BITS)) < len(texts)
+            ]
+            fitting = (ANTONYM, CONTRAST) if item["kind"] == "opposite" else ("symmetric", LIST)
+            named.sort(key=lambda pair: (self._roles[pair[0]] not in fitting, -pair[1][COUNT]))
+            item["count"] = sum(one[COUNT] for _, one in named)
+            found = {one[end]: text for text, one in named for end in (FIRST, LAST)}
+            places += [
+                (place, rank, found[place], row, item)
+                for rank, place in enumerate(list(found)[:quotes])
+            ]
+            item["sentences"] = [None] * min(quotes, len(found))
+        for place, rank, pattern, row, item in sorted(places, key=lambda entry: entry[0]):
+            quote = witness.quoter.quote(place)
+            item["sentences"][rank] = {
+                "pieces": self._marked(
+                    quote.text, quote.start, [self.model.words[row], item["word"]]
+                ),
+                "pattern": pattern,
+                "source": f"{file_name(quote.file)}:{quote.line}",
+            }
+
+    def _similar(self, row: int, found: list[tuple[str, float]]) -> list[Item]:
+        rows, chances = (
+            self.model.related("synonyms", row) if self.is_ranked and row >= 0 else ([], [])
+        )
+        known = {self.model.words[other]: float(p) for other, p in zip(rows, chances, strict=True)}
+        return [
+            {
+                "word": word,
+                "score": round(cosine, 3),
+                "kind": SYNONYM if known.get(word, 0) >= DEFAULT_CONFIDENCE else RELATED,
+                "confidence": round(known[word], 2) if word in known else None,
+            }
+            for word, cosine in found
+        ]
+
+    @cached_property
+    def _forms(self) -> dict[int, list[tuple[str, int]]]:
+        forms, (names, rows, counts) = defaultdict(list), self.model.forms
+        for name, row, count in zip(names, rows.tolist(), counts.tolist(), strict=True):
+            forms[row].append((name, count))
+        return forms
+
+    def _entry(self, word: str, similar: list[tuple[str, float]]) -> Item:
+        model, row = self.model, self.model.lookup.find(word)
+        opposed = (
+            []
+            if row is None
+            else sorted(zip(*model.sure_opposites(row), strict=True), key=lambda pair: -pair[1])
+        )
+        entry: Item = {
+            "word": word,
+            "inferred": row is None,
+            "count": 0 if row is None else int(model.counts[row]),
+            "forms": []
+            if row is None
+            else sorted(self._forms.get(row, []), key=lambda form: -form[1]),
+            "similar": self._similar(-1 if row is None else row, similar),
+            "opposites": [
+                {"word": model.words[other], "score": round(float(chance), 2), "kind": "opposite"}
+                for other, chance in opposed[:OPPOSITES]
+            ],
+        }
+        around = [item["word"] for item in entry["similar"] + entry["opposites"]]
+        places = (
+            spread_out(flat_places(model.space.cosines_among(model.rows(around)))) if around else []
+        )
+        return entry | {
+            "map": [[other, *place] for other, place in zip(around, places, strict=True)]
+        }
+
+    def entries(self, similar: dict[str, list[tuple[str, float]]], quotes: int) -> list[Item]:
+        """For some words with their similar words, and so many sentences for each pair."""
+        entries, find = [self._entry(*item) for item in similar.items()], self.model.lookup.row
+        wanted = [
+            (find(entry["word"]), find(item["word"]), item)
+            for entry in entries
+            if not entry["inferred"]
+            for item in entry["opposites"] + entry["similar"]
+        ]
+        if self.witness:
+            self._add_evidence(self.witness, wanted, quotes)
+        return entries

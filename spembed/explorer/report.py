@@ -1,0 +1,62 @@
+"""The page, and the report that is that page with its data in one file."""
+
+import base64
+import hashlib
+import json
+import os
+from importlib import resources
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from spembed.compute.runner import Runner, single_threaded_blas
+from spembed.explorer.content import NEIGHBOURS, Lexicographer
+from spembed.explorer.overview import overview
+from spembed.files.targets import check_parent, write_text
+from spembed.linalg.nearest import nearest
+from spembed.model.scorers import Model
+from spembed.options import check_number
+from spembed.queries import Similarities, behind
+
+
+def _asset(name: str) -> str:
+    return (resources.files("spembed.explorer") / name).read_text("utf-8")
+
+
+def page(content: dict[str, Any] | None) -> str:
+    """Without content, it asks the server that it came from."""
+    script = _asset("map.js") + _asset("page.js")
+    return Template(_asset("page.html")).substitute(
+        # Without `<`, no text can end the element that holds it. The script only sets text.
+        data=json.dumps(content, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        connections="'none'" if content else "'self'",
+    )
+
+
+def _similar(model: Model, rows: int) -> dict[str, list[tuple[str, float]]]:
+    spare = len(model.function_rows) + NEIGHBOURS
+    near, cosines = nearest(model.space, np.arange(rows), NEIGHBOURS + spare, Runner.create())
+    similar = {}
+    for word, others, scores in zip(model.words, near, cosines, strict=False):
+        kept = np.flatnonzero((others >= 0) & ~np.isin(others, model.unlisted(word)))[:NEIGHBOURS]
+        similar[word] = [(model.words[others[at]], float(scores[at])) for at in kept]
+    return similar
+
+
+def write_report(
+    vectors: Similarities[Model], path: str | os.PathLike[str], *, words: int = 3000
+) -> int:
+    """Write a page on which the commonest `words` can be searched. Returns how many there are."""
+    model = behind(vectors)
+    rows = min(check_number("words", words, 1, 1_000_000, whole=True), len(model.words))
+    check_parent(Path(path))
+    with single_threaded_blas():
+        entries = Lexicographer(model).entries(_similar(model, rows), quotes=1)
+        content = {"overview": overview(model, rows), "entries": entries}
+    write_text(Path(path), [page(content)])
+    return rows

@@ -1,0 +1,159 @@
+"""The JSON API and the page, on the loopback address."""
+
+import socket
+from collections.abc import Awaitable, Callable
+from threading import Thread
+from typing import Annotated, Literal
+
+import uvicorn
+from fastapi import FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from pydantic import BaseModel, Field
+
+from spembed.compute.runner import single_threaded_blas
+from spembed.errors import SpembedError, UnknownWordError
+from spembed.explorer.content import Item
+from spembed.explorer.report import page
+from spembed.explorer.session import Session
+from spembed.version import __version__
+
+HOST, MAX_WORD, MAX_BODY = "127.0.0.1", 200, 4096
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+}
+Word = Annotated[str, Query(min_length=1, max_length=MAX_WORD)]
+
+
+class Decision(BaseModel):
+    word: str = Field(min_length=1, max_length=MAX_WORD)
+    entry: str = Field(min_length=1, max_length=MAX_WORD)
+    decision: Literal["accept", "reject", ""]
+    kind: Literal["abbreviation", "spelling", "synonym", "related"] = "synonym"
+
+
+def _refusal(status: int, message: str, **more: object) -> JSONResponse:
+    return JSONResponse({"error": message.encode("utf-8", "replace").decode(), **more}, status)
+
+
+def _objection(request: Request, port: int) -> JSONResponse | None:
+    """Another site may send a browser here, under its own name or from its own page."""
+    hosts, headers = (
+        [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")],
+        request.headers,
+    )
+    if headers.get("host", "").lower() not in hosts:
+        return _refusal(403, f"The Host is not this server. Open http://{hosts[0]}/.")
+    origin_is_ours = headers.get("origin", f"http://{hosts[0]}") in [f"http://{h}" for h in hosts]
+    is_foreign = (
+        headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.url.path != "/"
+    )
+    if is_foreign or not origin_is_ours:
+        return _refusal(403, "The request comes from another site's page.")
+    if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
+        return _refusal(413, f"Send at most {MAX_BODY} bytes, with a Content-Length.")
+    if request.method == "POST" and not headers.get("content-type", "").startswith(
+        "application/json"
+    ):
+        return _refusal(415, "Send JSON, as application/json.")
+    return None
+
+
+def _add_guards(app: FastAPI, port: int) -> None:
+    @app.middleware("http")
+    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = _objection(request, port) or await answer(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        return _refusal(422, "; ".join(f"{e['loc'][-1]}: {e['msg']}" for e in error.errors()))
+
+    @app.exception_handler(SpembedError)
+    def refused(request: Request, error: SpembedError) -> Response:
+        if isinstance(error, UnknownWordError):
+            return _refusal(404, str(error), suggestions=error.suggestions)
+        return _refusal(400, str(error))
+
+    @app.exception_handler(OSError)
+    def failed(request: Request, error: OSError) -> Response:
+        return _refusal(
+            409, f"The review file cannot be used ({error.strerror}). Close it elsewhere."
+        )
+
+
+def make_app(session: Session, port: int) -> FastAPI:
+    app = FastAPI(
+        title="spembed",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        openapi_url="/api/openapi.json",
+    )
+    _add_guards(app, port)
+    html = page(None)
+
+    @app.get("/", response_class=HTMLResponse, include_in_schema=False)
+    def front() -> str:
+        return html
+
+    @app.get("/api/model")
+    def model() -> Item:
+        """The text, the settings, the patterns, the scores and a map of common words."""
+        return session.view.overview | {"review": session.review_path.name}
+
+    @app.get("/api/word")
+    def entry(word: Word, infer: bool = False) -> Item:
+        """Similar words and opposites with their sentences, pooled forms, and a map."""
+        return session.view.entry(word, infer=infer)
+
+    @app.get("/api/variants")
+    def variants(word: Word) -> Item:
+        """Abbreviations and spellings. The first call waits until the text has been read."""
+        return {"variants": session.view.variants(word)}
+
+    @app.get("/api/explain")
+    def explain(first: Word, second: Word, infer: bool = False) -> Item:
+        """What `spembed explain --json` gives."""
+        return session.view.explanation(first, second, infer=infer)
+
+    @app.get("/api/senses")
+    def senses(word: Word) -> Item:
+        """The senses of up to 100 uses. It takes a language model that is already downloaded."""
+        return {"senses": session.view.senses(word)}
+
+    @app.get("/api/review")
+    def decisions(word: Word) -> Item:
+        """The review file's decisions on a word's entries."""
+        return {"decisions": session.decisions().get(word, {})}
+
+    @app.post("/api/review")
+    def decide(given: Decision) -> Item:
+        """Accept or reject an entry. An empty decision takes one back."""
+        session.decide(given.word, given.entry, given.decision, given.kind)
+        return {"decision": given.decision}
+
+    return app
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port), backlog=128)
+    except OSError as error:
+        raise SpembedError(
+            f"Port {port} cannot be used ({error.strerror.partition(' (')[0] if error.strerror else error}). "
+            "Give another with --port, or --port 0 for any free one."
+        ) from error
+
+
+def run(session: Session, listener: socket.socket) -> None:
+    """Until interrupted."""
+    app = make_app(session, listener.getsockname()[1])
+    Thread(target=lambda: session.view.overview, daemon=True).start()
+    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, lifespan="off")
+    with single_threaded_blas():
+        uvicorn.Server(config).run([listener])

@@ -1,0 +1,128 @@
+"""What the server holds: the model as it now is, and the review file."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from spembed.compute.runner import Runner
+from spembed.errors import SpembedError
+from spembed.explorer.content import NEIGHBOURS, Item, Lexicographer
+from spembed.explorer.overview import file_name, overview
+from spembed.model.record import RECORD
+from spembed.model.scorers import Model, open_model
+from spembed.queries import Similarities
+from spembed.thesaurus.reviewing import open_review
+from spembed.thesaurus.variants import Variant, variants_of
+from spembed.tools.explain import explain
+
+SENTENCES, SENSE_USES = 3, 100
+
+
+class View:
+    """One state of a model. A request is answered from a single view."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self._lexicographer = model, Lexicographer(model)
+        self._reading, self._inducing = Lock(), Lock()
+
+    @cached_property
+    def overview(self) -> Item:
+        has_text = self.model.evidence("A page").has_text
+        senses = has_text and all(map(find_spec, ("torch", "transformers")))
+        return overview(self.model, len(self.model.words)) | {"senses": senses}
+
+    def entry(self, word: str, *, infer: bool) -> Item:
+        similar = Similarities(self.model).most_similar(word, topn=NEIGHBOURS, infer=infer)
+        row = self.model.lookup.find(word)
+        head = word if row is None else self.model.words[row]
+        return self._lexicographer.entries({head: similar}, SENTENCES)[0]
+
+    @cached_property
+    def _variants(self) -> dict[str, list[Variant]]:
+        found: dict[str, list[Variant]] = {}
+        for variant in variants_of(self.model, Runner.create()).found:
+            found.setdefault(variant.word, []).append(variant)
+        return found
+
+    def variants(self, word: str) -> list[Item]:
+        with self._reading:
+            found = self._variants.get(self.model.lookup.fold(word), [])
+        return [
+            {
+                "word": variant.other,
+                "kind": variant.kind,
+                "confidence": round(variant.confidence, 2),
+                "ambiguous": variant.ambiguous,
+                "evidence": variant.evidence,
+            }
+            for variant in found
+        ]
+
+    def explanation(self, first: str, second: str, *, infer: bool) -> Item:
+        found = asdict(explain(self.model, first, second, 2, infer=infer))
+        for pattern in found["patterns"] + found["other_patterns"]:
+            pattern["sources"] = [s | {"file": file_name(s["file"])} for s in pattern["sources"]]
+        return found
+
+    def senses(self, word: str) -> list[Item]:
+        from spembed.senses.inducer import induce_aside
+        from spembed.senses.uses import Use
+
+        model, row = self.model, self.model.lookup.row(word)
+        with self._reading:
+            forms = [form for form, _ in model.pooled_under(row)]
+            quotes = variants_of(model, Runner.create()).text.uses(forms, SENSE_USES)
+        uses = [Use(q.text[: q.start], q.text[q.start : q.end], q.text[q.end :]) for q in quotes]
+        with self._inducing:
+            found = induce_aside(model.words[row], model.evidence("Senses").record.language, uses)
+        return list(map(asdict, found.senses))
+
+
+class Session:
+    def __init__(self, locate: Callable[[], Path], review: Path) -> None:
+        self._locate, self.review_path = locate, review
+        self._opening, self._reviewing = Lock(), Lock()
+        self._state, self._view = self._now(), View(open_model(locate()))
+        self._decisions: tuple[Any, dict[str, dict[str, str]]] = None, {}
+        self.decisions()  # A damaged review file shows now.
+
+    def _now(self) -> tuple[Path, int, int]:
+        status = ((path := self._locate()) / RECORD).stat()
+        return path, status.st_ino, status.st_mtime_ns
+
+    @property
+    def view(self) -> View:
+        """The model as last built. While that cannot be opened, the one before answers."""
+        with self._opening, suppress(SpembedError, OSError):
+            if (state := self._now()) != self._state:
+                self._state, self._view = state, View(open_model(state[0]))
+        return self._view
+
+    def decisions(self) -> dict[str, dict[str, str]]:
+        with self._reviewing:
+            stamp = self.review_path.stat().st_mtime_ns if self.review_path.exists() else None
+            if stamp != self._decisions[0]:
+                found: dict[str, dict[str, str]] = {}
+                for (word, entry), row in open_review(
+                    self._view.model, self.review_path
+                ).rows.items():
+                    if row["decision"]:
+                        found.setdefault(word, {})[entry] = row["decision"]
+                self._decisions = stamp, found
+            return self._decisions[1]
+
+    def decide(self, word: str, entry: str, decision: str, kind: str) -> None:
+        """The file is read afresh, since a spreadsheet may have saved it meanwhile."""
+        fold = self._view.model.lookup.fold
+        if not (fold(word) and fold(entry)):
+            raise SpembedError("The word or the entry is empty. Give both.")
+        with self._reviewing:
+            review = open_review(self._view.model, self.review_path)
+            review.rows.setdefault((fold(word), fold(entry)), {"kind": kind})["decision"] = decision
+            review.save()
+            self._decisions = False, {}
