@@ -86,10 +86,9 @@ class Collection:
 
 
 def changes(scores: np.ndarray, plain: np.ndarray) -> list[str]:
-    return [
-        f"{(ours - base).mean():+.3f} (p = {np.nan_to_num(ttest_rel(ours, base).pvalue, nan=1):.3f})"
-        for ours, base in zip(scores, plain, strict=True)
-    ]
+    chances = np.nan_to_num(ttest_rel(scores, plain, axis=1).pvalue, nan=1)
+    gains = (scores - plain).mean(axis=1)
+    return [f"{gain:+.3f} (p = {p:.3f})" for gain, p in zip(gains, chances, strict=True)]
 
 
 def peer_runs(collection: Collection, plain) -> dict[str, str]:
@@ -115,12 +114,14 @@ def measured(folder: Path, cache: Path, prior: str) -> dict[str, list[str]]:
     model = workspace.build(collection.corpus, recipe="hybrid")
     expansions, helped = model.thesaurus(search=True), workspace.build(recipe="hybrid", prior=prior)
     (plain,) = collection.rankings(["plain"])
+    clause = collection.rules("clause", expansions, "elasticsearch")
+    with_prior = collection.rules("prior", helped.thesaurus(search=True))
     runs = {
         "`--search`, Solr": f"weighted={collection.rules('search', expansions)}",
-        "`--search`, Elasticsearch": f"clause={collection.rules('clause', expansions, 'elasticsearch')}",
+        "`--search`, Elasticsearch": f"clause={clause}",
         "the default file": f"solr={collection.rules('default', model.thesaurus())}",
         **peer_runs(collection, plain),
-        "with a prior: `--search`, Solr": f"weighted={collection.rules('prior', helped.thesaurus(search=True))}",
+        "with a prior: `--search`, Solr": f"weighted={with_prior}",
     }
     base, found = (
         collection.scores(plain),

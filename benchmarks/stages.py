@@ -18,6 +18,7 @@ STAGES = {
     "lexicon": "lemmas",
     "pairs": "counting pairs",
     "windows": "counting windows",
+    "links": "counting links",
 }
 seconds, peaks, stack, since = Counter(), Counter(), ["start-up"], time.perf_counter()
 

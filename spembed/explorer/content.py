@@ -101,10 +101,10 @@ class Lexicographer:
             }
 
     def _similar(self, row: int, found: list[tuple[str, float]]) -> list[Item]:
-        rows, chances = (
-            self.model.related("synonyms", row) if self.is_ranked and row >= 0 else ([], [])
-        )
-        known = {self.model.words[other]: float(p) for other, p in zip(rows, chances, strict=True)}
+        known = {}
+        if self.is_ranked and row >= 0:
+            rows, chances = self.model.related("synonyms", row)
+            known = {self.model.words[o]: float(p) for o, p in zip(rows, chances, strict=True)}
         return [
             {
                 "word": word,

@@ -1,5 +1,6 @@
 """The JSON API and the page, on the loopback address."""
 
+import os
 import socket
 from collections.abc import Awaitable, Callable
 from threading import Thread
@@ -145,7 +146,7 @@ def listen(port: int) -> socket.socket:
         return socket.create_server((HOST, port), backlog=128)
     except OSError as error:
         raise SpembedError(
-            f"Port {port} cannot be used ({error.strerror.partition(' (')[0] if error.strerror else error}). "
+            f"Port {port} cannot be used ({os.strerror(error.errno or 0)}). "
             "Give another with --port, or --port 0 for any free one."
         ) from error
 
