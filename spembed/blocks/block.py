@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from spembed.arrays import Array
+from spembed.linalg.saving import load_numbers, save_matrix
 from spembed.linalg.spaces import Matrix
 from spembed.linalg.svd import Fitting
 from spembed.parts import Part
@@ -32,6 +33,7 @@ class Block(Part):
 class DenseBlock(Block):
     """Unit rows, which are kept as a stage."""
 
+    version = 2
     dimensions: int
     fitting: Fitting = Fitting(fit_rows=8000)
 
@@ -48,6 +50,6 @@ class DenseBlock(Block):
             self.version,
             replace(self, weight=1.0),
             self.inputs(counts),
-            lambda out: out.save("block", self.fit(counts)),
+            lambda out: save_matrix(out, "block", self.fit(counts), np.float16),
         )
-        return counts.open(stage).array("block", (np.float32,), (len(counts.evidence.words), None))
+        return load_numbers(counts.open(stage), "block", (len(counts.evidence.words), None))

@@ -1,5 +1,6 @@
 """Rows from the words around a word: next to it, or on the same topic."""
 
+import math
 from typing import ClassVar
 
 from scipy import sparse
@@ -8,6 +9,7 @@ from spembed.arrays import Array, unit_rows
 from spembed.blocks.block import Block, DenseBlock
 from spembed.compute.runner import Runner
 from spembed.counting import windows as counting
+from spembed.counting.sampling import chances_for
 from spembed.counting.windows import BAG, POSITIONAL, TOPIC, WindowCounts, count_windows
 from spembed.files.storage import Folder, random_name
 from spembed.linalg.ppmi import ppmi, soft_ppmi
@@ -18,13 +20,14 @@ from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
 
 
-def window_stage(counts: Counts, contexts: int | None, kind: str) -> Stage:
+def window_stage(counts: Counts, contexts: int | None, kind: str, uses: float = math.inf) -> Stage:
     def make(out: Folder) -> None:
         lexicon = counts.lexicon
         used = min(contexts or len(lexicon.words), len(lexicon.words))
-        count_windows(counts.text.stream, lexicon.row_of_type, used, kind, out, counts.runner)
+        stream, chances = counts.text.stream, chances_for(uses, lexicon.counts)
+        count_windows(stream, lexicon.row_of_type, chances, used, kind, out, counts.runner)
 
-    settings = contexts, kind, constants_of(counting)
+    settings = contexts, kind, str(uses), constants_of(counting)
     return Stage("windows", 1, settings, [counts.lexicon_stage], make)
 
 
@@ -46,11 +49,13 @@ class WindowBlock(DenseBlock):
     kind: ClassVar[str] = POSITIONAL
     dimensions: int = 310
     contexts: int = 10_000
+    # So many uses of a word are enough. The commonest words would take most of the time.
+    most_uses: int = 25_000
     context_power: float = 0.75
     soft: bool = True
 
     def inputs(self, counts: Counts) -> list[Stage]:
-        return [window_stage(counts, self.contexts, self.kind)]
+        return [window_stage(counts, self.contexts, self.kind, self.most_uses)]
 
     def matrix(self, windows: WindowCounts, runner: Runner) -> RowBlocks:
         """Held in memory if the budget allows, and otherwise mapped from disk a block at a time."""
@@ -73,7 +78,8 @@ class WindowBlock(DenseBlock):
         return RowBlocks(windows.shape, windows.starts, load)
 
     def fit(self, counts: Counts) -> Array:
-        matrix = self.matrix(WindowCounts(counts.open(self.inputs(counts)[0])), counts.runner)
+        with counts.reading.held.passing(self.inputs(counts)[0]) as counted:
+            matrix = self.matrix(WindowCounts(counted), counts.runner)
         reduced, singular = truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)
         reduced /= singular
         return unit_rows(reduced)

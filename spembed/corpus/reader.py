@@ -26,11 +26,12 @@ from spembed.corpus import chunks
 from spembed.corpus.interning import PADDING, StringTable
 from spembed.corpus.sources import Sources
 from spembed.corpus.spelling import Writing
+from spembed.corpus.stream import ESCAPE
 from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
 from spembed.files.storage import DamagedError, Folder
 from spembed.formats.layout import SOFT_LINE_END, as_written
 
-SHARD_FILES = ("text-*", "lines-*", "ids-*", "spellings-*")
+SHARD_FILES = ("text-*", "lines-*", "ids-*", "escaped-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
 BYTES_PER_SPELLING = 100
 _PADDING = np.full(PADDING + 1, ord("\n"), np.uint8)
@@ -83,7 +84,8 @@ def _tokenize_shard(folder: Folder, writing: Writing, index: int) -> _Tokenized:
         ids.append(table.add_spans(np.concatenate([tile, _PADDING]), starts, ends))
         size += len(starts)
     folder.save_rows(f"lines-{index}", lines, np.int32, (2,))
-    folder.save_rows(f"ids-{index}", ids, np.int32, ())
+    folder.save_rows(f"ids-{index}", (np.minimum(part, ESCAPE) for part in ids), np.uint16, ())
+    folder.save_rows(f"escaped-{index}", (part[part >= ESCAPE] for part in ids), np.int32, ())
     counts = np.zeros(table.size, np.int64)
     for tile_ids in ids:
         _count_ids(tile_ids, counts)

@@ -22,6 +22,8 @@ Item = TypeVar("Item")
 MARGIN = 256
 # Boundaries beyond the margins, so that a kernel can look this far without a bounds check.
 REACH = 16
+# Ids take 16 bits. A shard meets its common spellings early, so the few later ones are kept aside.
+ESCAPE = (1 << 16) - 1
 _MAX_GROUP = 5
 
 
@@ -67,14 +69,18 @@ def _collapse(tokens: Array, starts: Array, lengths: Array, ids: Array) -> tuple
 
 
 @kernel
-def _look_up(table: Array, ids: Array, out: Array) -> bool:
+def _look_up(table: Array, ids: Array, escaped: Array, out: Array) -> bool:
     """out = table[ids]. False if an id is out of range, as in a damaged file."""
+    taken = 0
     for at in range(len(ids)):
-        index = np.uint32(ids[at])
+        is_escape = ids[at] == ESCAPE
+        aside = escaped[np.uint64(min(taken, len(escaped) - 1))]
+        index = np.uint32(aside if is_escape else ids[at])
+        taken += is_escape
         if index >= len(table):
             return False
         out[at] = table[index]
-    return True
+    return taken == len(escaped) - 1
 
 
 @dataclass(frozen=True)
@@ -144,16 +150,20 @@ class TokenStream:
         )
 
     def _fill(self, shard: int, part: slice, table: Array | None, out: Array) -> None:
-        ids = self.corpus.load(f"ids-{shard}")[part]
+        """`part` is the shard's start or its end."""
+        ids, escaped = self.corpus.load(f"ids-{shard}")[part], self.corpus.load(f"escaped-{shard}")
         spellings, types = self.corpus.load(f"spellings-{shard}"), self.vocabulary.load("types")
         try:
-            if len(ids) < len(spellings):
-                words = types[spellings[ids]]
+            if len(ids) < self.sizes[shard]:
+                whole, places = ids.astype(np.int32), np.flatnonzero(ids == ESCAPE)
+                whole[places] = escaped[len(escaped) - len(places) if part.start else 0 :][
+                    : len(places)
+                ]
+                words = types[spellings[whole]]
                 out[:] = words if table is None else table[words]
                 return
-            words = types[spellings]
-            intact = len(ids) == len(out)
-            if intact and _look_up(words if table is None else table[words], ids, out):
+            words = types[spellings] if table is None else table[types[spellings]]
+            if len(ids) == len(out) and _look_up(words, ids, np.append(escaped, 0), out):
                 return
         except (IndexError, ValueError):
             pass

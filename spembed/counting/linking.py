@@ -14,6 +14,7 @@ from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.compute.runs import count_keys
 from spembed.corpus.stream import TokenStream
+from spembed.counting.sampling import is_drawn
 from spembed.counting.windows import save_rows
 from spembed.files.storage import Folder
 
@@ -21,10 +22,11 @@ MAX_GAP = 4
 
 
 @kernel
-def _links(rows: Array, start: int, stop: int, labels: Array, partners: int) -> Array:
+def _links(rows: Array, drawn: Array, start: int, stop: int, labels: Array, partners: int) -> Array:
     """For each link that ends in the span: its two words, each with the other as its context.
 
-    `labels` is 0 for a content word. A context past the first `partners` rows is -1.
+    `labels` is 0 for a content word. A context is -1 past the first `partners` rows, and for a
+    use that is not drawn.
     """
     found, size = np.empty((stop - start + 1, 4), np.int32), 0
     last, last_at, label = -1, 0, 0
@@ -33,8 +35,10 @@ def _links(rows: Array, start: int, stop: int, labels: Array, partners: int) -> 
         own = labels[np.uint32(max(row, 0))] * (row >= 0)
         is_content = own == 0
         out = found[np.uint64(size)]
-        out[0], out[1] = last, (label * partners + row) * 2 + 1 if row < partners else -1
-        out[2], out[3] = row, (label * partners + last) * 2 if last < partners else -1
+        forward = (row < partners) & drawn[np.uint64(last_at)]
+        back = (last < partners) & drawn[np.uint64(at)]
+        out[0], out[1] = last, (label * partners + row) * 2 + 1 if forward else -1
+        out[2], out[3] = row, (label * partners + last) * 2 if back else -1
         size += (
             is_content & (row >= 0) & (last >= 0) & (at - last_at <= MAX_GAP + 1) & (at >= start)
         )
@@ -56,12 +60,14 @@ def _link_keys(links: Array, column_of: Array, columns: int, keys: Array, size: 
 class LinkFinder:
     stream: TokenStream
     row_of: Array
+    chances: Array
     labels: Array
     partners: int
 
     def links(self, shard: int) -> Array:
         span = self.stream.read(shard, self.row_of)
-        return _links(span.tokens, span.start, span.stop, self.labels, self.partners)
+        drawn = is_drawn(span, self.chances)
+        return _links(span.tokens, drawn, span.start, span.stop, self.labels, self.partners)
 
     def context_counts(self, shard: int) -> Array:
         """Shifted by one, to make room for -1."""

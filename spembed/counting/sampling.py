@@ -10,20 +10,25 @@ _CHANCES = 1 << 24
 
 
 @kernel
-def _drawn(tokens: Array, start: int, stop: int, offset: int, chances: Array) -> Array:
-    places, count = np.empty(stop - start + 1, np.int32), 0
-    for at in range(start, stop):
-        draw = np.uint64(at + offset) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
-        places[np.uint64(count)] = at
-        count += np.int64(draw) < chances[np.uint32(tokens[np.uint64(at)])]
-    return places[:count]
+def _drawn(tokens: Array, offset: int, origins: Array, chances: Array) -> Array:
+    drawn = np.empty(len(tokens), np.bool_)
+    for at in range(len(tokens)):
+        place = offset + (origins[at] if len(origins) else at)
+        draw = np.uint64(place) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)
+        drawn[at] = (np.int64(draw) < chances[np.uint32(max(tokens[at], 0))]) & (tokens[at] >= 0)
+    return drawn
 
 
-def chances_for(uses: int, counts: Array) -> Array:
+def chances_for(uses: float, counts: Array) -> Array:
     """The chances that leave about so many uses of words with these counts."""
     return (_CHANCES * np.minimum(uses / np.maximum(counts, 1), 1)).astype(np.int32)
 
 
+def is_drawn(span: Span, chances: Array) -> Array:
+    """For each token, margins included. `chances` has an entry for each value from 0 up."""
+    origins = np.empty(0, np.int64) if span.origins is None else span.origins
+    return _drawn(span.tokens, span.offset, origins, chances)
+
+
 def sampled_places(span: Span, chances: Array) -> Array:
-    """`chances` has an entry for each value of the span's tokens."""
-    return _drawn(span.tokens, span.start, span.stop, span.offset, chances)
+    return span.start + np.flatnonzero(is_drawn(span, chances)[span.start : span.stop])

@@ -12,6 +12,7 @@ from spembed.compute.runs import COUNT, KEY, count_keys
 from spembed.compute.tally import Tally
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import BOUNDARY
+from spembed.counting.sampling import is_drawn, sampled_places
 from spembed.files.storage import Folder
 
 # For each kind of window: the columns that a context word has, and the most keys for a token.
@@ -25,13 +26,13 @@ _LINE_END = -2
 
 @kernel
 def _window_keys(
-    rows: Array, start: int, stop: int, contexts: int, positional: bool, keys: Array, size: int
+    rows: Array, places: Array, contexts: int, positional: bool, keys: Array, size: int
 ) -> int:
     """Append row * columns + column for each word and context. Returns the new size."""
     spread = OFFSETS if positional else 1
     step = 1 if positional else 0
     limit = np.uint32(contexts)
-    for at in range(start, stop):
+    for at in places:
         here = np.uint64(at)
         row, one, two = np.int64(rows[here]), np.uint64(1), np.uint64(2)
         base = row * contexts * spread
@@ -41,36 +42,35 @@ def _window_keys(
         for offset in range(OFFSETS):
             context = around[offset]
             keys[np.uint64(size)] = base + context * spread + offset * step
-            size += int((row >= 0) & (np.uint32(context) < limit) & reached[offset])
+            size += int((np.uint32(context) < limit) & reached[offset])
     return size
 
 
 @kernel
 def _topic_keys(
-    rows: Array, start: int, stop: int, contexts: int, skipped: int, keys: Array, size: int
+    rows: Array, drawn: Array, contexts: int, skipped: int, keys: Array, size: int
 ) -> int:
     """As `_window_keys`, for the next few content words on each side: rows past `skipped`."""
-    places = np.empty(stop - start + TOPIC_REACH + TOPIC_WORDS + 1, np.int64)
-    words = np.zeros(len(places), np.int64)
-    count = lines = 0
-    for at in range(start, stop + TOPIC_REACH):
-        row = rows[np.uint64(at)]
+    places = np.full(len(rows) + 2 * TOPIC_WORDS + 1, -1 << 40, np.int64)
+    words, centres = np.zeros(len(places), np.int32), np.empty(len(rows) + 1, np.int32)
+    count, lines, chosen = TOPIC_WORDS, 0, 0
+    for at in range(len(rows)):
+        row = rows[at]
         lines += row == _LINE_END
         # The place and the line in one number, so that one difference tests both.
         places[np.uint64(count)], words[np.uint64(count)] = at << 32 | lines, row
+        centres[np.uint64(chosen)] = count
+        chosen += (row >= skipped) & drawn[at]
         count += row >= skipped
-    places[count:] = -1
-    for first in range(count):
-        if places[first] >> 32 >= stop:
-            break
-        for second in range(first + 1, first + 1 + TOPIC_WORDS):
-            gap = places[second] - places[first]
-            near = (gap & 0xFFFFFFFF == 0) & (gap > 0) & (gap >> 32 <= TOPIC_REACH)
-            x, y = words[first], words[second]
-            keys[np.uint64(size)] = (x * contexts + y) * 2 + 1
-            size += near & (y < contexts)
-            keys[np.uint64(size)] = (y * contexts + x) * 2
-            size += near & (x < contexts)
+    places[count] = -1 << 40
+    for centre in centres[:chosen]:
+        base = np.int64(words[centre]) * contexts
+        for step in range(1, TOPIC_WORDS + 1):
+            for side, other in ((0, centre - step), (1, centre + step)):
+                gap, context = abs(places[other] - places[centre]), words[other]
+                near = (gap & 0xFFFFFFFF == 0) & (gap >> 32 <= TOPIC_REACH)
+                keys[np.uint64(size)] = (base + context) * 2 + side
+                size += near & (context < contexts)
     return size
 
 
@@ -78,6 +78,7 @@ def _topic_keys(
 class _WindowCounter:
     stream: TokenStream
     row_of: Array
+    chances: Array
     contexts: int
     kind: str
     key_type: type
@@ -88,11 +89,14 @@ class _WindowCounter:
         size = 0
         for shard in self.stream.shards[shards]:
             span = self.stream.read(shard, self.row_of)
-            scanned = span.tokens, span.start, span.stop, self.contexts
             if self.kind == TOPIC:
-                size = _topic_keys(*scanned, min(FUNCTION_WORDS, self.contexts // 20), keys, size)
+                drawn = is_drawn(span, self.chances)
+                drawn[: span.start] = drawn[span.stop :] = False
+                skipped = min(FUNCTION_WORDS, self.contexts // 20)
+                size = _topic_keys(span.tokens, drawn, self.contexts, skipped, keys, size)
             else:
-                size = _window_keys(*scanned, self.kind == POSITIONAL, keys, size)
+                places, positional = sampled_places(span, self.chances), self.kind == POSITIONAL
+                size = _window_keys(span.tokens, places, self.contexts, positional, keys, size)
         return count_keys(keys[:size])
 
 
@@ -113,12 +117,13 @@ def _split_rows(run: Array, columns: int, first_row: int, rows: int) -> tuple[Ar
 def count_windows(
     stream: TokenStream,
     row_of_type: Array,
+    chances: Array,
     contexts: int,
     kind: str,
     folder: Folder,
     runner: Runner,
 ) -> None:
-    """Count with the first `contexts` rows as contexts.
+    """Count around the uses that the rows' `chances` draw, with the first rows as `contexts`.
 
     BAG takes two tokens on each side, POSITIONAL tells those four offsets apart, and TOPIC takes
     three content words on each side and tells the sides apart.
@@ -128,7 +133,7 @@ def count_windows(
     row_of = np.array(row_of_type)
     row_of[BOUNDARY] = _LINE_END
     key_type = np.uint32 if rows * columns < 1 << 32 else np.int64  # Half the bytes to sort.
-    count = _WindowCounter(stream, row_of, contexts, kind, key_type)
+    count = _WindowCounter(stream, row_of, chances, contexts, kind, key_type)
     save_rows(stream.tally(count, "Counting windows", runner), rows, columns, folder)
 
 

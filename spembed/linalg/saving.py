@@ -59,7 +59,9 @@ def load_matrix(folder: Folder, name: str, rows: int) -> Matrix:
 
 
 def save_space(folder: Folder, space: Space) -> None:
-    save_matrix(folder, "vectors" if isinstance(space, DenseSpace) else "base", space.base)
+    save_matrix(
+        folder, "vectors" if isinstance(space, DenseSpace) else "base", space.base, np.float16
+    )
     if isinstance(space, SparseSpace):
         folder.save("neighbours", space.neighbours)
         folder.save("lengths", space.lengths)

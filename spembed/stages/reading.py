@@ -71,7 +71,7 @@ class Reading:
     def text_stage(self) -> Stage:
         writing = msgspec.to_builtins(self._writing)
         return Stage(
-            TEXT, 2, [self.manifest.corpus, writing, constants_of(tokenizer)], (), self._read_again
+            TEXT, 3, [self.manifest.corpus, writing, constants_of(tokenizer)], (), self._read_again
         )
 
     def read(self, sources: Sources, *, extend: bool = False) -> None:

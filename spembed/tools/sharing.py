@@ -3,22 +3,19 @@
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from spembed.compute.runner import Runner
 from spembed.corpus.quotes import QUOTED_FILES
 from spembed.files.storage import Folder
-from spembed.linalg.saving import save_matrix
 from spembed.model.folder import check_destination, write_model
 from spembed.model.scorers import Model
 from spembed.thesaurus.variants import variants_of
 
 # The text, the stretches of it that serve inference, and what only `explain` reads.
-_LEFT_OUT = (*QUOTED_FILES, "use*", "pairs.*", "neutral*", "vectors.*", "variants.*")
+_LEFT_OUT = (*QUOTED_FILES, "use*", "pairs.*", "neutral*", "variants.*")
 
 
 def save_without_text(model: Model, path: Path) -> None:
-    """Dense vectors are kept at half precision."""
     saved = model.evidence("Saving a model folder")
     check_destination(path)
     found = variants_of(model, Runner.create()).found if saved.record.format > 1 else []
@@ -27,7 +24,5 @@ def save_without_text(model: Model, path: Path) -> None:
     def fill(out: Folder) -> None:
         saved.files.copy_into(out, _LEFT_OUT)
         out.save_record("variants", {"found": msgspec.to_builtins(variants)})
-        if not model.space.axes_are_words:
-            save_matrix(out, "vectors", model.space.base, np.float16)
 
     write_model(path, msgspec.structs.replace(saved.record, with_text=False), fill)
