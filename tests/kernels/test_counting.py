@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +14,11 @@ from spembed.compute.runner import Runner
 from spembed.compute.tally import Tally
 from spembed.corpus.multiword import Text
 from spembed.corpus.stream import TokenStream
-from spembed.counting import windows
+from spembed.counting import company, linking, sampling, windows
 from spembed.counting.matcher import PATTERN_BITS, ROW_BITS, Matcher, split_keys
 from spembed.counting.pairs import PairCounts, count_pairs
 from spembed.files.storage import Folder
+from spembed.lemmas import usage
 from spembed.linalg.ppmi import ppmi
 from spembed.store.stage import Stage
 
@@ -68,6 +70,19 @@ def test_pairs_match_the_twin(lines, layout):
     assert (summed.toarray() == dense + dense.T).all()
 
 
+def chances_of(centres):
+    return np.array([(row in centres) << 24 for row in range(len(WORDS) + 1)], np.int32)
+
+
+def saved_counts(folder):
+    counted = windows.WindowCounts(folder)
+    return {
+        (row + start, column): count
+        for number, start in enumerate(counted.starts[:-1])
+        for (row, column), count in counted.block(number).todok().items()
+    }
+
+
 def naive_windows(lines, kind, contexts):
     counts = Counter()
     for line in lines:
@@ -87,19 +102,87 @@ def naive_windows(lines, kind, contexts):
 
 
 @pytest.mark.parametrize("kind", [windows.BAG, windows.POSITIONAL, windows.TOPIC])
-@given(lines, layouts, st.integers(1, 6))
-def test_windows_match_the_twin(kind, lines, layout, contexts):
+@given(lines, layouts, st.integers(1, 6), st.sets(st.integers(0, 5), min_size=3))
+def test_windows_match_the_twin(kind, lines, layout, contexts, centres):
     lines = [*lines, WORDS, ["a", *"," * 10, "b", *"," * 11, "a"]]
     with corpus_of(lines, *layout) as (vocabulary, runner):
         folder, stream = Folder(runner.scratch), TokenStream.open(vocabulary)
-        windows.count_windows(stream, rows_of(vocabulary), contexts, kind, folder, runner)
-        counted = windows.WindowCounts(folder)
-        found = {
-            (row + start, column): count
-            for number, start in enumerate(counted.starts[:-1])
-            for (row, column), count in counted.block(number).todok().items()
-        }
-    assert found == naive_windows(lines, kind, contexts)
+        rows, chances = rows_of(vocabulary), chances_of(centres)
+        windows.count_windows(stream, rows, chances, contexts, kind, folder, runner)
+        found = saved_counts(folder)
+    expected = naive_windows(lines, kind, contexts)
+    assert found == {key: count for key, count in expected.items() if key[0] in centres}
+
+
+def flat_rows(lines):
+    tokens = [token for line in lines for token in [*line, "\n"]]
+    return [WORDS.index(token) if token in WORDS else -1 for token in tokens]
+
+
+@given(lines, layouts, st.integers(1, 6), st.sets(st.integers(0, 5), min_size=3))
+def test_links_match_the_twin(lines, layout, partners, centres):
+    labels, rows, expected = np.array([0, 0, 0, 0, 1, 2], np.int32), flat_rows(lines), Counter()
+    stops = [at for at, row in enumerate(rows) if row < 4]
+    for left, right in pairwise(stops):
+        x, y, label = rows[left], rows[right], labels[rows[left + 1]] * (right > left + 1)
+        if min(x, y) >= 0 and right - left - 1 <= linking.MAX_GAP:
+            for word, other, side in ((x, y, 1), (y, x, 0)):
+                if other < partners and word in centres:
+                    expected[word, (label * partners + other) * 2 + side] += 1
+    with corpus_of(lines, *layout) as (vocabulary, _):
+        stream = TokenStream.open(vocabulary)
+        finder = linking.LinkFinder(stream, rows_of(vocabulary), chances_of(centres), labels, partners)
+        columns = 6 * partners
+        run = finder.count(np.arange(-1, columns, dtype=np.int32), columns, slice(None))
+    assert {divmod(key, columns): count for key, count in run.tolist()} == expected
+
+
+@given(lines, layouts)
+def test_company_matches_the_twin(lines, layout):
+    pairs, rows = np.array(np.tril_indices(len(WORDS), -1)), flat_rows(lines)
+    expected = np.zeros((pairs.shape[1], len(company.BANDS)))
+    for pair, (first, second) in enumerate(pairs.T):
+        for at in (at for at, row in enumerate(rows) if row == first):
+            for side in (rows[:at][::-1], rows[at + 1 :]):
+                if second in side[: company.BANDS[-1]]:
+                    expected[pair, np.searchsorted(company.BANDS, side.index(second) + 1)] += 1
+    with corpus_of(lines, *layout) as (vocabulary, runner):
+        text = TokenStream.open(vocabulary), rows_of(vocabulary), np.ones(len(WORDS))
+        assert (company.count_company(*text, pairs, 1, runner) == expected).all()
+
+
+@given(lines, layouts, st.integers(0, 1 << 24))
+def test_uses_are_drawn_by_their_place_in_the_corpus(lines, layout, chance):
+    with corpus_of(lines, *layout) as (vocabulary, _):
+        stream, chances = TokenStream.open(vocabulary), np.full(20, chance, np.int32)
+        spans = list(map(stream.read, stream.shards))
+    found = [at for s in spans for at in s.positions(sampling.sampled_places(s, chances))]
+    draws = [at * 0x9E3779B97F4A7C15 % 2**64 >> 40 for at in range(sum(stream.sizes))]
+    assert found == [at for at, draw in enumerate(draws) if draw < chance]
+
+
+@given(st.lists(st.integers(0, 199), min_size=13, max_size=60))
+def test_usage_keys_match_the_twin(tokens):
+    places, expected = range(6, len(tokens) - 6), []
+    row_of, topic_of = np.arange(200, dtype=np.int32) // 2, np.arange(200, dtype=np.int32) % 5 - 1
+    for at in places:
+        around = topic_of[tokens[at - 6 : at] + tokens[at + 1 : at + 7]]
+        beside = [min(tokens[at - 1], 150), 151 + min(tokens[at + 1], 150)]
+        columns = [*beside, *(302 + around[around >= 0])]
+        expected += [row_of[tokens[at]] * usage._COLUMNS + column for column in columns]
+    found = usage._usage_keys(np.array(tokens, np.int32), np.array(places), row_of, topic_of)
+    assert found.tolist() == expected
+
+
+def test_ids_past_16_bits_are_read_back_in_shards_and_margins():
+    words = [f"w{number % 100_000}" for number in range(0, 7 * 240_000, 7)]
+    with corpus_of([" ".join(words)], 700_000) as (vocabulary, _):
+        stream, names = TokenStream.open(vocabulary), type_names(vocabulary)
+        assert len(stream.sizes) == 3 and vocabulary.corpus.load("escaped-0").size > 1000
+        span = stream.read(1)
+    first, last = span.start - 200, span.stop + 200
+    expected = words[first + span.offset : last + span.offset]
+    assert [names[token] for token in span.tokens[first:last]] == expected
 
 
 def test_counts_add_up_over_patterns_and_orders():
@@ -137,7 +220,7 @@ def test_window_counts_past_two_to_the_32_are_exact():
 
     folder = Folder(Path())
     windows.count_windows(
-        ConstructedShards(), np.array([-1, 0, 1]), 2, windows.BAG, folder, Runner()
+        ConstructedShards(), np.array([-1, 0, 1]), None, 2, windows.BAG, folder, Runner()
     )
     counted = windows.WindowCounts(folder)
     assert counted.block(0).toarray().tolist() == [[0, 3 * 2**31 + 3], [15, 0]]

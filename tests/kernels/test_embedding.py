@@ -11,6 +11,7 @@ import spembed
 from spembed.compute.runner import Runner
 from spembed.linalg import nearest, ppmi, products, smoothing, svd
 from spembed.linalg.spaces import DenseSpace, unit_sparse_rows
+from spembed.relations.ranker import Ranker
 
 
 @st.composite
@@ -70,14 +71,40 @@ def test_pair_cosines_match_the_dense_product(matrix):
 
 @given(matrices(), st.integers(1, 6), st.sampled_from([0.025, 7.0]))
 def test_rows_smoothed_on_demand_match_the_dense_sum(matrix, top, weight):
-    space = smoothing.smooth(sparse.csr_array(matrix), top, weight, Runner(2))
-    added = np.array([matrix[near[near >= 0]].sum(axis=0) for near in space.neighbours])
-    expected, rows = unit(matrix + weight * added), np.arange(len(matrix))
-    assert_allclose(space.rows(rows), expected, atol=1e-4)
-    assert_allclose(space.scores(expected), expected @ expected.T, atol=1e-4)
-    assert_allclose(
-        space.cosines(rows, rows[::-1]), (expected * expected[::-1]).sum(axis=1), atol=1e-4
-    )
+    base, rows = sparse.csr_array(matrix), np.arange(len(matrix))
+    neighbours = nearest.nearest_rows(base, rows, top, Runner())[0]
+    added = np.array([matrix[near[near >= 0]].sum(axis=0) for near in neighbours])
+    smoothed, expected = smoothing.smooth(base, neighbours, weight, Runner(2)), unit(matrix + weight * added)
+    taken = -0.3 * np.roll(np.eye(len(rows), dtype=np.float32), 1, axis=1) * (rows[:, None] % 2)
+    mixed = smoothing.mix(smoothed, sparse.csr_array(taken), Runner(2))
+    for space, twin in ((smoothed, expected), (mixed, unit(expected + taken @ expected))):
+        twin = twin.astype(np.float32)
+        assert_allclose(space.rows(rows), twin, atol=1e-4)
+        assert_allclose(space.scores(twin), twin @ twin.T, atol=1e-4)
+        assert_allclose(space.cosines(rows, rows[::-1]), (twin * twin[::-1]).sum(axis=1), atol=1e-4)
+
+
+@given(matrices())
+def test_cosines_by_part_match_the_dense_product(matrix):
+    pairs = np.random.default_rng(0).integers(len(matrix), size=(2, 80))
+    parts = [slice(0, len(matrix) // 2), slice(len(matrix) // 2, len(matrix))]
+    whole, each = nearest.part_cosines(unit(matrix), pairs, parts, Runner(2))
+    for found, part in zip([whole, *each], [slice(None), *parts], strict=True):
+        rows = unit(matrix[:, part])
+        assert_allclose(found, (rows @ rows.T)[*pairs], atol=1e-5)
+
+
+@given(st.integers(0, 1000), st.integers(1, 5), st.integers(1, 4))
+def test_a_ranker_matches_a_walk_down_each_tree(seed, trees, levels):
+    random = np.random.default_rng(seed)
+    values, asked = random.random((3, 20), np.float32), random.integers(3, size=(trees, levels))
+    cuts, leaves = (random.random((trees, n), np.float32) for n in (levels, 2**levels))
+    ranker = Ranker(np.array(["a", "b", "c"]), asked.astype(np.int32), cuts, leaves)
+    found = ranker.probabilities(dict(zip("abc", values, strict=True)), Runner())
+    for pair, chance in zip(values.T, found, strict=True):
+        paths = ["".join(str(int(turn)) for turn in way) for way in pair[asked] > cuts]
+        total = sum(leaves[tree, int(path, 2)] for tree, path in enumerate(paths))
+        assert np.log(chance / (1 - chance)) == pytest.approx(total, abs=1e-3)
 
 
 @given(matrices(), st.integers(1, 70))
@@ -110,9 +137,8 @@ def test_a_word_seen_once_does_not_crowd_its_partners_neighbours():
     assert "once" not in dict(vectors.most_similar("w0"))
 
 
-@pytest.mark.parametrize("recipe", ["sp", "schwartz2015"])
 @pytest.mark.parametrize("beta", [10, -1])
-def test_a_whole_recipe_matches_a_dense_calculation(recipe, beta):
+def test_the_papers_recipe_matches_a_dense_calculation(beta):
     random, size = np.random.default_rng(1), 14
     plain, opposed = (np.triu(random.poisson(mean, (size, size)), 1) for mean in (1.5, 1.0))
     text = [
@@ -123,19 +149,16 @@ def test_a_whole_recipe_matches_a_dense_calculation(recipe, beta):
     ]
     vectors = spembed.build(
         text,
-        recipe=recipe,
+        recipe="schwartz2015",
         beta=beta,
         patterns="schwartz2015",
         min_count=1,
         neighbours=3,
         alpha=0.5,
     )
-    floored = opposed * (opposed >= (3 if recipe == "sp" else 1))
-    rows, weight = naive_ppmi(plain + plain.T) - beta * naive_ppmi(floored + floored.T), 0.5
-    if recipe == "sp":
-        rows, weight = unit(rows + np.diag(0.2 * np.linalg.norm(rows, axis=1))), 0.5 / 3
+    rows = naive_ppmi(plain + plain.T) - beta * naive_ppmi(opposed + opposed.T)
     cosines = other_cosines(rows)
     nearest_three = (cosines >= np.sort(cosines)[:, -3:-2]) & (cosines > 0)
-    expected = unit(rows + weight * nearest_three @ rows)
+    expected = unit(rows + 0.5 * nearest_three @ rows)
     found = vectors[[f"w{i}" for i in range(size)]]
     assert_allclose(found @ found.T, expected @ expected.T, atol=1e-5)
