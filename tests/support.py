@@ -6,12 +6,14 @@ import os
 import shlex
 import sys
 import tempfile
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pytest
+import uvicorn
 from click.testing import CliRunner
 
 from spembed.cli.main import cli
@@ -22,6 +24,8 @@ from spembed.corpus.sources import Sources
 from spembed.corpus.spelling import PLAIN_WRITING
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
+from spembed.explorer import server
+from spembed.explorer.session import Session
 from spembed.files.storage import Folder
 from spembed.options import ReadOptions
 from spembed.queries import behind
@@ -40,8 +44,21 @@ Tea is either hot or cold, and never from cold to hot.
 The room was warm and hot; the hall was cool and cold.
 Cats. And dogs were not in it.
 """
+FIELD_TEXT = [
+    *TINY.splitlines(),
+    *["We ran a polymerase chain reaction (PCR) on it.", "A loss of function (LOF) was seen."] * 3,
+    *["It lies in the endoplasmic reticulum (ER) of cells."] * 6,
+    *["It binds the estrogen receptor (ER) there.", "The gene septin 1 (SEPT1) is new."] * 2,
+    *(
+        f"Their {word} and {partner} were odd."
+        for word in ("behaviour", "behavior", "behaviours", "behaviors")
+        for partner in ("mood", "sleep")
+    ),
+    *(f"Some {word} drugs work." for word in ("anti-viral", "antiviral") * 3),
+]
 TINY_OPTIONS = {"patterns": "schwartz2015", "min_count": 1}
 TINY_FLAGS = "--patterns schwartz2015 --min-count 1"
+AWKWARD = ["a,b", "c#", "#tag", "x => y", "back\\slash", "=sum(1)", "new\u00a0york"]
 SMALL_MODEL = "google/bert_uncased_L-2_H-128_A-2"
 
 
@@ -122,6 +139,22 @@ def corpus_of(
         sources.notices.report()
         build_vocabulary(text, words, writing, keep_case)
         yield Vocabulary(text, words, writing, keep_case), runner
+
+
+@contextmanager
+def serving(model, review):
+    """The address of a server in this process."""
+    with server.listen(0) as listener:
+        port, folder = listener.getsockname()[1], model.absolute()
+        app = server.make_app(Session(lambda: folder, review.absolute()), port)
+        running = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off"))
+        thread = threading.Thread(target=running.run, args=[[listener]])
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{port}/"
+        finally:
+            running.should_exit = True
+            thread.join()
 
 
 def type_names(vocabulary):

@@ -1,9 +1,5 @@
 """Each export, read by the tool that it is meant for."""
 
-import csv
-import json
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +9,10 @@ from gensim.models import KeyedVectors
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.stats import spearmanr
-from support import TINY_OPTIONS, run, run_json
+from support import AWKWARD, TINY_OPTIONS, run, run_json
 
 import spembed
 from spembed.evaluation.datasets import load_dataset
-
-AWKWARD = ["a,b", "c#", "#tag", "x => y", "back\\slash", "=sum(1)", "new\u00a0york"]
 
 
 @pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "glove"])
@@ -46,6 +40,7 @@ def test_spacy_loads_its_folder(built):
     hybrid.export("folder", "spacy", dim=10)
     hybrid.export("folder", "spacy")
     army, navy = spacy.load("folder")("armies navy")
+    assert all(token.has_vector for token in spacy.load("folder")("The King of France"))
     assert army.similarity(navy) == pytest.approx(hybrid.similarity("army", "navy"), abs=1e-5)
 
 
@@ -66,53 +61,8 @@ def test_terms_cannot_break_a_vector_file():
     assert "'=sum(1)" in labels and len(labels) == len(np.loadtxt("out.tsv", delimiter="\t"))
 
 
-def test_a_thesaurus_obeys_its_options_and_has_no_opposites(model):
-    listed = model.thesaurus(["war", "public", "army"], threshold=0, topn=30)
-    assert all(len(synonyms) == 30 for synonyms in listed.values())
-    assert "peace" not in dict(listed["war"]) and "private" not in dict(listed["public"])
-    cut = listed["army"][3][1] - 1e-4
-    assert model.thesaurus(["army"], threshold=cut, topn=30)["army"][:4] == listed["army"][:4]
-    assert min(score for _, score in model.thesaurus(["army"], threshold=cut)["army"]) >= cut
-    mutual = model.thesaurus(threshold=0, topn=3, mutual=True)
-    assert mutual and all(
-        word in dict(mutual[other]) for word in mutual for other, _ in mutual[word]
-    )
-
-
-def test_a_thesaurus_is_written_for_a_word_list(built):
-    Path("words.txt").write_text("Armies\nzzyzx\n")
-    notes = run(
-        f"thesaurus out.json --words words.txt --threshold 0 --top 2 -w {built.path}"
-    ).stderr
-    written = json.loads(Path("out.json").read_text())
-    assert list(written) == ["armies"] and len(written["armies"]) == 2 and "zzyzx" in notes
-
-
-def test_a_tsv_cell_is_never_a_formula():
-    spembed.write_thesaurus({"=sum(1)": [("+1\t2", 0.5), ("plain", 0.4)]}, "out.tsv")
-    rows = list(csv.reader(Path("out.tsv").read_text().splitlines(), delimiter="\t"))
-    assert rows[1:] == [["'=sum(1)", "'+1 2", "0.5"], ["'=sum(1)", "plain", "0.4"]]
-
-
-def test_lucene_reads_the_synonyms_as_they_were_meant(built):
-    jars = [
-        jar
-        for name in ("core", "analyzers-common")
-        for jar in Path("/usr/share/java").glob(f"lucene-{name}-8*.jar")
-    ]
-    if not (shutil.which("javac") and jars):
-        pytest.skip("needs a JDK and Debian's liblucene8-java")
-    thesaurus = built.load("hybrid").thesaurus(threshold=0.3)
-    thesaurus.update(
-        {word: [(other, 1.0) for other in AWKWARD if other != word] for word in AWKWARD}
-    )
-    spembed.write_thesaurus(thesaurus, "synonyms.txt")
-    reader = Path(__file__).with_name("ReadSynonyms.java")
-    printed = subprocess.check_output(
-        ["java", "-cp", ":".join(map(str, jars)), reader, "synonyms.txt"], encoding="utf-8"
-    )
-    expected = [
-        f"{word}\t{other}" for word, found in thesaurus.items() for other in (word, *dict(found))
-    ]
-    assert len(expected) > 100
-    assert printed.splitlines() == [rule.replace("\u00a0", " ") for rule in expected]
+def test_a_suffix_picks_the_format_and_the_compression(built):
+    hybrid = built.load("hybrid")
+    hybrid.export("out.bin.gz", dim=5)
+    assert Path("out.bin.gz").read_bytes()[:2] == b"\x1f\x8b"
+    assert KeyedVectors.load_word2vec_format("out.bin.gz", binary=True).vector_size == 5

@@ -1,17 +1,23 @@
 """The Python API, for every recipe."""
 
+import os
 import pickle
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from support import TINY, TINY_FLAGS, TINY_OPTIONS, arrays, run, run_json
+from sklearn.utils import estimator_checks
+from support import SPEMBED, TINY, TINY_FLAGS, TINY_OPTIONS, arrays, run, run_json
 
 import spembed
 
@@ -183,3 +189,36 @@ def test_documents_become_vectors_inside_a_pipeline(model):
     fitted = pickle.loads(pickle.dumps(pipeline.fit(military + money, [0] * 6 + [1] * 6)))
     assert fitted.predict(["the navy", "the revenue"]).tolist() == [0, 1]
     assert abs(fitted[0].transform(["", "zzyzx"])).sum() == 0
+
+
+def test_most_similar_takes_what_gensims_does(model):
+    expected = model.most_similar(["war", "army"], ["peace"])
+    assert model.most_similar([("war", 1), ("army", 1), ("peace", -1)]) == expected
+    assert model.most_similar(model["war"], topn=1)[0][0] == "war"
+    scores = model.most_similar("war", topn=None)
+    assert scores[1] == pytest.approx(model.similarity("war", model.index_to_key[1]), abs=1e-5)
+
+
+def test_each_row_of_a_shuffled_table_gets_its_own_vector(built):
+    table = pandas.DataFrame({"text": ["the army", "taxes", "peace"]}, index=[2, 0, 1])
+    vectorizer = spembed.DocumentVectorizer(built.load("hybrid"))
+    expected = vectorizer.fit_transform(list(table["text"]))
+    for column in ("text", ["text"]):
+        columns = ColumnTransformer([("words", vectorizer, column)]).set_output(transform="pandas")
+        for found in (columns.fit_transform(table), columns.transform(table)):
+            assert list(found.index) == [2, 0, 1] and np.allclose(found, expected)
+    assert np.allclose(vectorizer.transform([["the", "army"]]), expected[:1])
+
+
+def test_the_vectorizer_passes_scikit_learns_checks_of_its_interface(tiny):
+    vectorizer = spembed.DocumentVectorizer(tiny)
+    for name in ("no_attributes_set_in_init", "get_params_invariance", "set_params"):
+        getattr(estimator_checks, f"check_{name}")("DocumentVectorizer", vectorizer)
+    with pytest.raises(NotFittedError):
+        vectorizer.transform(["cats"])
+
+
+def test_piped_output_is_utf_8_in_any_locale():
+    spembed.Workspace().build(["кот и пёс"], patterns=["X и Y"], min_count=1, language="und")
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "пёс".encode() in subprocess.check_output([*SPEMBED, "similar", "кот"], env=environment)

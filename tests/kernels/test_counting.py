@@ -131,7 +131,9 @@ def test_links_match_the_twin(lines, layout, partners, centres):
                     expected[word, (label * partners + other) * 2 + side] += 1
     with corpus_of(lines, *layout) as (vocabulary, _):
         stream = TokenStream.open(vocabulary)
-        finder = linking.LinkFinder(stream, rows_of(vocabulary), chances_of(centres), labels, partners)
+        finder = linking.LinkFinder(
+            stream, rows_of(vocabulary), chances_of(centres), labels, partners
+        )
         columns = 6 * partners
         run = finder.count(np.arange(-1, columns, dtype=np.int32), columns, slice(None))
     assert {divmod(key, columns): count for key, count in run.tolist()} == expected

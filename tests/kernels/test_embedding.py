@@ -74,7 +74,10 @@ def test_rows_smoothed_on_demand_match_the_dense_sum(matrix, top, weight):
     base, rows = sparse.csr_array(matrix), np.arange(len(matrix))
     neighbours = nearest.nearest_rows(base, rows, top, Runner())[0]
     added = np.array([matrix[near[near >= 0]].sum(axis=0) for near in neighbours])
-    smoothed, expected = smoothing.smooth(base, neighbours, weight, Runner(2)), unit(matrix + weight * added)
+    smoothed, expected = (
+        smoothing.smooth(base, neighbours, weight, Runner(2)),
+        unit(matrix + weight * added),
+    )
     taken = -0.3 * np.roll(np.eye(len(rows), dtype=np.float32), 1, axis=1) * (rows[:, None] % 2)
     mixed = smoothing.mix(smoothed, sparse.csr_array(taken), Runner(2))
     for space, twin in ((smoothed, expected), (mixed, unit(expected + taken @ expected))):

@@ -1,0 +1,127 @@
+"""Knowledge from outside the text, and vectors for words that a model lacks."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import SMALL_MODEL, TINY, TINY_FLAGS, TINY_OPTIONS, contents, refused, run, run_json
+
+import spembed
+from spembed.priors import encoder
+
+HYBRID = f"build {TINY_FLAGS} --recipe hybrid"
+
+
+def write_vectors(name, vectors):
+    Path(name).write_text("".join(f"{w} {' '.join(map(str, v))}\n" for w, v in vectors.items()))
+
+
+@pytest.fixture
+def prior(tiny):
+    """It has `tea` beside `cat`, which the text does not, and knows `kitten`."""
+    words = list(spembed.Workspace().build(recipe="hybrid", name="plain", **TINY_OPTIONS))
+    vectors = dict(zip(words, np.random.default_rng(0).normal(size=(len(words), 60)), strict=True))
+    write_vectors("prior.txt", vectors | {"tea": vectors["cat"], "kitten": vectors["cat"]})
+
+
+def test_a_prior_moves_words_is_recorded_and_can_then_go(prior):
+    assert run_json(f"{HYBRID} --prior prior.txt")["settings"]["prior"][0].endswith("prior.txt")
+    model = spembed.Workspace().load()
+    assert (
+        model.similarity("cat", "tea")
+        > 0.5
+        > spembed.Workspace().load("plain").similarity("cat", "tea")
+    )
+    assert run_json("similar kitten --infer")["neighbours"][0]["word"] in ("cat", "tea")
+    Path("prior.txt").unlink()
+    assert spembed.Workspace().load().most_similar("cat") == model.most_similar("cat")
+    assert "Inferring without the prior" in run("similar doggy --infer").stderr
+
+
+def test_priors_add_up_and_their_weight_can_be_set(prior):
+    def score(**options):
+        built = spembed.Workspace().build(recipe="hybrid", **options, **TINY_OPTIONS)
+        return built.similarity("cat", "tea")
+
+    both = ["prior.txt", "spembed-work/models/sp-beta10"]
+    assert score(prior="prior.txt", prior_weight=0.1) < score(prior=both) < score(prior="prior.txt")
+
+
+def test_a_word_that_the_text_uses_in_its_own_way_follows_the_text(built):
+    shutil.copytree(built.path, "spembed-work", ignore=shutil.ignore_patterns("models"))
+    text = built.load("hybrid")
+    rows = text.to_gensim(dim=100)
+    vectors, rare = {word: rows[word] for word in text}, text.index_to_key[-5]
+    write_vectors("prior.txt", vectors | {"army": rows["wheat"], rare: rows["cotton"]})
+    model = spembed.Workspace().build(recipe="hybrid", min_count=20, prior="prior.txt")
+    assert model.similarity("army", "wheat") < 0.7 * model.similarity(rare, "cotton")
+
+
+def test_an_encoder_is_asked_once_and_serves_inference(tiny, monkeypatch):
+    pytest.importorskip("transformers", reason="needs the extra prior")
+    run(f"{HYBRID} --prior {SMALL_MODEL}")
+    assert run_json("similar puppies --infer")["inferred"] is True
+    monkeypatch.setattr(encoder, "_load", lambda *_: pytest.fail("It was loaded again."))
+    assert run_json(f"{HYBRID} --prior {SMALL_MODEL} --beta 3")["settings"]["prior"] == [
+        SMALL_MODEL
+    ]
+
+
+def test_an_encoders_own_code_is_never_run(tiny):
+    pytest.importorskip("transformers", reason="needs the extra prior")
+    classes = dict.fromkeys(["AutoConfig", "AutoModel"], "own.Own")
+    Path("model").mkdir()
+    Path("model/config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
+    Path("model/own.py").write_text(f"open({str(Path('sprung').absolute())!r}, 'w')")
+    refused(f"{HYBRID} --prior model", "could not be loaded")
+    assert not Path("sprung").exists()
+
+
+def test_a_bad_prior_is_named_before_the_text_is_read(prior):
+    Path("damaged.txt").write_text("cat 1 2\ndog 1 x\n")
+    before = contents(".")
+    for source, cause in [("missing.vec", "no file"), ("damaged.txt", "line 2")]:
+        refused(f"{HYBRID} - --prior {source}", source, cause, input=b"\0\0\0")
+    refused(f"build {TINY_FLAGS} --prior prior.txt", "--recipe hybrid")
+    assert contents(".") == before
+
+
+def test_a_prior_that_covers_little_is_told_with_its_share(tiny):
+    write_vectors("few.txt", {"cat": [1, 0], "dog": [0, 1], "hot": [1, 1], "chien": [2, 1]})
+    assert "covers only 7%" in run(f"{HYBRID} --prior few.txt").stderr
+
+
+def test_without_the_flag_an_unknown_word_stays_unknown(model):
+    assert model.most_similar("goverment", topn=1, infer=True)[0][0] == "government"
+    assert "goverment" not in model
+    with pytest.raises(KeyError, match="--infer"):
+        model.most_similar("goverment")
+    assert np.linalg.norm(model.infer("army officer")) == pytest.approx(1, abs=1e-3)
+    assert np.allclose(model.infer("army"), model["army"])
+
+
+def test_a_rare_words_few_sentences_place_it(speeches):
+    lines = speeches.read_text().split("\n")
+    renamed = [line.replace(" Spain", " Qxzq") for line in lines if " Spain" in line][:40:6]
+    model = spembed.build(lines + renamed, recipe="hybrid", min_count=20, patterns="schwartz2015")
+    assert "qxzq" not in model
+    assert {"spain", "france", "portugal"} & dict(model.most_similar("Qxzq", infer=True)).keys()
+
+
+def test_inference_is_marked_and_works_everywhere(built):
+    where = f"--infer -w {built.path} --name hybrid"
+    assert run_json(f"similar goverment {where}")["inferred"] is True
+    found = run_json(f"explain goverment government {where}")
+    assert found["inferred"] == ["goverment"] and found["similarity"] > 0.8
+    assert run_json(f"eval simlex999 {where}")["results"][0]["covered"] > 990
+    vectorizer = spembed.DocumentVectorizer(built.load("hybrid"), infer=True)
+    first, second = vectorizer.fit_transform(["goverment", "government"])
+    assert first @ second > 0.8
+
+
+@pytest.mark.parametrize("word", ["''", "a" * 100_000, "?!"], ids=["empty", "long", "marks"])
+def test_what_is_no_word_gets_a_clear_answer(word):
+    run(f"build - {TINY_FLAGS}", input=TINY)
+    refused(f"similar {word} --infer", "No vector can be inferred", "up to 200")

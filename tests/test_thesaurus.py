@@ -1,0 +1,158 @@
+"""A thesaurus's entries, and its files in real Lucene."""
+
+import csv
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import AWKWARD, FIELD_TEXT, TINY_OPTIONS, refused, run, run_json
+
+import spembed
+from spembed.thesaurus.abbreviations import long_form
+
+
+@pytest.fixture(scope="module")
+def field():
+    return spembed.build(FIELD_TEXT, recipe="hybrid", **TINY_OPTIONS)
+
+
+@pytest.fixture(scope="module")
+def expansions(built):
+    return built.load("hybrid").thesaurus(search=True)
+
+
+def kinds(thesaurus, word):
+    return {entry.word: entry.kind for entry in thesaurus.get(word, [])}
+
+
+@pytest.mark.parametrize(
+    ("short", "before", "long"),
+    [
+        ("PCR", "we ran a polymerase chain reaction", "polymerase chain reaction"),
+        ("ESCs", "of embryonic stem cells", "embryonic stem cells"),
+        ("mRNA", "levels of messenger RNA", "messenger rna"),
+        ("Shh", "binds sonic hedgehog", "sonic hedgehog"),
+        ("UK", "it was made by a firm", None),
+        ("left", "the little effect of it", None),
+    ],
+)
+def test_a_definition_is_found_by_its_letters(short, before, long):
+    assert long_form(short, before) == long
+
+
+def test_abbreviations_and_spellings_link_both_ways(field):
+    found = field.thesaurus()
+    for first, second, kind in [
+        ("pcr", "polymerase chain reaction", "abbreviation"),
+        ("behaviour", "behavior", "spelling"),
+        ("anti-viral", "antiviral", "spelling"),
+    ]:
+        assert kinds(found, first)[second] == kinds(found, second)[first] == kind
+    assert "(PCR)" in found["pcr"][0].evidence
+
+
+def test_an_ambiguous_abbreviation_expands_to_its_commonest_meaning(field):
+    (usual,) = field.thesaurus(["ER"], kinds="abbreviation")["er"]
+    assert usual.word == "endoplasmic reticulum" and usual.ambiguous
+    assert "estrogen receptor" in dict(
+        field.thesaurus(["ER"], kinds="abbreviation", confidence=0)["er"]
+    )
+
+
+def test_the_default_has_sure_synonyms_and_nothing_merely_related(built):
+    hybrid = built.load("hybrid")
+    found = hybrid.thesaurus()
+    entries = [entry for listed in found.values() for entry in listed]
+    assert {entry.kind for entry in entries} == {"abbreviation", "spelling", "synonym"}
+    assert min(entry.confidence for entry in entries) >= 0.5
+    assert not found.keys() & {"the", "of"}
+    word, (other, score) = next((w, es[0]) for w, es in found.items() if es[0].kind == "synonym")
+    assert score == pytest.approx(hybrid.similarity(word, other), abs=1e-3)
+    assert set(kinds(hybrid.thesaurus(["army"], kinds=["related"]), "army").values()) == {"related"}
+
+
+def test_a_threshold_ranks_by_cosine_and_lets_no_opposite_in(model):
+    listed = model.thesaurus(["war", "public", "army"], threshold=0, topn=30)
+    assert all(len(synonyms) == 30 for synonyms in listed.values())
+    assert "peace" not in dict(listed["war"]) and "private" not in dict(listed["public"])
+    cut = listed["army"][3][1] - 1e-4
+    assert model.thesaurus(["army"], threshold=cut, topn=30)["army"][:4] == listed["army"][:4]
+    assert min(score for _, score in model.thesaurus(["army"], threshold=cut)["army"]) >= cut
+    mutual = model.thesaurus(model.index_to_key[:600], threshold=0, topn=3, mutual=True)
+    both = [(word, other) for word in mutual for other, _ in mutual[word] if other in mutual]
+    assert both and all(word in dict(mutual[other]) for word, other in both)
+
+
+def test_other_peoples_vectors_rank_by_cosine():
+    Path("v.txt").write_text("big 1 0\nlarge 0.9 0.1\nred 0 1\n")
+    ((entry,),) = spembed.load("v.txt").thesaurus(["big"]).values()
+    assert (entry.word, entry.kind, entry.confidence) == ("large", "related", None)
+
+
+def test_a_thesaurus_is_written_for_a_word_list(built):
+    Path("words.txt").write_text("Armies\nzzyzx\n")
+    command = f"thesaurus out.json --words words.txt --threshold 0 --top 2 -w {built.path}"
+    notes, written = run(command).stderr, json.loads(Path("out.json").read_text())
+    assert list(written) == ["armies"] and len(written["armies"]) == 2 and "zzyzx" in notes
+    refused(f"{command} --kinds synonim", "synonim", "Did you mean 'synonym'")
+
+
+def test_a_tsv_cell_is_never_a_formula():
+    spembed.write_thesaurus({"=sum(1)": [("+1\t2", 0.5), ("plain", 0.4)]}, "out.tsv")
+    rows = list(csv.reader(Path("out.tsv").read_text().splitlines(), delimiter="\t"))
+    assert rows[1:] == [["'=sum(1)", "'+1 2", "0.5"], ["'=sum(1)", "plain", "0.4"]]
+
+
+def test_search_takes_records_for_documents_and_says_when_there_are_none():
+    topics = [f"a{n} and b{n} , c{n}" for n in range(100)]
+    documents = [f"{topic.replace(' ,', chr(10))} x{copy}" for topic in topics for copy in range(6)]
+    Path("d.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in documents))
+    Path("d.txt").write_text("\n".join(documents))
+    for name, is_told in (("d.txt", True), ("d.jsonl", False)):
+        run(f"build {name} --recipe hybrid --patterns schwartz2015 --language en")
+        assert ("no document boundaries" in run("thesaurus s.json --search").stderr) == is_told
+    weights = {e["word"]: e["weight"] for e in json.loads(Path("s.json").read_text())["a7"]}
+    assert 0 < weights["c7"] < 0.5
+    assert run_json("thesaurus rules.txt --search --format querqy")["words"]
+    assert "\na7 =>\n" in Path("rules.txt").read_text()
+
+
+def java(program, *arguments):
+    jars = [
+        str(jar)
+        for name in ("core", "analyzers-common")
+        for jar in Path("/usr/share/java").glob(f"lucene-{name}-8*.jar")
+    ]
+    if not (shutil.which("javac") and jars):
+        pytest.skip("needs a JDK and Debian's liblucene8-java")
+    command = ["java", "-cp", ":".join(jars), Path(__file__).with_name(program), *arguments]
+    return subprocess.check_output(command, encoding="utf-8").splitlines()
+
+
+def test_lucene_reads_a_callers_own_pairs_as_they_were_meant():
+    thesaurus = {word: [(other, 1.0) for other in AWKWARD if other != word] for word in AWKWARD}
+    spembed.write_thesaurus(thesaurus, "synonyms.txt")
+    expected = [f"{w}\t{other}" for w, found in thesaurus.items() for other in (w, *dict(found))]
+    assert java("ReadSynonyms.java", "synonyms.txt") == [r.replace("\u00a0", " ") for r in expected]
+
+
+@pytest.mark.parametrize("analyser", ["english", "standard"])
+def test_lucene_takes_every_rule_in_the_guides_chains(field, built, expansions, analyser):
+    plain = built.load("hybrid").thesaurus() | field.thesaurus()
+    weighted, runs = expansions | field.thesaurus(search=True), ["plain"]
+    for chain, thesaurus, format in [
+        ("solr", plain, "solr"),
+        ("stemmed", plain, "elasticsearch"),
+        ("weighted", weighted, "solr"),
+        ("clause", weighted, "opensearch"),
+    ]:
+        spembed.write_thesaurus(thesaurus, chain, format)
+        runs.append(f"{chain}={chain}")
+    assert "|0." in Path("weighted").read_text() and "|" not in Path("clause").read_text()
+    assert "loss of function" in dict(plain["lof"]) and "lof =>" not in Path("solr").read_text()
+    Path("documents").write_text("A polymerase chain reaction\nOdd behaviors\nNothing\n")
+    Path("queries").write_text("PCR\nbehaviours\n")
+    found = java("Search.java", analyser, "documents", "queries", *runs)
+    assert [line.split() for line in found] == [[], [], *[["0"], ["1"]] * 4]
