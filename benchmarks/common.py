@@ -35,6 +35,18 @@ def parser(
     return arguments
 
 
+def add_other_texts(arguments: argparse.ArgumentParser) -> None:
+    arguments.add_argument("--bio", type=Path, help="a file of biology papers")
+    for language in ("italian", "russian", "german"):
+        arguments.add_argument(f"--{language}", type=Path, help="a file in that language")
+
+
+def read_rows(name: str, separator: str | None = None) -> list[list[str]]:
+    """The cells of a file of labels in this folder."""
+    lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
+    return [line.split(separator) for line in lines if not line.startswith("# ")]
+
+
 def workspace_of(files: Sequence[Path], cache: Path) -> spembed.Workspace:
     """A workspace that has read these files, kept between runs."""
     workspace = spembed.Workspace(cache / f"workspace-{corpus_key(files)}")
@@ -55,13 +67,20 @@ class Run:
     seconds: float
     peak_mib: int
     output: str
+    error: str
 
     @property
     def json(self) -> dict:
         return json.loads(self.output)
 
 
-def timed(command: Sequence[object], cores: int | None = None, **environment: str) -> Run:
+def timed(
+    command: Sequence[object],
+    cores: int | None = None,
+    *,
+    may_fail: bool = False,
+    **environment: str,
+) -> Run:
     """Run a command, on only the first `cores` if given."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     with tempfile.NamedTemporaryFile("r") as peak:
@@ -75,9 +94,10 @@ def timed(command: Sequence[object], cores: int | None = None, **environment: st
             env={**os.environ, **environment},
         )
         seconds = time.perf_counter() - started
-        if done.returncode:
+        if done.returncode and not may_fail:
             sys.exit(f"{command} failed:\n{done.stderr}")
-        return Run(seconds, int(peak.read()) // 1024, done.stdout)
+        error = done.stderr if done.returncode else ""
+        return Run(seconds, int(peak.read().split()[-1]) // 1024, done.stdout, error)
 
 
 def spembed_command(*arguments: object, cores: int | None = None, **environment: str) -> Run:
@@ -113,8 +133,8 @@ def with_rows(model: spembed.Vectors, matrix: np.ndarray) -> spembed.Vectors:
     return spembed.Vectors(model.index_to_key, space_of(matrix), behind(model).saved)
 
 
-def headline(model, dataset) -> float | None:
-    result = spembed.evaluate(model, dataset)
+def headline(model, dataset, *, infer: bool = False) -> float | None:
+    result = spembed.evaluate(model, dataset, infer=infer)
     return getattr(result, result.measure)
 
 

@@ -1,126 +1,98 @@
-"""How well `antonyms` finds opposites, and how well `thesaurus` keeps to synonyms."""
+"""How well `antonyms` finds opposites, in English and in other languages."""
 
-import hashlib
-from collections import Counter
-from pathlib import Path
+from unittest import mock
 
-import numpy as np
-import peers
-from common import antonym_pairs, half, parser, print_table, workspace_of
+from common import (
+    add_other_texts,
+    antonym_pairs,
+    headline,
+    parser,
+    print_table,
+    read_rows,
+    workspace_of,
+)
+from wordnet import is_even, read_wordnet
 
 import spembed
-from spembed.evaluation.datasets import load_dataset
-from spembed.files.tables import content_lines
+from spembed.languages import load_language
 from spembed.queries import behind
 
-HERE = Path(__file__).parent
-THRESHOLDS = (0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6)
-COMMON_WORDS, SAMPLE = 10_000, 200
-LABELS = ("synonym", "related", "opposite", "wrong")
+COMMON_WORDS = 10_000
+OTHER_TEXTS = {
+    "italian": ("it", "simlex-italian.txt"),
+    "russian": ("ru", "multisimlex-russian.tsv"),
+    "german": ("de", "simlex-german.txt"),
+}
 
 
-def read_rows(name: str) -> list[list[str]]:
-    return [line.split() for _, line in content_lines((HERE / name).read_text().split("\n"), name)]
+def against_wordnet(vectors: spembed.Vectors, antonyms, *, even: bool) -> list[str]:
+    """Of the common words with an antonym in the model: one in the top 3, and the first right."""
+    words = vectors.index_to_key
+    right = {w: antonyms[w].intersection(words) for w in words[:COMMON_WORDS] if w in antonyms}
+    asked = [word for word, known in right.items() if known and is_even(word) == even]
+    found = [[other in right[w] for other, _ in vectors.antonyms(w, 3)] for w in asked]
+    firsts = [hits[0] for hits in found if hits]
+    return [f"{sum(map(any, found)) / len(found):.0%}", f"{sum(firsts) / len(firsts):.0%}"]
 
 
-def opposite_shares(vectors: spembed.Vectors, pairs) -> list[str]:
-    """Each pair is asked both ways. One with an unknown word is a miss in both columns."""
-    asked = [(a, b) for pair in pairs for a, b in (pair, pair[::-1])]
-    known = [
-        (a, vectors.index_to_key[behind(vectors).lookup.row(b)])
-        for a, b in asked
-        if a in vectors and b in vectors
-    ]
-    similar = sum(b in dict(vectors.most_similar(a)) for a, b in known)
-    found = sum(b in dict(vectors.antonyms(a, 3)) for a, b in known) if vectors.settings else None
-    return ["" if count is None else f"{count / len(asked):.0%}" for count in (found, similar)]
+def hits(vectors: spembed.Vectors, pairs) -> tuple[int, int]:
+    """The second words that are in the first's top 3 opposites, and in its top 10 similar words."""
+    row = behind(vectors).lookup.row
+    known = [(a, vectors.index_to_key[row(b)]) for a, b in pairs if a in vectors and b in vectors]
+    found = sum(b in dict(vectors.antonyms(a, 3)) for a, b in known)
+    return found, sum(b in dict(vectors.most_similar(a)) for a, b in known)
 
 
-def judged_pairs(ratings: Path) -> dict[tuple[str, str], bool]:
-    """Development pairs, and whether people found them alike: 6 of 10 or more, or synonyms."""
-    judged = {}
-    for rated in (
-        half(load_dataset("simlex999"), tuned=True),
-        load_dataset(ratings / "SimVerb-500-dev.txt"),
-    ):
-        judged.update(zip(rated.pairs, rated.scores >= 6, strict=True))
+def english_row(vectors: spembed.Vectors, antonyms, ratings) -> list[str]:
+    lone = [word for row in read_rows("no-opposites.txt") for word in row]
+    given = sum(bool(vectors.antonyms(word)) for word in lone if word in vectors)
+    halves = (against_wordnet(vectors, antonyms, even=even) for even in (False, True))
+    cells = [f"{odd} ({even})" for odd, even in zip(*halves, strict=True)]
     contrasts = antonym_pairs(ratings)
-    return judged | dict(zip(contrasts.pairs, contrasts.scores == 0, strict=True))
+    hard = [pair for pair, score in zip(contrasts.pairs, contrasts.scores, strict=True) if score]
+    for pairs in (read_rows("everyday-opposites.txt"), hard):
+        asked = [way for pair in pairs for way in (pair, pair[::-1])]
+        cells.append(" / ".join(f"{count / len(asked):.0%}" for count in hits(vectors, asked)))
+    return [*cells, f"{given} of {len(lone)}"]
 
 
-def threshold_rows(vectors: spembed.Vectors, judged: dict[tuple[str, str], bool]):
-    common = vectors.index_to_key[:COMMON_WORDS]
-    rated = {word for pair in judged for word in pair if word in vectors}
-    listed = {
-        word: dict(found)
-        for word, found in vectors.thesaurus({*common, *rated}, threshold=0).items()
+def without_file(files, code: str, cache, ratings) -> list[float]:
+    """The score at β = 0, and with contrast discovered where the language's file is taken away."""
+    language, workspace = load_language(code), spembed.Workspace(cache / f"no-file-{code}")
+    kept = {
+        k: v for k, v in language.facts.items() if k not in ("negating-prefixes", "conjunction")
     }
-    alike = np.array(list(judged.values()))
-    scores = np.array(
-        [max(listed.get(a, {}).get(b, 0), listed.get(b, {}).get(a, 0)) for a, b in judged]
-    )
-    best = np.array([max(listed.get(word, {"": 0}).values()) for word in common])
-    for threshold in THRESHOLDS:
-        kept = alike[scores >= threshold]
-        shares = (
-            kept.sum() / max(len(kept), 1),
-            kept.sum() / alike.sum(),
-            np.mean(best >= threshold),
-        )
-        yield f"{threshold:g}", len(kept), *(f"{share:.0%}" for share in shares)
-
-
-def print_judged_sample(models: dict) -> None:
-    """The same headwords for each model, each with the first word that it offers."""
-    ours = models["hybrid"]
-    entries = ours.thesaurus(ours.index_to_key[:COMMON_WORDS])
-    shuffled = sorted(entries, key=lambda word: hashlib.sha256(word.encode()).digest())
-    headwords = [word for word in shuffled if word in models["skip-gram"]][:SAMPLE]
-    samples = {
-        "hybrid's thesaurus": [(word, entries[word][0][0]) for word in headwords],
-        "skip-gram's nearest": [
-            (w, models["skip-gram"].most_similar(w, topn=1)[0][0]) for w in headwords
-        ],
-    }
-    labels = {(a, b): label for a, b, label in read_rows("thesaurus-labels.txt")}
-    kinds = [*LABELS, "inflection", None]
-    counts = {name: Counter(map(labels.get, pairs)) for name, pairs in samples.items()}
-    rows = ([name, *(found[kind] for kind in kinds)] for name, found in counts.items())
-    print_table("A model-labelled sample", ["", *kinds[:-1], "no label yet"], rows)
-    for pair in sorted({pair for pairs in samples.values() for pair in pairs} - labels.keys()):
-        print("No label:", *pair)
+    bare = type(language)(language.code, language.name, (), kept)
+    with mock.patch("spembed.stages.reading.load_language", return_value=bare):
+        models = [workspace.build(files, recipe="hybrid", language=code, beta=b) for b in (0, 10)]
+    return [headline(model, ratings) for model in models]
 
 
 def main() -> None:
-    given = parser(__doc__, ratings=True).parse_args()
+    arguments = parser(__doc__, ratings=True)
+    add_other_texts(arguments)
+    given, antonyms = arguments.parse_args(), read_wordnet().antonyms
     workspace = workspace_of(given.corpus, given.cache)
-    models = {recipe: workspace.build(recipe=recipe) for recipe in ("hybrid", "sp")}
-    models["skip-gram"] = spembed.load(peers.word2vec("skip-gram", given.corpus, given.cache))
-
-    contrasts = antonym_pairs(given.ratings)
-    lists = {
-        "everyday": read_rows("everyday-opposites.txt"),
-        "antsyn": [
-            pair for pair, score in zip(contrasts.pairs, contrasts.scores, strict=True) if score
-        ],
-    }
-    header = [
-        f"{name}: {what}" for name in lists for what in ("top 3 of antonyms", "top 10 of similar")
-    ]
+    header = ["WordNet: top 3", "first is right", "everyday", "antsyn", "given one wrongly"]
     rows = (
-        [name, *(cell for pairs in lists.values() for cell in opposite_shares(model, pairs))]
-        for name, model in models.items()
+        [recipe, *english_row(workspace.build(recipe=recipe), antonyms, given.ratings)]
+        for recipe in ("hybrid", "sp")
     )
-    print_table("Opposites", ["", *header], rows)
+    print_table("English", ["", *header], rows)
+    texts = {"en": (given.corpus[:1], "simlex999")} | {
+        code: ([getattr(given, name)], given.ratings / ratings)
+        for name, (code, ratings) in OTHER_TEXTS.items()
+        if getattr(given, name)
+    }
 
-    header = ["threshold", "rated pairs listed", "precision", "recall", "words with an entry"]
-    for recipe in ("hybrid", "sp"):
-        print_table(
-            f"Thesaurus of {recipe}",
-            header,
-            threshold_rows(models[recipe], judged_pairs(given.ratings)),
-        )
-    print_judged_sample(models)
+    def row(code, files, ratings):
+        model = workspace_of(files, given.cache).build(recipe="hybrid")
+        pairs = [pair for language, *pair in read_rows("foreign-opposites.txt") if language == code]
+        scores = *without_file(files, code, given.cache, ratings), headline(model, ratings)
+        return code, *(hits(model, pairs) if pairs else (None, None)), *scores
+
+    header = ["of 20: in antonyms", "in similar", "ρ at β = 0", "ρ by discovery", "ρ with the file"]
+    print_table("Languages", ["", *header], (row(code, *text) for code, text in texts.items()))
 
 
 if __name__ == "__main__":

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+import baselines
 import numpy as np
 import peers
-from common import antonym_pairs, half, headline, parser, print_table, subsets, workspace_of
+from common import antonym_pairs, half, headline, parser, print_table, workspace_of
 
 import spembed
 from spembed.evaluation.datasets import load_dataset
@@ -112,35 +113,10 @@ def joint_model(
     return joint, [recipe, *held_out, joint.gamma]
 
 
-def print_sizes(files: list[Path], cache: Path, plot: Path) -> None:
-    from matplotlib.figure import Figure
-
-    names, rows = ["hybrid", "sp", "skip-gram"], []
-    for subset in subsets(files, cache):
-        workspace = workspace_of(subset, cache)
-        models = [workspace.build(recipe=recipe) for recipe in names[:2]]
-        models.append(spembed.load(peers.word2vec("skip-gram", subset, cache)))
-        words = workspace.extract_patterns(subset).words
-        rows.append([round(words / 1e6), *(headline(model, "simlex999") for model in models)])
-    print_table("SimLex-999 by corpus size", ["million words", *names], rows)
-
-    figure = Figure(figsize=(6, 3.3), layout="constrained")
-    axes = figure.add_subplot(xscale="log", xlabel="million words of text", ylabel="SimLex-999 ρ")
-    sizes, *columns = zip(*rows, strict=True)
-    for name, scores, colour in zip(names, columns, ["#1b6ca8", "#6fb1dc", "#888888"], strict=True):
-        axes.plot(sizes, scores, "o-", color=colour, label=name)
-    axes.set_xticks(sizes, map(str, sizes))
-    axes.minorticks_off()
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
-    figure.savefig(plot, dpi=130)
-
-
 def main() -> None:
     arguments = parser(__doc__, ratings=True)
-    arguments.add_argument("--plot", type=Path, default=Path("size.png"))
-    arguments.add_argument("--glove", type=Path, help="GloVe vectors trained on the same text")
-    arguments.add_argument("--german", type=Path, help="a German corpus, for German SimLex")
+    arguments.add_argument("--rscript", help="an Rscript that has rsparse, for GloVe")
+    arguments.add_argument("--parser", help="a spaCy pipeline, for dependency skip-gram")
     given = arguments.parse_args()
 
     workspace = workspace_of(given.corpus, given.cache)
@@ -148,8 +124,12 @@ def main() -> None:
     models = {name: workspace.build(**options) for name, options in RECIPES.items()}
     for kind in ("skip-gram", "cbow"):
         models[kind] = spembed.load(peers.word2vec(kind, given.corpus, given.cache))
-    if given.glove:
-        models["GloVe"] = spembed.load(given.glove)
+    models["NNSE"] = spembed.load(baselines.nnse(given.corpus, given.cache))
+    if given.rscript:
+        models["GloVe"] = spembed.load(baselines.glove(given.corpus, given.cache, given.rscript))
+    if given.parser:
+        trained = baselines.dependency_skip_gram(given.corpus, given.cache, given.parser)
+        models["dependency skip-gram"] = spembed.load(trained)
     folds = []
     for recipe, name in (("sp", "sp, β = 10"), ("hybrid", "hybrid")):
         joint, row = joint_model(workspace, recipe, models["skip-gram"], models[name])
@@ -159,15 +139,6 @@ def main() -> None:
     print_other_sets(models, given.ratings)
     print_table("Ten folds", ["", "held out", "with skip-gram", "γ on the tuned half"], folds)
     print_deciles(models)
-    print_sizes(given.corpus, given.cache, given.plot)
-
-    if given.german:
-        workspace = workspace_of([given.german], given.cache)
-        print_discovery(workspace, [given.german])
-        models = {recipe: workspace.build(recipe=recipe) for recipe in ("hybrid", "sp")}
-        models["skip-gram"] = spembed.load(peers.word2vec("skip-gram", [given.german], given.cache))
-        scores = [headline(model, given.ratings / "simlex-german.txt") for model in models.values()]
-        print_table("German SimLex", list(models), [scores])
 
 
 if __name__ == "__main__":

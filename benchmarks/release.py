@@ -1,4 +1,4 @@
-"""Time and score this checkout beside an earlier release, taking turns. Needs Linux."""
+"""The costs of this checkout beside those of an earlier release, taking turns. Needs Linux."""
 
 import io
 import os
@@ -23,14 +23,25 @@ def checkout(commit: str, cache: Path) -> Path:
     return folder
 
 
-def turn(files: list[Path], recipe: str, cache: Path, source: Path) -> tuple[float, int, float]:
-    """The seconds, the peak MiB and SimLex, from an empty workspace."""
-    os.sync()
-    environment = {"PYTHONPATH": str(source), "PYTHONSAFEPATH": "1"}
-    with tempfile.TemporaryDirectory(dir=cache) as folder:
-        commands = ["build", *files, "--recipe", recipe], ["eval", "simlex999"]
-        built, scored = (spembed_command(*c, "-w", folder, **environment) for c in commands)
-    return built.seconds + scored.seconds, built.peak_mib, scored.json["results"][0]["spearman"]
+def turn(files: list[Path], cache: Path, source: Path) -> dict[str, float]:
+    """Each cost, from an empty workspace."""
+    environment, costs = {"PYTHONPATH": str(source), "PYTHONSAFEPATH": "1"}, {}
+    for recipe in ("sp", "hybrid"):
+        os.sync()
+        with tempfile.TemporaryDirectory(dir=cache) as name:
+            folder, work = Path(name), Path(name, "work")
+
+            def run(*command, work=work):
+                return spembed_command(*command, "-w", work, **environment)
+
+            built, scored = run("build", *files, "--recipe", recipe), run("eval", "simlex999")
+            costs[f"{recipe}, text to score, seconds"] = built.seconds + scored.seconds
+            costs[f"{recipe}, peak MiB"] = built.peak_mib
+            sizes = {file.stat().st_ino: file.stat().st_size for file in work.rglob("*")}
+            costs[f"{recipe}, workspace MiB"] = sum(sizes.values()) >> 20
+            for command in ("thesaurus", "report") if recipe == "hybrid" else ():
+                costs[f"{command}, seconds"] = run(command, folder / "out").seconds
+    return costs
 
 
 def main() -> None:
@@ -40,19 +51,13 @@ def main() -> None:
     given = arguments.parse_args()
     given.cache.mkdir(parents=True, exist_ok=True)
     sources = checkout(given.against, given.cache), ROOT
+    turns = [[turn(given.corpus, given.cache, s) for s in sources] for _ in range(given.repeats)]
 
-    def row(recipe: str) -> list[object]:
-        turns = [
-            [turn(given.corpus, recipe, given.cache, source) for source in sources]
-            for _ in range(given.repeats)
-        ]
-        then, now = map(min, zip(*turns, strict=True))
-        return [recipe, *then, *now, then[0] / now[0]]
+    def row(name: str) -> list[str]:
+        then, now = (min(costs[name] for costs in side) for side in zip(*turns, strict=True))
+        return [name, f"{then:.4g}", f"{now:.4g}", f"{then / now:.2f}"]
 
-    columns = [
-        f"{who}: {what}" for who in (given.against, "now") for what in ("s", "MiB", "SimLex")
-    ]
-    print_table("Text to score", ["", *columns, "times as fast"], map(row, ("sp", "hybrid")))
+    print_table("Costs", ["", given.against, "now", "ratio"], map(row, turns[0][0]))
 
 
 if __name__ == "__main__":

@@ -1,40 +1,15 @@
 """How time and memory grow with the text, the vocabulary and the longest line. Needs Linux."""
 
-import shutil
+import json
+import re
+import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
-from common import parser, print_table, spembed_command, stage_costs
+from common import parser, print_table, spembed_command, stage_costs, timed, workspace_of
+from generated import generate
 
-TOKENS_PER_BLOCK = 10_000_000
 PAPER_PATTERNS = ("--patterns", "schwartz2015")
-
-
-def zipf_block(random: np.random.Generator) -> bytes:
-    """Lines of 20 words whose ranks follow Zipf's law, with `and` between words of like rank."""
-    ranks = (9 * random.random((TOKENS_PER_BLOCK // 20, 20)) ** -(1 / 0.4)).clip(max=26**7 - 1)
-    ranks = ranks.astype(np.int64)
-    ranks[:, 10] = ranks[:, 8] ^ random.integers(1, 64, len(ranks))
-    letters = np.full((*ranks.shape, 8), ord(" "), np.uint8)
-    for place in range(7):
-        letters[..., place] = np.where((ranks > 0) | (place == 0), ord("a") + ranks % 26, 0)
-        ranks //= 26
-    letters[:, 9], letters[:, -1, -1] = list(b"and\0\0\0\0 "), ord("\n")
-    return letters[letters > 0].tobytes()
-
-
-def zipf_files(folder: Path, blocks: int) -> list[Path]:
-    files = [folder / f"zipf-{number}.txt" for number in range(blocks)]
-    for number, file in enumerate(files):
-        file.write_bytes(zipf_block(np.random.default_rng(number)))
-    return files
-
-
-def copies(files: list[Path], folder: Path, times: int) -> list[Path]:
-    return [
-        Path(shutil.copy(file, folder / f"{n}-{file.name}")) for n in range(times) for file in files
-    ]
 
 
 def print_costs(title: str, columns: dict[str, dict]) -> None:
@@ -49,27 +24,20 @@ def print_costs(title: str, columns: dict[str, dict]) -> None:
     print_table(title, ["", *columns], [*rows, ["all", *map(cell, totals)]])
 
 
-def real_text(files: list[Path], folder: Path) -> None:
-    tenfold = copies(files, folder, 10)
-    corpora = {"first file": files[:1], "all files": files, "ten copies": tenfold}
-    print_costs(
-        "sp with the paper's patterns",
-        {name: stage_costs(folder, *corpus, *PAPER_PATTERNS) for name, corpus in corpora.items()},
-    )
-
-
-def growing_vocabulary(files: list[Path], folder: Path) -> None:
-    generated = zipf_files(folder, 10)
-    print_costs(
-        "sp on Zipf text, with discovery",
-        {f"{10 * n}M words": stage_costs(folder, *generated[:n]) for n in (1, 10)},
-    )
+def billion(files: list[Path], folder: Path) -> None:
+    generated = generate(workspace_of(files, folder.parent).path, folder, 100)
+    for recipe in ("sp", "hybrid"):
+        options = "--recipe", recipe, "--memory", "8G"
+        costs = {
+            f"{10 * n}M words": stage_costs(folder, *generated[:n], *options) for n in (10, 100)
+        }
+        print_costs(f"{recipe} on generated text", costs)
 
 
 def paper_size(files: list[Path], folder: Path) -> None:
     workdir = "-w", folder / "work"
     options = "--recipe", "schwartz2015", "--min-count", 1, "--keep-case"
-    built = spembed_command("build", *files, *zipf_files(folder, 1), *options, *workdir)
+    built = spembed_command("build", *files, *options, *workdir)
     runs = {
         f"build, V = {built.json['vocabulary']:,}, n = 250": built,
         "similar": spembed_command("similar", "house", *workdir),
@@ -79,20 +47,28 @@ def paper_size(files: list[Path], folder: Path) -> None:
 
 
 def budgets(files: list[Path], folder: Path) -> None:
-    runs, sizes = {}, []
-    for recipe, budget in (("sp", "850M"), ("hybrid", "1500M")):
-        work = folder / recipe
-        runs[f"{recipe} --memory {budget}"] = spembed_command(
-            "build", *files, "--recipe", recipe, "--memory", budget, "-w", work
-        )
-        distinct = {file.stat().st_ino: file.stat().st_size for file in work.rglob("*")}
-        sizes.append([recipe, sum(distinct.values()) >> 20])
-    print_runs("Budgets", runs)
-    print_table(
-        "Workspace on disk",
-        ["", "MiB"],
-        [["the text", sum(f.stat().st_size for f in files) >> 20], *sizes],
-    )
+    ids, record, terms = folder / "ids.txt", folder / "record.jsonl", folder / "terms.txt"
+    ids.write_text("".join(f"user{n:x}z and item{n:x}z\n" * 6 for n in range(1_500_000)))
+    record.write_text(json.dumps({"text": "cats and dogs 🙂 " * 4_000_000}, ensure_ascii=False))
+    terms.write_text("".join(f"the term{n}\n" for n in range(1_000_000)))
+    cases = {
+        "sp": (files, "850M"),
+        "hybrid": ([*files, "--recipe", "hybrid"], "1500M"),
+        "3 million ids": ([ids, *PAPER_PATTERNS], "1000M"),
+        "a record of 64 million characters": ([record, *PAPER_PATTERNS], "700M"),
+        "a million terms": ([files[0], "--terms", terms], "700M"),
+    }
+
+    def attempts():
+        """A refusal is followed by the budget that it names."""
+        for name, (arguments, budget) in cases.items():
+            while budget:
+                command = "build", *arguments, "--memory", budget, "-w", folder / name
+                run = timed([sys.executable, "-m", "spembed", *command], may_fail=True)
+                yield name, budget, "refused" if run.error else "built", run.peak_mib
+                budget = "".join(re.findall(r"ive --memory (\d+M)", run.error))
+
+    print_table("Budgets", ["", "--memory", "", "peak MiB"], attempts())
 
 
 def long_lines(files: list[Path], folder: Path) -> None:
@@ -113,8 +89,7 @@ def print_runs(title: str, runs: dict) -> None:
 
 def main() -> None:
     parts = {
-        "real": real_text,
-        "zipf": growing_vocabulary,
+        "billion": billion,
         "paper": paper_size,
         "budgets": budgets,
         "long": long_lines,

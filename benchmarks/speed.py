@@ -112,9 +112,11 @@ def svd_rows(workspace: spembed.Workspace):
     """The hybrid recipe's window matrix, reduced to 300 dimensions."""
     hybrid = workspace.build(recipe="hybrid")
     block = WindowBlock()
-    with building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder:
-        windows = WindowCounts(builder.counts.open(block.inputs(builder.counts)[0]))
-        matrix = block.matrix(windows, Runner(CORES))
+    with (
+        building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder,
+        builder.counts.reading.held.passing(block.inputs(builder.counts)[0]) as counted,
+    ):
+        matrix = block.matrix(WindowCounts(counted), Runner(CORES))
     whole = sparse.vstack([matrix.load(n) for n in range(len(matrix.starts) - 1)], format="csr")
 
     def score(reduced, singular) -> float:

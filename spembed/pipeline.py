@@ -14,6 +14,7 @@ from spembed.arrays import slices
 from spembed.compute.runner import MIB
 from spembed.compute.runs import COUNT, KEY
 from spembed.corpus.quotes import QUOTED_FILES
+from spembed.corpus.terms import BYTES_PER_TERM
 from spembed.counting.matcher import split_keys
 from spembed.files.storage import Folder, described, digest
 from spembed.linalg.saving import save_matrix, save_space
@@ -188,6 +189,7 @@ def building(
 ) -> Iterator[Builder]:
     """Hold a workspace, and keep what was computed if all goes well."""
     least = _memory_needed(recipe.sized(0), min(recipe.words.max_words or 0, 50_000))
+    least += BYTES_PER_TERM * len(recipe.words.terms)
     opened: dict[str, Any] = {}
     for block in () if corpus is None else recipe.blocks:
         block.check(opened)

@@ -6,6 +6,7 @@
 Only a SpembedError may come out of a parser. Add any other finding to the tests.
 """
 
+import logging
 import os
 import sys
 import tempfile
@@ -19,21 +20,29 @@ os.environ.update(NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=scratch.name)
 import atheris  # noqa: E402
 import numpy as np  # noqa: E402
 
-KERNELS = ["spembed.corpus.tokenizer", "spembed.corpus.interning"]  # numba needs plain bytecode.
+# numba needs plain bytecode.
+KERNELS = [f"spembed.corpus.{name}" for name in ("tokenizer", "compounds", "interning")]
 
 with atheris.instrument_imports(include=["spembed"], exclude=KERNELS):
     from spembed.corpus import chunks, interning, tokenizer
+    from spembed.corpus.sources import Sources
     from spembed.errors import SpembedError
     from spembed.evaluation.datasets import parse_dataset
+    from spembed.files.tables import read_pairs, read_word_list
+    from spembed.languages import load_language
     from spembed.model.vector_files import read_vector_file
+    from spembed.options import ReadOptions
     from spembed.patterns import format_patterns, parse_patterns
     from spembed.senses.metrics import score_keys
     from spembed.senses.semeval import parse_key
+    from spembed.thesaurus.review import Review
+
+logging.disable()
 
 
 def tokens(raw):
     text = np.frombuffer(raw, np.uint8)
-    starts, ends = tokenizer.find_tokens(text)
+    starts, ends = tokenizer.find_tokens(text, load_language("fr").writing)
     tokenizer.token_kinds(text, starts, ends)
     interning.StringTable(2).add_spans(np.pad(text, (0, interning.PADDING)), starts, ends)
     return [bytes(raw[start:end]) for start, end in zip(starts, ends, strict=True)]
@@ -51,17 +60,35 @@ def lines(data):
 
 
 def fuzz_patterns(data):
-    format_patterns((pattern, "") for pattern in parse_patterns(lines(data), "file"))
+    found = parse_patterns(lines(data), "file")
+    format_patterns(found, [""] * len(found.patterns))
 
 
 def fuzz_ratings(data):
     parse_dataset(lines(data), "file")
 
 
-def fuzz_vectors(data):
-    file = Path(scratch.name, "vectors")
+def saved(data):
+    file = Path(scratch.name, "file")
     file.write_bytes(data)
-    words, matrix = read_vector_file(file)
+    return file
+
+
+def fuzz_text(data):
+    """Whichever reader claims the bytes. The seeds lead it to one kind."""
+    for _, blocks in Sources(saved(data), ReadOptions("utf-8")).texts(lambda _: None):
+        b"".join(blocks).decode()
+
+
+def fuzz_tables(data):
+    for read in (read_pairs, read_word_list):
+        with suppress(SpembedError):
+            read(saved(data), "table", "utf-8")
+    Review.open(saved(data), str.lower, "utf-8").save()
+
+
+def fuzz_vectors(data):
+    words, matrix = read_vector_file(saved(data))
     assert len(words) == len(matrix) and np.isfinite(matrix).all()
 
 
@@ -71,8 +98,36 @@ def fuzz_key(data):
 
 
 TARGETS = {
-    "tokenizer": (fuzz_tokenizer, ["Cats -- and dog’s...\r\nबिल्ली a\u00adb 3.5 🙂".encode()]),
-    "patterns": (fuzz_patterns, [b'# a\npattern;role\nX and Y\n"from X to Y" | antonym # b']),
+    "tokenizer": (
+        fuzz_tokenizer,
+        [
+            "Cats -- and dog’s...\r\nबिल्ली a\u00adb 3.5 🙂 C++ l'eau dit-il U.S. #a a@b.c http://a.b/c".encode()
+        ],
+    ),
+    "markup": (
+        fuzz_text,
+        [
+            b"<html><body><p>a &amp; <i>b</i><br>c</p><table><td>1</td></table></body></html>",
+            b"<TEI><teiHeader>h</teiHeader><text><p>a<lb/>&eacute;</p></text></TEI>",
+            b"<article><front/><body><p>a <xref>1</xref> &#233;</p></body><back/></article>",
+        ],
+    ),
+    "columns": (
+        fuzz_text,
+        [
+            b"# text = a\n1-2\tdu\t_\t_\n1\tde\tde\tADP\n2\tle\tle\tDET\n2.1\tx\tx\tX\n",
+            b"<s>\nCats\tNNS\tcat\n<g/>\n.\tSENT\t.\ndogs\tNNS\tdog\n</s>\n",
+            b"The_DT cats_NNS and_CC dogs_NNS\n" * 5,
+        ],
+    ),
+    "tables": (
+        fuzz_tables,
+        [b"form,lemma\nleft,leave\n", b'decision;word;entry;key\nyes;"1-Sep";b;key sept1 >> b\n'],
+    ),
+    "patterns": (
+        fuzz_patterns,
+        [b'# a\npattern;role\nX and Y\n"from X to Y" | antonym # b\nni X {,|} Y {end}\n@same a=b'],
+    ),
     "ratings": (
         fuzz_ratings,
         [b'word1;word2;POS;score\na-n;"b-n";N;7,5\nc;d;V;1', b": s\na b c d\n"],

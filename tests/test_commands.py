@@ -136,7 +136,7 @@ MISTAKES = {
     "build --dim -3": ["--dim -3"],
     "build --alpha inf": ["--alpha inf"],
     "build --neighbours 999999": ["--neighbours 999999", "2000"],
-    "build --memory 10M": ["--memory 10M", "least that will do is --memory 700M"],
+    "build --memory 10M": ["--memory 10M", "Give --memory 725M"],
     "build --memory lots": ["lots", "4G"],
     f"build {TINY_FLAGS} --weight part-of=2": ["part-of", "is-a"],
     "build --weight is-a": ["is-a", "RELATION=W"],

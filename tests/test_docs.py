@@ -28,8 +28,7 @@ def blocks(page, language):
 
 def commands(page):
     lines = (line for block in blocks(page, "sh") for line in block.splitlines())
-    # test_dask.py starts a scheduler of its own.
-    return [line[8:] for line in lines if line.startswith("spembed ") and "--scheduler" not in line]
+    return [line[8:] for line in lines if line.startswith("spembed ")]
 
 
 @pytest.mark.parametrize(
@@ -38,17 +37,20 @@ def commands(page):
     ids=lambda page: page.stem,
 )
 def test_a_page_runs(page, speeches, built, monkeypatch):
-    if re.search("senses induce|SenseInducer", page.read_text()):
+    if re.search("senses induce|SenseInducer|--prior sent", page.read_text()):
         pytest.importorskip("transformers", reason="needs the extra senses")
         load = language_model._load
         monkeypatch.setattr(language_model, "_load", lambda *_: load(SMALL_MODEL))
+    if "to_gensim" in page.read_text():
+        pytest.importorskip("gensim")
     Path("corpus.txt").write_bytes(speeches.read_bytes() + b"\nShe plays the bass.\n")
     for name, text in FILES.items():
         Path(name).write_text(text)
     built.load("hybrid").export("other.vec", dim=20)
 
     for command in commands(page):
-        assert run(command).stdout
+        if not re.search("^serve|--scheduler", command):  # Their own tests start servers.
+            assert run(re.sub(r"sentence-transformers/\S+", SMALL_MODEL, command)).stdout
     exec("\n".join(blocks(page, "python")), {})
 
 

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import spacy
-from gensim.models import KeyedVectors
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.stats import spearmanr
@@ -13,6 +11,8 @@ from support import AWKWARD, TINY_OPTIONS, run, run_json
 
 import spembed
 from spembed.evaluation.datasets import load_dataset
+
+KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
 
 @pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "glove"])
@@ -36,7 +36,7 @@ def test_a_sparse_model_is_projected_and_says_so(built):
 
 
 def test_spacy_loads_its_folder(built):
-    hybrid = built.load("hybrid")
+    spacy, hybrid = pytest.importorskip("spacy"), built.load("hybrid")
     hybrid.export("folder", "spacy", dim=10)
     hybrid.export("folder", "spacy")
     army, navy = spacy.load("folder")("armies navy")

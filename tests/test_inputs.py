@@ -212,3 +212,17 @@ def test_a_record_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(records, "MAX_RECORD_CHARACTERS", 1000)
     saved("a.jsonl", json_lines() + json.dumps({"text": "word " * 300}))
     refused("extract-patterns a.jsonl", "line 3", "1,000 characters")
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv"])
+def test_a_record_too_large_for_the_budget_is_refused(name):
+    text = "word\n" * 1_000_000
+    saved(name, json.dumps({"text": text}) if "json" in name else f'id,text\n1,"{text}"')
+    refused(f"extract-patterns {name} --memory 700M", name, "4,369,066 characters")
+
+
+def test_a_huge_term_list_is_refused_before_the_work(tiny):
+    Path("terms.txt").write_text("a b\n" * 1_200_000)
+    refused("build --terms terms.txt", "1,200,000 lines", "1,000,000")
+    Path("terms.txt").write_text("a b\n" * 50_000)
+    refused("build --terms terms.txt --memory 690M", "too small", "Give --memory")

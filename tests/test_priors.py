@@ -52,7 +52,8 @@ def test_priors_add_up_and_their_weight_can_be_set(prior):
 def test_a_word_that_the_text_uses_in_its_own_way_follows_the_text(built):
     shutil.copytree(built.path, "spembed-work", ignore=shutil.ignore_patterns("models"))
     text = built.load("hybrid")
-    rows = text.to_gensim(dim=100)
+    text.export("rows.txt", dim=100)
+    rows = spembed.load("rows.txt")
     vectors, rare = {word: rows[word] for word in text}, text.index_to_key[-5]
     write_vectors("prior.txt", vectors | {"army": rows["wheat"], rare: rows["cotton"]})
     model = spembed.Workspace().build(recipe="hybrid", min_count=20, prior="prior.txt")

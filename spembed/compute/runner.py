@@ -25,6 +25,7 @@ BASE_MEMORY = 400 * MIB
 JOB_MEMORY = 200 * MIB
 # Without a budget, tallies are spilled as if this were one, and nothing is refused.
 _DEFAULT_SPARE = 2400 * MIB
+_LATER_GROWTH = 2.0
 
 
 class Cluster(Protocol):
@@ -75,13 +76,16 @@ class Runner:
             return _DEFAULT_SPARE
         return self.memory - BASE_MEMORY - self.jobs * JOB_MEMORY
 
-    def require(self, size: int, purpose: str) -> None:
-        """Refuse a budget that cannot hold `size` bytes of data."""
+    def require(self, size: int, purpose: str, *, growth: float = _LATER_GROWTH) -> None:
+        """Refuse a budget that cannot hold `size` bytes of data.
+
+        The budget that it names holds `growth` times as much, to serve the stages still to come.
+        """
         if self.memory is not None and BASE_MEMORY + JOB_MEMORY + size > self.memory:
-            least = math.ceil((BASE_MEMORY + JOB_MEMORY + size) / MIB)
+            enough = math.ceil((BASE_MEMORY + JOB_MEMORY + growth * size) / MIB)
             raise SpembedError(
-                f"--memory {self.memory / MIB:.4g}M is too small for {purpose}. "
-                f"The least that will do is --memory {least}M."
+                f"--memory {self.memory / MIB:.5g}M is too small for {purpose}. "
+                f"Give --memory {enough}M."
             )
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -11,7 +11,7 @@ from spembed.compute.runner import Runner
 from spembed.corpus.phrases import THRESHOLDS, PhraseMerger, find_phrases
 from spembed.corpus.spelling import headword
 from spembed.corpus.stream import TokenStream
-from spembed.corpus.terms import term_merger
+from spembed.corpus.terms import TermMerger, term_finder
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.files.storage import Folder
 from spembed.progress import log
@@ -55,10 +55,13 @@ def find_multiwords(
     plain_size = len(counts)
     names: list[str] = []
     if terms:
-        merger, names = term_merger(terms, vocabulary, heads)
-        stream = stream.merging(merger)
+        finder, names = term_finder(terms, vocabulary, heads)
+        matches = stream.scan(partial(finder.matches, stream), "Finding terms", runner)
+        folder.save_rows("matches", matches, np.int64, (3,))
+        stream = stream.merging(TermMerger(folder))
         counts = _recount(stream, plain_size + len(names), runner)
         log.info("Found %d of the %d terms.", np.count_nonzero(counts[plain_size:]), len(terms))
+    folder.save_record("terms", {"count": len(names)})
     if protected is not None:
         mergeable = np.zeros(len(counts), bool)
         mergeable[vocabulary.word_ids] = True
@@ -78,19 +81,15 @@ def find_multiwords(
     folder.save("counts", counts)
 
 
-def open_multiwords(
-    vocabulary: Vocabulary, terms: Sequence[str], heads: Mapping[str, str], folder: Folder
-) -> Text:
-    stream, size = TokenStream.open(vocabulary), len(vocabulary.counts)
-    found: list[str] = []
+def open_multiwords(vocabulary: Vocabulary, folder: Folder) -> Text:
+    stream, terms = TokenStream.open(vocabulary), folder.load_record("terms")["count"]
+    size = len(vocabulary.counts) + terms
     if terms:
-        merger, found = term_merger(terms, vocabulary, heads)
-        stream = stream.merging(merger)
-        size += len(found)
+        stream = stream.merging(TermMerger(folder))
     for number in range(len(THRESHOLDS)):
         if folder.has(f"phrases-{number}"):
             pairs = folder.indices(f"phrases-{number}", (None, 2), 0, size)
             stream = stream.merging(PhraseMerger(pairs, size))
             size += len(pairs)
     counts = folder.array("counts", (np.int64,), (size,))
-    return Text(vocabulary, stream, counts, folder.load_strings("names"), len(found))
+    return Text(vocabulary, stream, counts, folder.load_strings("names"), terms)

@@ -33,7 +33,7 @@ from spembed.formats.layout import SOFT_LINE_END, as_written
 
 SHARD_FILES = ("text-*", "lines-*", "ids-*", "escaped-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
-BYTES_PER_SPELLING = 100
+BYTES_PER_SPELLING = 140
 _PADDING = np.full(PADDING + 1, ord("\n"), np.uint8)
 
 
@@ -189,7 +189,7 @@ def _fill(
         record = extend.load_record("corpus")
         table.add_blob(extend.load("spellings"))
         counts = extend.load("counts").copy()
-    overlong = 0
+    overlong = done = 0
     with progress.task("Reading text", size, "B") as advance:
         blocks = text(record, advance)
         shards = enumerate(chunks.cut_shards(blocks, chunks.SHARD_BYTES), len(record["shards"]))
@@ -197,7 +197,10 @@ def _fill(
         for result in runner.distribute(partial(_tokenize_shard, folder, writing), saved):
             known = table.add_blob(result.spellings)
             needed = table.size * BYTES_PER_SPELLING + 3 * len(table.blob)
-            runner.require(needed, f"the {table.size:,} distinct spellings read so far")
+            done += result.shard["bytes"]
+            # The rest of the text may bring as many new spellings again, for its size.
+            growth = 3 * max(1, (size or 0) / done)
+            runner.require(needed, f"{table.size:,} distinct spellings so far", growth=growth)
             if table.size > len(counts):
                 counts = np.pad(counts, (0, 2 * table.size - len(counts)))
             counts[known] += result.counts

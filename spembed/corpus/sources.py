@@ -19,7 +19,7 @@ from spembed.files.decoding import NotTextError, check_encoding, unpacked
 from spembed.formats import archives, registry
 from spembed.formats.document import BLOCK_CHARACTERS, Document, Notices, listed
 from spembed.formats.layout import as_tokens, own_tokens
-from spembed.formats.records import find_column, laid_out, no_column, record_text
+from spembed.formats.records import find_column, laid_out, longest_record, no_column, record_text
 from spembed.options import Corpus, ReadOptions
 from spembed.progress import Advance
 
@@ -39,10 +39,17 @@ class Source:
 class Sources:
     """Everything that one command reads, and what was noticed on the way."""
 
-    def __init__(self, corpus: Corpus, options: ReadOptions, workdir: Path | None = None) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        options: ReadOptions,
+        workdir: Path | None = None,
+        memory: int | None = None,
+    ) -> None:
         if options.encoding is not None:
             check_encoding(options.encoding)
         self.options, self.notices = options, Notices()
+        self._longest_record = longest_record(memory)
         self.items: list[Source] = []
         self.record_files: set[str] = set()
         self.lemmas: Counter[tuple[str, str]] = Counter()
@@ -167,7 +174,7 @@ class Sources:
         self, source: Source, raw: IO[bytes], closing: ExitStack, advance: Advance | None = None
     ) -> Document:
         head, stream = closing.enter_context(unpacked(raw, source.name, advance))
-        shared = self.options, self.notices, closing, self.lemmas
+        shared = self.options, self.notices, closing, self.lemmas, self._longest_record
         return Document(source.name, head, stream, source.path, *shared)
 
     def _members(

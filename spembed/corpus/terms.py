@@ -14,11 +14,12 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.compute.jit import kernel
-from spembed.corpus.stream import Span
+from spembed.corpus.stream import REACH, Span, TokenStream
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.errors import SpembedError, shown
+from spembed.files.storage import Folder
 
-MAX_TERMS = 1_000_000
+MAX_TERMS, BYTES_PER_TERM = 1_000_000, 700
 MAX_TERM_TOKENS = 32
 _OTHER = 1
 _FIRST_CHARACTER = 0xE000  # Past the surrogates, which no string may hold.
@@ -39,7 +40,7 @@ def _longest_first(starts: Array, lengths: Array, size: int) -> Array:
 
 
 @dataclass(frozen=True)
-class TermMerger:
+class TermFinder:
     """Gives the term spelled `keys[i]` the id `len(characters) + i`."""
 
     characters: Array
@@ -53,9 +54,11 @@ class TermMerger:
         automaton.make_automaton()
         return automaton, np.array([len(key) for key in self.keys])
 
-    def __call__(self, span: Span) -> Span:
+    def matches(self, stream: TokenStream, shard: int) -> Array:
+        """The place in the corpus, the length and the id of each term that starts in a shard."""
         if not self.keys:
-            return span
+            return np.empty((0, 3), np.int64)
+        span = stream.read(shard)
         automaton, term_lengths = self._automaton
         text = self.characters[span.tokens].tobytes().decode("utf-32-le")
         ends, terms = np.fromiter(chain.from_iterable(automaton.iter(text)), int).reshape(-1, 2).T
@@ -64,13 +67,28 @@ class TermMerger:
         order = np.lexsort((starts, -lengths))
         kept = order[_longest_first(starts[order], lengths[order], len(text))]
         kept = kept[np.argsort(starts[kept])]
-        return span.merged(starts[kept], lengths[kept], terms[kept] + len(self.characters))
+        kept = kept[(starts[kept] >= span.start) & (starts[kept] < span.stop)]
+        ids = terms[kept] + len(self.characters)
+        return np.column_stack([starts[kept] + span.offset, lengths[kept], ids])
 
 
-def term_merger(
+@dataclass(frozen=True)
+class TermMerger:
+    """Merges the matches that a folder holds, so that the text is searched only once."""
+
+    folder: Folder
+
+    def __call__(self, span: Span) -> Span:
+        matches = self.folder.load("matches")
+        edges = span.offset + REACH, span.offset + len(span.tokens) - REACH - MAX_TERM_TOKENS
+        places, lengths, ids = matches[slice(*np.searchsorted(matches[:, 0], edges))].T
+        return span.merged(places - span.offset, lengths.copy(), ids.copy())
+
+
+def term_finder(
     terms: Sequence[str], vocabulary: Vocabulary, heads: Mapping[str, str]
-) -> tuple[TermMerger, list[str]]:
-    """The merger and the names of its new ids. Forms of one headword match each other.
+) -> tuple[TermFinder, list[str]]:
+    """The finder and the names of its new ids. Forms of one headword match each other.
 
     Terms with a word that the text lacks drop out.
     """
@@ -96,7 +114,7 @@ def term_merger(
     for term, tokens in zip(terms, spelled, strict=True):
         if len(tokens) > 1 and all(token in code_of for token in tokens):
             names.setdefault("".join(chr(code_of[token]) for token in tokens), term)
-    return TermMerger(characters, list(names)), list(names.values())
+    return TermFinder(characters, list(names)), list(names.values())
 
 
 def check_term_count(count: int) -> None:

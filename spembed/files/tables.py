@@ -10,7 +10,7 @@ from spembed.errors import SpembedError, shown
 from spembed.files.decoding import read_lines
 
 SEPARATORS = "\t;,|"
-MAX_LINE_CHARACTERS = 100_000
+MAX_LINE_CHARACTERS, MAX_ENTRIES = 100_000, 1_000_000
 _HASHTAG_PAIR = re.compile(r'#\w+"?[\t;,| ]+"?#\w')
 _HASHTAG = re.compile(r'#\w\S*$|#\w+"?[\t;,|]')
 # The commas of 2,4-dinitrophenol and N,N-dimethylglycine.
@@ -66,7 +66,10 @@ def split_rows(lines: Sequence[tuple[int, str]], columns: int) -> list[tuple[int
 
 def read_word_list(path: Path, kind: str, encoding: str | None = None) -> list[str]:
     """The entries of a one-per-line list, or the first column of a table."""
-    lines = content_lines(read_lines(path, kind, encoding), str(path), _HASHTAG)
+    every = read_lines(path, kind, encoding)
+    if (count := len(every) - every.count("")) > 1.1 * MAX_ENTRIES:  # A few may be comments.
+        raise SpembedError(f"The {kind} {path} has {count:,} lines. Give at most {MAX_ENTRIES:,}.")
+    lines = content_lines(every, str(path), _HASHTAG)
     sample = [_LOCANTS.sub("", line) for _, line in lines[:200]]
     common = (s for s in SEPARATORS if sum(s in line for line in sample) > 0.8 * len(sample))
     separator = next(common, "\t")

@@ -58,6 +58,7 @@ class Document:
     closing: ExitStack
     # How often the file gives each form each lemma.
     lemmas: Counter[tuple[str, str]]
+    longest_record: int
 
     @property
     def suffix(self) -> str:

@@ -9,7 +9,6 @@ from typing import Any
 from spembed.errors import SpembedError
 from spembed.formats.document import Document
 from spembed.formats.records import (
-    MAX_RECORD_CHARACTERS,
     cell_text,
     find_column,
     laid_out,
@@ -59,15 +58,15 @@ def _texts(records: Iterable[tuple[str, Any]], document: Document) -> Iterator[s
 
 def _by_line(document: Document) -> Iterator[tuple[str, Any]]:
     name = document.name
-    for number, line in enumerate(record_lines(document.text.stream, name), 1):
+    for number, line in enumerate(record_lines(document), 1):
         bare = line.lstrip("\ufeff").strip()
         yield f"{name}, line {number},", _parse_json(bare, name, number) if bare else None
 
 
 def _whole(document: Document) -> Iterator[tuple[str, Any]]:
-    text = document.text.stream.read(MAX_RECORD_CHARACTERS + 1)
-    if len(text) > MAX_RECORD_CHARACTERS:
-        raise too_large(document.name)
+    text = document.text.stream.read(document.longest_record + 1)
+    if len(text) > document.longest_record:
+        raise too_large(document.name, document.longest_record)
     value = _parse_json(text, document.name, 1)
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
         yield f"{document.name}, record {number},", record

@@ -23,7 +23,7 @@ def read(document: Document) -> Iterator[str]:
         way_out = "Give text here. `eval --vectors` and `build --prior` read vectors."
         raise NotTextError(document.name, "a table of numbers, such as word vectors", way_out)
     if STRUCTURE.search(sample):
-        blocks = map(without_markup, record_lines(document.text.stream, document.name))
+        blocks = map(without_markup, record_lines(document))
     elif ENTITY.search(sample):
         blocks = map(unescaped, whole_entities(blocks))
     if document.options.unwrap:

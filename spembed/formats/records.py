@@ -2,19 +2,21 @@
 
 import ast
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import IO
 
+from spembed.compute.runner import BASE_MEMORY, JOB_MEMORY
 from spembed.errors import SpembedError, shown
+from spembed.formats.document import Document
 from spembed.formats.layout import OWN_TOKEN, own_tokens, unwrap_record
 from spembed.formats.markup import HTML, STRUCTURE, running_text, unescaped
 from spembed.options import ReadOptions
 
-MAX_RECORD_CHARACTERS = 1 << 26
+MAX_RECORD_CHARACTERS, _BYTES_PER_CHARACTER = 1 << 26, 24
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _PRINTED_LIST = re.compile(rf"\[{_STRING}(?:, ?{_STRING}){{0,100000}}+\]")
 
@@ -40,17 +42,28 @@ def record_text(text: str) -> str:
     return text.replace("\r\n", "\r").replace("\n", "\r")
 
 
-def record_lines(stream: IO[str], name: str) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: stream.readline(MAX_RECORD_CHARACTERS + 1), ""), 1):
-        if len(line) > MAX_RECORD_CHARACTERS:
-            raise too_large(f"{name}, line {number},")
+def longest_record(memory: int | None) -> int:
+    """The most characters that a record may have under a budget."""
+    room = math.inf if memory is None else memory - BASE_MEMORY - JOB_MEMORY
+    return int(min(MAX_RECORD_CHARACTERS, room / _BYTES_PER_CHARACTER))
+
+
+def record_lines(document: Document) -> Iterator[str]:
+    stream, most = document.text.stream, document.longest_record
+    for number, line in enumerate(iter(lambda: stream.readline(most + 1), ""), 1):
+        if len(line) > most:
+            raise too_large(f"{document.name}, line {number},", most)
         yield line
 
 
-def too_large(place: str) -> SpembedError:
+def too_large(place: str, most: int) -> SpembedError:
+    enough = (BASE_MEMORY + JOB_MEMORY + _BYTES_PER_CHARACTER * MAX_RECORD_CHARACTERS) >> 20
+    budget = f" Or give --memory {enough}M, which holds {MAX_RECORD_CHARACTERS:,}."
     return SpembedError(
-        f"{place} is a record of more than {MAX_RECORD_CHARACTERS:,} characters. Split it into "
-        "records on lines of their own, or save the text as a plain file, which has no such limit."
+        f"{place} is a record of more than {most:,} characters. Split it into records on lines of "
+        "their own, or save the text as a plain file, which has no such limit."
+        + budget
+        * (most < MAX_RECORD_CHARACTERS)
     )
 
 

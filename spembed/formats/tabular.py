@@ -21,17 +21,20 @@ from spembed.formats.records import (
 _HEADER_ROWS = 30
 
 
-def _rows(
-    lines: Iterator[str], separator: str, width: int, name: str
-) -> Iterator[tuple[int, list[str]]]:
+def _rows(document: Document, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
     """Each row of a table, with the number of the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
+    lines, name, most = record_lines(document), document.name, document.longest_record
     again: deque[str] = deque()
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
+        size = 0
         while line := again.popleft() if again else next(lines, ""):
+            size = len(line) + size * bool(taken)
             taken.append(line)
+            if size > most:
+                raise csv.Error("a row is too long")
             yield line
 
     number = 1
@@ -54,7 +57,7 @@ def _rows(
             if separator != "\t" and not re.search(r'" +(\W|$)', taken[-1]):
                 raise SpembedError(
                     f"{name}, line {number}, has a quote that is not closed properly, or a field "
-                    f"past {MAX_RECORD_CHARACTERS:,} characters ({error}). Mend that row; a quote "
+                    f"past {most:,} characters ({error}). Mend that row; a quote "
                     "inside a quoted field is written twice."
                 ) from error
         if separator == "\t":  # Many TSV files use no quoting, and a quote is just text.
@@ -90,11 +93,11 @@ def _is_list(text: str) -> bool:
 
 
 def _column(document: Document) -> Iterator[str]:
-    name, field, stream = document.name, document.options.field, document.text.stream
+    name, field = document.name, document.options.field
     separator, header_line, header = _find_header(document.text.sample, name, field)
     column = find_column(header, field) or 0
     line = 1
-    for number, row in _rows(record_lines(stream, name), separator, len(header), name):
+    for number, row in _rows(document, separator, len(header)):
         if number <= header_line or row == header:
             continue
         if len(header) == 1:

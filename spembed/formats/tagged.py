@@ -19,5 +19,5 @@ def claims(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[str]:
-    lines = record_lines(document.text.stream, document.name)
+    lines = record_lines(document)
     return (as_tokens(_TAG.sub("", line)) for line in lines)

@@ -67,7 +67,7 @@ def claims(document: Document) -> bool:
 def read(document: Document) -> Iterator[str]:
     form, lemma = _columns(document) or (0, None)
     covered = 0  # The words that a line such as `1-2 du` has already spelled.
-    for number, line in enumerate(record_lines(document.text.stream, document.name), 1):
+    for number, line in enumerate(record_lines(document), 1):
         bare = line.strip()
         if not bare or _ASIDE.fullmatch(bare):
             covered = 0

@@ -15,6 +15,6 @@ def claims(document: Document) -> bool:
 
 
 def read(document: Document) -> Iterator[str]:
-    lines = record_lines(document.text.stream, document.name)
+    lines = record_lines(document)
     # It escapes its output once more than the wiki did.
     return ("\n" if _TAG.match(line) else unescaped(unescaped(line)) for line in lines)

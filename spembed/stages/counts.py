@@ -39,6 +39,7 @@ from spembed.store.stage import Stage, constants_of
 
 # What one distinct (pattern, ordered pair) costs while the matrices are made from it.
 _BYTES_PER_PAIR = 60
+_BYTES_PER_WORD = 400
 # Few content words make up this share of a text.
 VERY_COMMON = 0.004
 
@@ -158,21 +159,23 @@ class Counts:
             )
 
         settings = self.terms, protected, constants_of(phrases)
-        return Stage("multiwords", 2, settings, [self._pooling_stage], make)
+        return Stage("multiwords", 3, settings, [self._pooling_stage], make)
 
     @cached_property
     def text(self) -> Text:
         if not self.terms and not self.choice.phrases:
             return Text.plain(self.vocabulary)
-        return open_multiwords(
-            self.vocabulary, self.terms, self.pooled.heads, self.open(self._multiword_stage)
-        )
+        return open_multiwords(self.vocabulary, self.open(self._multiword_stage))
 
     @cached_property
     def lexicon_stage(self) -> Stage:
         limits = self.min_count, self.choice.max_words
 
         def make(out: Folder) -> None:
+            kept = int(np.count_nonzero(self.text.counts >= self.min_count))
+            self.runner.require(
+                _BYTES_PER_WORD * kept, f"the {kept:,} words that reach --min-count"
+            )
             build_lexicon(self.text, self.pooled, *limits).save(out)
 
         return Stage("lexicon", 2, limits, [self._multiword_stage], make)

@@ -239,12 +239,15 @@ def hold(
 ) -> Iterator[Reading]:
     """Hold a workspace, with `corpus` read into it. The work ahead needs `memory` bytes."""
     runner = Runner.create(site.jobs, site.memory)
-    runner.require(max(memory, LEAST_MEMORY), "this recipe" if memory else "reading text")
     if corpus is None and (options.field or options.unwrap or options.tokenized):
         raise SpembedError(
             "--field, --unwrap and --tokenized act on text as it is read. Give the CORPUS too."
         )
-    sources = None if corpus is None else Sources(corpus, options, site.path)
+    sources = None if corpus is None else Sources(corpus, options, site.path, runner.memory)
+    least, size = max(memory, LEAST_MEMORY), sources and sources.total_bytes()
+    # The counts of a text take less than half of its size.
+    growth = 1.25 + (size or 0) / 2 / least
+    runner.require(least, "this recipe" if memory else "reading text", growth=growth)
     language = load_language(options.language).code if options.language else None
     with transaction(site.path, runner) as held, single_threaded_blas(), ExitStack() as stack:
         manifest = held.manifest

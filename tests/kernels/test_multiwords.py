@@ -8,7 +8,8 @@ from support import corpus_of, stream_tokens, type_names
 
 from spembed.corpus.phrases import DISCOUNT, PhraseMerger, find_phrases
 from spembed.corpus.stream import TokenStream
-from spembed.corpus.terms import term_merger
+from spembed.corpus.terms import TermMerger, term_finder
+from spembed.files.storage import Folder
 
 word = st.sampled_from(["a", "b", "ab", "c"])
 lines = st.lists(st.lists(word, min_size=10, max_size=40), min_size=1, max_size=5)
@@ -34,9 +35,11 @@ def naive_merge(tokens, terms):
 
 @given(lines, terms, st.integers(8, 300))
 def test_terms_match_the_twin(lines, terms, shard_bytes):
-    with corpus_of(lines, shard_bytes) as (vocabulary, _):
-        merger, names = term_merger([" ".join(term) for term in terms], vocabulary, {})
-        stream = TokenStream.open(vocabulary).merging(merger)
+    with corpus_of(lines, shard_bytes) as (vocabulary, runner):
+        finder, names = term_finder([" ".join(term) for term in terms], vocabulary, {})
+        plain, folder = TokenStream.open(vocabulary), Folder(runner.scratch)
+        folder.save_rows("matches", (finder.matches(plain, n) for n in plain.shards), int, (3,))
+        stream = plain.merging(TermMerger(folder))
         assert stream_tokens(stream, type_names(vocabulary) + names) == naive_merge(
             flat(lines), terms
         )

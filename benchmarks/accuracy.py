@@ -1,0 +1,135 @@
+"""Each kind of text, from the text alone and with a prior, beside the peers."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import peers
+from common import (
+    add_other_texts,
+    antonym_pairs,
+    half,
+    headline,
+    parser,
+    print_table,
+    subsets,
+    workspace_of,
+)
+
+import spembed
+from spembed.compute.runner import Runner
+from spembed.evaluation.datasets import Ratings, load_dataset
+from spembed.priors.encoder import Encoder
+
+ENGLISH, FIELD, MANY_LANGUAGES = (
+    f"sentence-transformers/{name}"
+    for name in ("all-mpnet-base-v2", "all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2")
+)
+OTHER_TEXTS = {
+    "bio": ("Bio-SimLex.txt", FIELD),
+    "italian": ("simlex-italian.txt", MANY_LANGUAGES),
+    "russian": ("multisimlex-russian.tsv", MANY_LANGUAGES),
+    "german": ("simlex-german.txt", MANY_LANGUAGES),
+}
+
+
+@dataclass
+class Case:
+    name: str
+    files: list[Path]
+    ratings: Ratings
+    prior: str
+    cache: Path
+
+    def built(self, recipe: str = "hybrid", **options) -> spembed.Vectors:
+        return workspace_of(self.files, self.cache).build(recipe=recipe, name="trial", **options)
+
+    def both(self, model, *, infer: bool = False) -> str:
+        """On all pairs, and on the half that nothing was tuned on."""
+        sets = self.ratings, half(self.ratings, tuned=False)
+        return "{:.3f} ({:.3f})".format(*(headline(model, data, infer=infer) for data in sets))
+
+    def peer(self, kind: str, **options) -> spembed.Vectors:
+        return spembed.load(peers.word2vec(kind, self.files, self.cache, **options))
+
+    def fasttext(self, ratings: Ratings) -> spembed.Vectors:
+        return spembed.load(peers.fasttext(self.files, self.cache, words_of(ratings)))
+
+    def prior_alone(self, *sets: Ratings) -> spembed.Vectors:
+        words = words_of(*sets)
+        matrix = Encoder(self.prior).encode(words, Runner.create())
+        return spembed.load(peers.write_vectors(self.cache / "prior.bin", words, matrix))
+
+
+def words_of(*sets: Ratings) -> list[str]:
+    return sorted({w.replace(" ", "_") for data in sets for pair in data.pairs for w in pair})
+
+
+def text_alone(case: Case, with_peers: bool) -> list[object]:
+    hybrid = case.built()
+    ours = [case.both(hybrid), case.both(hybrid, infer=True), case.both(case.built("sp"))]
+    theirs = (case.peer("skip-gram"), case.fasttext(case.ratings)) if with_peers else ()
+    return [case.name, *ours, *(headline(model, case.ratings) for model in theirs)]
+
+
+def with_prior(case: Case, start: Path | None) -> list[object]:
+    model = case.built(prior=case.prior)
+    row = [case.name, case.prior.split("/")[1], case.both(model), case.both(model, infer=True)]
+    row.append(case.both(case.prior_alone(case.ratings)))
+    if start and case.prior != MANY_LANGUAGES:
+        row.append(headline(case.peer("continued", start=start), case.ratings))
+    return row
+
+
+def other_sets(cases: list[Case], sets: dict, rare: Ratings, most_for_peers: int):
+    def row(label, model):
+        rare_score = headline(model, rare, infer=bool(model.settings))
+        return label, *(headline(model, data) for data in sets.values()), rare_score
+
+    for case in cases:
+        yield row(f"{case.name}, hybrid", case.built())
+        if len(case.files) <= most_for_peers:
+            spelt = peers.fasttext(case.files, case.cache, words_of(*sets.values(), rare))
+            yield row(f"{case.name}, fastText", spembed.load(spelt))
+    for case in cases:
+        yield row(f"{case.name}, with a prior", case.built(prior=case.prior))
+    for case in cases[1:]:
+        related = case.built(prior=case.prior, beta=0, topic_weight=8)
+        yield row(f"{case.name}, with a prior, β = 0, topic weight 8", related)
+    yield row("the prior alone", cases[0].prior_alone(*sets.values(), rare))
+
+
+def main() -> None:
+    arguments = parser(__doc__, ratings=True)
+    add_other_texts(arguments)
+    arguments.add_argument("--start", help="a spaCy pipeline, whose vectors skip-gram starts from")
+    arguments.add_argument("--peer-files", type=int, default=9, help="no peers on more files")
+    given = arguments.parse_args()
+    cache, simlex, cases = given.cache, load_dataset("simlex999"), []
+    for files in subsets(given.corpus, cache):
+        words = workspace_of(files, cache).extract_patterns(files).words
+        cases.append(Case(f"English, {words / 1e6:.0f}M", files, simlex, ENGLISH, cache))
+    english = [cases[0], *cases[2:]]
+    for name, (ratings, prior) in OTHER_TEXTS.items():
+        if file := getattr(given, name):
+            cases.append(Case(name, [file], load_dataset(given.ratings / ratings), prior, cache))
+    header = ["", "hybrid", "with --infer", "sp", "skip-gram", "fastText"]
+    rows = (text_alone(case, len(case.files) <= given.peer_files) for case in cases)
+    print_table("From the text alone", header, rows)
+    start = given.start and peers.spacy_vectors(given.start, cache)
+    header = ["", "prior", "hybrid", "with --infer", "the prior alone", "continued skip-gram"]
+    rows = (with_prior(case, len(case.files) <= given.peer_files and start) for case in cases)
+    print_table("With a prior", header, rows)
+    sets = {
+        "SimVerb dev": load_dataset(given.ratings / "SimVerb-500-dev.txt"),
+        "WordSim similarity": load_dataset("wordsim353-sim"),
+        "WordSim-353": load_dataset("wordsim353"),
+        "MEN dev": load_dataset(given.ratings / "MEN_dataset_lemma_form.dev"),
+        "antonym AUC": antonym_pairs(given.ratings),
+    }
+    rare = load_dataset(given.ratings / "rare-words-dev.txt")
+    rows = other_sets(english, sets, rare, given.peer_files)
+    print_table("Other English sets", ["", *sets, "rare words dev, inferred"], rows)
+
+
+if __name__ == "__main__":
+    main()
