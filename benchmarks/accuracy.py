@@ -39,6 +39,7 @@ class Case:
     ratings: Ratings
     prior: str
     cache: Path
+    has_slow_peers: bool
 
     def built(self, recipe: str = "hybrid", **options) -> spembed.Vectors:
         return workspace_of(self.files, self.cache).build(recipe=recipe, name="trial", **options)
@@ -51,8 +52,10 @@ class Case:
     def peer(self, kind: str, **options) -> spembed.Vectors:
         return spembed.load(peers.word2vec(kind, self.files, self.cache, **options))
 
-    def fasttext(self, ratings: Ratings) -> spembed.Vectors:
-        return spembed.load(peers.fasttext(self.files, self.cache, words_of(ratings)))
+    def fasttext(self, *sets: Ratings) -> spembed.Vectors | None:
+        if not self.has_slow_peers:
+            return None
+        return spembed.load(peers.fasttext(self.files, self.cache, words_of(*sets)))
 
     def prior_alone(self, *sets: Ratings) -> spembed.Vectors:
         words = words_of(*sets)
@@ -64,32 +67,31 @@ def words_of(*sets: Ratings) -> list[str]:
     return sorted({w.replace(" ", "_") for data in sets for pair in data.pairs for w in pair})
 
 
-def text_alone(case: Case, with_peers: bool) -> list[object]:
+def text_alone(case: Case) -> list[object]:
     hybrid = case.built()
     ours = [case.both(hybrid), case.both(hybrid, infer=True), case.both(case.built("sp"))]
-    theirs = (case.peer("skip-gram"), case.fasttext(case.ratings)) if with_peers else ()
-    return [case.name, *ours, *(headline(model, case.ratings) for model in theirs)]
+    theirs = case.peer("skip-gram") if len(case.files) == 1 else None, case.fasttext(case.ratings)
+    return [case.name, *ours, *(model and headline(model, case.ratings) for model in theirs)]
 
 
 def with_prior(case: Case, start: Path | None) -> list[object]:
     model = case.built(prior=case.prior)
     row = [case.name, case.prior.split("/")[1], case.both(model), case.both(model, infer=True)]
     row.append(case.both(case.prior_alone(case.ratings)))
-    if start and case.prior != MANY_LANGUAGES:
+    if start and case.has_slow_peers and case.prior != MANY_LANGUAGES:
         row.append(headline(case.peer("continued", start=start), case.ratings))
     return row
 
 
-def other_sets(cases: list[Case], sets: dict, rare: Ratings, most_for_peers: int):
+def other_sets(cases: list[Case], sets: dict, rare: Ratings):
     def row(label, model):
         rare_score = headline(model, rare, infer=bool(model.settings))
         return label, *(headline(model, data) for data in sets.values()), rare_score
 
     for case in cases:
         yield row(f"{case.name}, hybrid", case.built())
-        if len(case.files) <= most_for_peers:
-            spelt = peers.fasttext(case.files, case.cache, words_of(*sets.values(), rare))
-            yield row(f"{case.name}, fastText", spembed.load(spelt))
+        if spelt := case.fasttext(*sets.values(), rare):
+            yield row(f"{case.name}, fastText", spelt)
     for case in cases:
         yield row(f"{case.name}, with a prior", case.built(prior=case.prior))
     for case in cases[1:]:
@@ -102,23 +104,27 @@ def main() -> None:
     arguments = parser(__doc__, ratings=True)
     add_other_texts(arguments)
     arguments.add_argument("--start", help="a spaCy pipeline, whose vectors skip-gram starts from")
-    arguments.add_argument("--peer-files", type=int, default=9, help="no peers on more files")
+    arguments.add_argument(
+        "--slow-peers", nargs="*", default=[], help="texts to train fastText on, like 17M or bio"
+    )
     given = arguments.parse_args()
     cache, simlex, cases = given.cache, load_dataset("simlex999"), []
+
+    def add(name, files, ratings, prior):
+        cases.append(Case(name, files, ratings, prior, cache, name in given.slow_peers))
+
     for files in subsets(given.corpus, cache):
         words = workspace_of(files, cache).extract_patterns(files).words
-        cases.append(Case(f"English, {words / 1e6:.0f}M", files, simlex, ENGLISH, cache))
+        add(f"{words / 1e6:.0f}M", files, simlex, ENGLISH)
     english = [cases[0], *cases[2:]]
     for name, (ratings, prior) in OTHER_TEXTS.items():
         if file := getattr(given, name):
-            cases.append(Case(name, [file], load_dataset(given.ratings / ratings), prior, cache))
+            add(name, [file], load_dataset(given.ratings / ratings), prior)
     header = ["", "hybrid", "with --infer", "sp", "skip-gram", "fastText"]
-    rows = (text_alone(case, len(case.files) <= given.peer_files) for case in cases)
-    print_table("From the text alone", header, rows)
+    print_table("From the text alone", header, map(text_alone, cases))
     start = given.start and peers.spacy_vectors(given.start, cache)
     header = ["", "prior", "hybrid", "with --infer", "the prior alone", "continued skip-gram"]
-    rows = (with_prior(case, len(case.files) <= given.peer_files and start) for case in cases)
-    print_table("With a prior", header, rows)
+    print_table("With a prior", header, (with_prior(case, start) for case in cases))
     sets = {
         "SimVerb dev": load_dataset(given.ratings / "SimVerb-500-dev.txt"),
         "WordSim similarity": load_dataset("wordsim353-sim"),
@@ -127,7 +133,7 @@ def main() -> None:
         "antonym AUC": antonym_pairs(given.ratings),
     }
     rare = load_dataset(given.ratings / "rare-words-dev.txt")
-    rows = other_sets(english, sets, rare, given.peer_files)
+    rows = other_sets(english, sets, rare)
     print_table("Other English sets", ["", *sets, "rare words dev, inferred"], rows)
 
 

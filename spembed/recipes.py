@@ -108,7 +108,7 @@ class Recipe(Part):
 
 SP = Recipe(
     name="sp",
-    patterns=PatternChoice(roles=BUILT_IN_ROLES),
+    patterns=PatternChoice(roles=BUILT_IN_ROLES, adds_lists=False),
     words=WordChoice(only_joined=True),
     blocks=(ListedRows(),),
     steps=(
@@ -216,7 +216,7 @@ def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
     recipe = _with_priors(recipe, options).changing(**given)
     patterns = replace(recipe.patterns, weighed=tuple(options.weights or ()))
     if options.patterns is not None:
-        patterns = replace(patterns, given=resolve_patterns(options.patterns, encoding))
+        patterns = patterns.naming(resolve_patterns(options.patterns, encoding))
     weighed = (replace(b, weight=given.get(f"{b.name}_weight", b.weight)) for b in recipe.blocks)
     words = _with_lists(recipe.words, options, encoding)
     recipe = replace(recipe, patterns=patterns, words=words, blocks=tuple(weighed))

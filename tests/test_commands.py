@@ -38,7 +38,7 @@ def test_help_does_not_import_numba():
 def test_ten_lines_build_from_standard_input():
     built = run_json(f"build - {TINY_FLAGS}", input=TINY)
     assert built["name"] == "sp-beta10" and built["vocabulary"] == built["dimensions"]
-    assert run_json("similar Cats --top 1")["neighbours"][0]["word"] in ("dog", "cow", "horse")
+    assert run_json("similar Cats --top 1")["neighbours"][0]["word"] in ("dog", "cows", "horses")
     assert run_json("explain cats dogs")["patterns"][0]["sources"][0]["file"] == "<stdin>"
 
 
@@ -87,11 +87,11 @@ def test_the_language_is_guessed(text, language):
 
 @pytest.mark.parametrize("recipe", ["sp", "hybrid"])
 def test_a_language_without_a_file_builds_and_is_told(recipe):
-    Path("patterns.txt").write_text("X ja Y")
-    command = f"build - --patterns patterns.txt --min-count 1 --language fi --recipe {recipe}"
-    notes = run(command, input="kissa ja koira\nhevonen ja koira").stderr
+    Path("patterns.txt").write_text("X na Y")
+    command = f"build - --patterns patterns.txt --min-count 1 --language sw --recipe {recipe}"
+    notes = run(command, input="paka na mbwa\nfarasi na mbwa").stderr
     assert "nothing to act on" in notes and "| antonym" in notes
-    assert ("lacks contrast patterns" in notes) == (recipe == "hybrid")
+    assert "No contrast patterns" in notes and ("list patterns" in notes) == (recipe == "hybrid")
 
 
 @pytest.mark.parametrize("options", ["--dim 300", "--recipe hybrid"])

@@ -1,14 +1,16 @@
-"""The three commands, from an installed package outside the checkout."""
+"""The three commands, a prior, a thesaurus and the page, from an installed package outside the checkout."""
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from support import ROOT
+from support import ROOT, TINY, TINY_FLAGS
 
 PROJECT = ["spembed", "patterns", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
 
@@ -41,8 +43,10 @@ def test_an_installed_package_works(package, speeches):
     subprocess.run([sys.executable, "-m", *install], check=True)
     shutil.rmtree("source")
 
+    environment = {**os.environ, "PYTHONPATH": "site"}
+
     def output(*command):
-        return subprocess.check_output(command, env={**os.environ, "PYTHONPATH": "site"}, text=True)
+        return subprocess.check_output(command, env=environment, text=True)
 
     location = output(
         sys.executable, "-c", "import spembed.pattern_files as p; print(p.__path__[0])"
@@ -54,9 +58,20 @@ def test_an_installed_package_works(package, speeches):
 
     assert "X and Y" in output("site/bin/spembed", "extract-patterns", speeches)
     output("site/bin/spembed", "build", "--beta", "10")
-    assert (
-        json.loads(output("site/bin/spembed", "eval", "simlex999", "--json"))["results"][0][
-            "spearman"
-        ]
-        > 0
-    )
+    (result,) = json.loads(output("site/bin/spembed", "eval", "simlex999", "--json"))["results"]
+    assert result["spearman"] > 0
+
+    Path("tiny.txt").write_text(TINY)
+    Path("prior.txt").write_text("cat 1 0 0\ndog 1 1 0\nhot 0 1 1\ncold 0 0 1\n")
+    output("site/bin/spembed", "thesaurus", "rules.txt", "--search")
+    assert "|0." in Path("rules.txt").read_text()
+    helped = f"build tiny.txt --recipe hybrid --prior prior.txt {TINY_FLAGS} --json"
+    assert json.loads(output("site/bin/spembed", *helped.split()))["settings"]["prior"]
+    serve = ["site/bin/spembed", "serve", "--port", "0"]
+    with subprocess.Popen(serve, env=environment, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
+            with build_opener(ProxyHandler({})).open(f"{address}/api/word?word=cats") as answer:
+                assert json.load(answer)["word"] == "cat"
+        finally:
+            server.terminate()

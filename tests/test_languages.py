@@ -68,6 +68,6 @@ def test_a_small_text_says_that_it_cannot_show_contrast(tiny):
 @pytest.mark.parametrize("recipe", ["sp", "hybrid"])
 def test_sets_have_no_opposites_and_lists_no_opposites_or_function_words(built, recipe):
     model = built.load(recipe)
-    assert [model.antonyms(word) for word in ("four", "we", "the")] == [[], [], []]
+    assert [model.antonyms(word) for word in ("seven", "june", "we", "the")] == [[]] * 4
     listed = dict(model.most_similar("public", topn=len(model)))
     assert not listed.keys() & {"private", "the", "its"} and len(listed) > 100

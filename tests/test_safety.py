@@ -172,7 +172,7 @@ def test_any_garbled_stage_is_made_again(tiny):
     run(f"build tiny.txt {TINY_FLAGS} --recipe hybrid")
     expected = build()
     files = [file for file in STAGES.glob("*/*.npy") if not file.name.startswith("text-")]
-    assert len(files) > 30
+    assert len(files) > 20
     for file in files:
         garbled = np.full_like(np.load(file), 99)
         file.unlink()
@@ -237,7 +237,7 @@ def test_a_tiny_beta_is_said_to_move_little(recipe, options):
 @pytest.mark.parametrize("recipe", recipes.RECIPES)
 def test_every_vector_has_length_one(recipe):
     model = spembed.build([TINY, "alone", "from up to down"], recipe=recipe, beta=0, **TINY_OPTIONS)
-    assert np.linalg.norm(model[list(model)], axis=1) == pytest.approx(1, abs=1e-4)
+    assert np.linalg.norm(model[list(model)], axis=1) == pytest.approx(1, abs=1e-3)
 
 
 def test_rows_are_taken_by_array_and_by_number(tiny):

@@ -35,7 +35,7 @@ def kinds(thesaurus, word):
         ("mRNA", "levels of messenger RNA", "messenger rna"),
         ("Shh", "binds sonic hedgehog", "sonic hedgehog"),
         ("UK", "it was made by a firm", None),
-        ("left", "the little effect of it", None),
+        ("left", "it fell off to the side", None),
     ],
 )
 def test_a_definition_is_found_by_its_letters(short, before, long):
@@ -70,7 +70,8 @@ def test_the_default_has_sure_synonyms_and_nothing_merely_related(built):
     assert not found.keys() & {"the", "of"}
     word, (other, score) = next((w, es[0]) for w, es in found.items() if es[0].kind == "synonym")
     assert score == pytest.approx(hybrid.similarity(word, other), abs=1e-3)
-    assert set(kinds(hybrid.thesaurus(["army"], kinds=["related"]), "army").values()) == {"related"}
+    related = hybrid.thesaurus(kinds=["related"])
+    assert {entry.kind for listed in related.values() for entry in listed} == {"related"}
 
 
 def test_a_threshold_ranks_by_cosine_and_lets_no_opposite_in(model):

@@ -18,8 +18,9 @@ def symmetric_ppmi(evidence: Evidence) -> sparse.csr_array:
     return ppmi(evidence.matrix(SYMMETRIC, without=evidence.texts(ANTONYM)))
 
 
-def listed_ppmi(evidence: Evidence, discount: float) -> sparse.csr_array:
-    return discounted_ppmi(evidence.matrix(SYMMETRIC, ANTONYM, LIST), discount)
+def listed_ppmi(counts: Counts, discount: float) -> sparse.csr_array:
+    roles = (role for role in (SYMMETRIC, ANTONYM, LIST) if role in counts.used_roles)
+    return discounted_ppmi(counts.evidence.matrix(*roles), discount)
 
 
 class PatternRows(Block):
@@ -40,7 +41,7 @@ class ListedRows(Block):
     most_partners: int = 300
 
     def rows(self, counts: Counts) -> sparse.csr_array:
-        return keep_highest(listed_ppmi(counts.evidence, self.discount), self.most_partners)
+        return keep_highest(listed_ppmi(counts, self.discount), self.most_partners)
 
 
 class PatternBlock(DenseBlock):
@@ -52,5 +53,5 @@ class PatternBlock(DenseBlock):
         return [counts.pair_stage]
 
     def fit(self, counts: Counts) -> Array:
-        matrix = RowBlocks.of(listed_ppmi(counts.evidence, self.discount))
+        matrix = RowBlocks.of(listed_ppmi(counts, self.discount))
         return unit_rows(truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)[0])

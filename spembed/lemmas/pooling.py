@@ -201,8 +201,7 @@ def pool(
     for lemma, places in members.items():
         own = next((spelled[at] for at in places if forms[at] == lemma), vouched.get(lemma))
         head = own or spelled[places[0]]
-        is_common = len(places) > 1 or vocabulary.counts[ids[places[0]]] >= WATCHED_COUNT
-        if not own and is_common and lemma.isalpha():
+        if not own and lemma.isalpha():
             aliases[lemma] = head
         heads.update((spelled[at], head) for at in places if spelled[at] != head)
     return Pooling(_overruled(heads, table), aliases)

@@ -51,6 +51,13 @@ class PatternChoice(Part):
     roles: tuple[str, ...] = (SYMMETRIC, ANTONYM)
     weighed: tuple[str, ...] = ()
     required: bool = True
+    # Whether the language's lists shape the vectors even where the user names patterns without any.
+    adds_lists: bool = True
+
+    def naming(self, given: PatternFile) -> "PatternChoice":
+        has_lists = self.adds_lists or any(pattern.role == LIST for pattern in given.patterns)
+        roles = tuple(role for role in self.roles if has_lists or role != LIST)
+        return replace(self, given=given, roles=roles)
 
 
 class WordChoice(Part):

@@ -102,17 +102,16 @@ class Reading:
 
     @cached_property
     def language(self) -> Language:
-        if self.manifest.language:
-            return load_language(self.manifest.language)
-        if not self.manifest.guessed_language:
+        manifest = self.manifest
+        if not (manifest.language or manifest.guessed_language):
             self._guess_language(self.held.open(self.text_stage))
-        language = load_language(self.manifest.guessed_language or UNKNOWN)
+        language = load_language(manifest.language or manifest.guessed_language or UNKNOWN)
         if language.code == UNKNOWN:
             log.info(
                 "The language is unknown or mixed, so all patterns are discovered and inflections "
                 "stay apart. If you know it, give --language."
             )
-        else:
+        elif not manifest.language:
             log.info(
                 "Language: %s (%s), guessed; --language overrides that.",
                 language.name,

@@ -8,7 +8,7 @@ from spembed.compute.runner import Runner
 from spembed.counting.evidence import Evidence
 from spembed.linalg.nearest import pair_cosines
 from spembed.linalg.spaces import Matrix
-from spembed.parts import Part
+from spembed.parts import Part, by_size
 from spembed.patterns import ANTONYM, CONTRAST, LIST
 from spembed.steps.step import Ground
 
@@ -60,7 +60,7 @@ class ContrastGraph(Part):
 
     counted: float = 0.5
     prefixes: float = 3.0
-    two_sided: float = 1.0
+    two_sided: float = by_size({17e6: 1.0, 1e8: 2.0})
     shortest_stem: int = 4
     ranked: float = 2.0
     ranked_power: float = 0.5

@@ -9,8 +9,8 @@ from spembed.steps.step import Ground, Step
 class KeepOutline(Step):
     """The main axes of the rows before any push: enough to tell animals from tools, and no more."""
 
-    axes: int = 160
-    share: float = by_size({17e6: 0.15, 1e8: 0.11})
+    axes: int = by_size({17e6: 160, 1e8: 100})
+    share: float = 0.15
 
     def apply(self, space: Space, ground: Ground) -> Space:
         outline = unit_rows(ground.main_axes[:, : self.axes].copy())

@@ -35,7 +35,7 @@ class PushContrasts(Step):
     """Also pulls together the pairs of each relation in `weights`."""
 
     beta: float = 10.0
-    strength: float = by_size({17e6: 0.33, 1e8: 0.39})
+    strength: float = by_size({6e6: 0.42, 17e6: 0.33, 1e8: 0.39})
     graph: ContrastGraph = ContrastGraph()
     weights: Mapping[str, float] = field(default_factory=dict)
     pull_per_weight: float = 0.05
@@ -76,7 +76,7 @@ class PushListed(Step):
 
 
 class PullSynonyms(Step):
-    strength: float = 0.08
+    strength: float = by_size({17e6: 0.08, 1e8: 0.24})
     graph_scale: float = 3.0
 
     def apply(self, space: Space, ground: Ground) -> Space:
@@ -119,7 +119,8 @@ class CarryContrast(Step):
 
     beta: float = 10.0
     strength: float = by_size({17e6: 0.36, 1e8: 0.52})
-    ridge: float = 0.15
+    # A small text has too few pairs to fit closely.
+    ridge: float = by_size({2e6: 1.0, 6e6: 0.15})
     graph: ContrastGraph = ContrastGraph()
 
     def apply(self, space: Space, ground: Ground) -> Space:

@@ -29,11 +29,13 @@ def write(*lines):
 def asked(monkeypatch):
     """The number of uses in each batch that reaches the model."""
     sizes, states = [], MaskedModel.states
-    monkeypatch.setattr(
-        MaskedModel,
-        "states",
-        lambda self, uses, query: sizes.append(len(uses)) or states(self, uses, query),
-    )
+
+    def counted(self, uses, query):
+        if "bass" in uses[0].target:  # A model is tried on another word as it loads.
+            sizes.append(len(uses))
+        return states(self, uses, query)
+
+    monkeypatch.setattr(MaskedModel, "states", counted)
     return sizes
 
 
@@ -145,7 +147,7 @@ def test_mistakes_are_named(monkeypatch):
     write(*MUSIC)
     refused(INDUCE.replace("bass", "crane"), "'crane' does not occur")
     refused(f"{INDUCE} --clusters many", "many", "auto")
-    refused(f"{INDUCE} --language fi", "--conjunction")
+    refused(INDUCE.replace("language en", "language sw"), "--conjunction")
     transformers.GPT2Config().save_pretrained("causal")
     refused(f"{INDUCE} --model causal", "not a masked language model")
 
