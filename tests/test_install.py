@@ -1,4 +1,4 @@
-"""The three commands, a prior, a thesaurus and the page, from an installed package outside the checkout."""
+"""The main commands, from an installed package outside the checkout."""
 
 import json
 import os
@@ -9,8 +9,7 @@ import sys
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-import pytest
-from support import ROOT, TINY, TINY_FLAGS
+from support import ROOT, TINY, TINY_FLAGS, contents
 
 PROJECT = ["spembed", "patterns", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
 
@@ -29,8 +28,7 @@ def from_git():
     return f"git+{Path('source').absolute().as_uri()}"
 
 
-@pytest.mark.parametrize("package", [from_wheel, from_git])
-def test_an_installed_package_works(package, speeches):
+def test_a_wheel_and_a_git_url_install_the_same_working_package(speeches):
     Path("source").mkdir()
     for name in PROJECT:
         if (ROOT / name).is_dir():
@@ -39,8 +37,10 @@ def test_an_installed_package_works(package, speeches):
             )
         else:
             shutil.copy(ROOT / name, "source")
-    install = ["pip", "install", "--no-deps", "--no-build-isolation", "--target", "site", package()]
-    subprocess.run([sys.executable, "-m", *install], check=True)
+    for package, target in ((from_git, "from-git"), (from_wheel, "site")):
+        options = ["--no-deps", "--no-build-isolation", "--no-compile", "--target", target]
+        subprocess.run([sys.executable, "-m", "pip", "install", *options, package()], check=True)
+    assert contents("from-git/spembed") == contents("site/spembed")
     shutil.rmtree("source")
 
     environment = {**os.environ, "PYTHONPATH": "site"}
