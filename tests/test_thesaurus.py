@@ -68,6 +68,8 @@ def test_the_default_has_sure_synonyms_and_nothing_merely_related(built):
     assert {entry.kind for entry in entries} == {"abbreviation", "spelling", "synonym"}
     assert min(entry.confidence for entry in entries) >= 0.5
     assert not found.keys() & {"the", "of"}
+    synonyms = {(w, e.word) for w, listed in found.items() for e in listed if e.kind == "synonym"}
+    assert not [word for word, other in synonyms if other in (f"{word}s", f"{word}ing")]
     word, (other, score) = next((w, es[0]) for w, es in found.items() if es[0].kind == "synonym")
     assert score == pytest.approx(hybrid.similarity(word, other), abs=1e-3)
     related = hybrid.thesaurus(kinds=["related"])

@@ -1,6 +1,7 @@
 """Synonyms, told from siblings and opposites, and the pairs that only keep company."""
 
 import numpy as np
+from rapidfuzz import distance, process
 from scipy import sparse
 
 from spembed.arrays import Array
@@ -27,15 +28,30 @@ class RankedRelation(Relation):
 
 
 class Synonyms(RankedRelation):
+    """WordNet has no `lsm510` and `lsm710`, and no `sale` and `sales`.
+
+    So the ranker never learnt that codes are siblings, or that an ending makes no synonym.
+    """
+
     name = "synonyms"
-    code_share: float = 0.4
+    unlearnt_share: float = 0.4
+    longest_ending: int = 3
+
+    def _differ_by_ending(self, words: Array, pairs: Array) -> Array:
+        lengths = np.sort(np.array(list(map(len, words)))[pairs], axis=0)
+        shared = process.cpdist(*words[pairs], scorer=distance.Prefix.similarity).astype(int)
+        added = lengths[1] - lengths[0]
+        return (
+            (shared >= np.maximum(lengths[0] - 1, 3)) & (added > 0) & (added <= self.longest_ending)
+        )
 
     def find(self, ground: Ground, counts: Counts) -> sparse.csr_array:
-        found = self.pairing.of(ground, counts)
-        chances = self.chances(self.name, ground, counts)
-        # WordNet has no `lsm510` and `lsm710`, so the ranker never learnt that such are siblings.
-        is_code = np.array([any(map(str.isdigit, word)) for word in ground.evidence.words])
-        chances = chances * np.where(is_code[found.pairs].any(axis=0), self.code_share, 1)
+        found, words = self.pairing.of(ground, counts), np.array(ground.evidence.words, object)
+        is_code = np.array([any(map(str.isdigit, word)) for word in words])
+        unlearnt = is_code[found.pairs].any(axis=0) | self._differ_by_ending(words, found.pairs)
+        chances = self.chances(self.name, ground, counts) * np.where(
+            unlearnt, self.unlearnt_share, 1
+        )
         return found.table(chances * (found.words >= self.ranked_from), self.least)
 
 
