@@ -146,6 +146,18 @@ def stage_costs(cache: Path, *arguments: object) -> dict[str, tuple[float, int]]
         return timed([sys.executable, script, "build", *arguments, "-w", folder]).json
 
 
+def print_costs(title: str, columns: dict[str, dict]) -> None:
+    def cell(cost):
+        return cost and f"{cost[0]:.1f} s, {cost[1]} MiB"
+
+    stages = dict.fromkeys(name for costs in columns.values() for name in costs)
+    rows = [[name, *(cell(costs.get(name)) for costs in columns.values())] for name in stages]
+    totals = [
+        [sum(s for s, _ in c.values()), max(p for _, p in c.values())] for c in columns.values()
+    ]
+    print_table(title, ["", *columns], [*rows, ["all", *map(cell, totals)]])
+
+
 def subsets(files: list[Path], cache: Path) -> list[list[Path]]:
     """Two beginnings of the first file, then the first file, and all of them."""
     heads = []

@@ -6,22 +6,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import parser, print_table, spembed_command, stage_costs, timed, workspace_of
+from common import (
+    parser,
+    print_costs,
+    print_table,
+    spembed_command,
+    stage_costs,
+    timed,
+    workspace_of,
+)
 from generated import generate
 
 PAPER_PATTERNS = ("--patterns", "schwartz2015")
-
-
-def print_costs(title: str, columns: dict[str, dict]) -> None:
-    def cell(cost):
-        return cost and f"{cost[0]:.1f} s, {cost[1]} MiB"
-
-    stages = dict.fromkeys(name for costs in columns.values() for name in costs)
-    rows = [[name, *(cell(costs.get(name)) for costs in columns.values())] for name in stages]
-    totals = [
-        [sum(s for s, _ in c.values()), max(p for _, p in c.values())] for c in columns.values()
-    ]
-    print_table(title, ["", *columns], [*rows, ["all", *map(cell, totals)]])
 
 
 def billion(files: list[Path], folder: Path) -> None:

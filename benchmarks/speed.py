@@ -1,16 +1,24 @@
 """Each stage's time, rate and peak memory, beside its peer in the same run. Needs Linux."""
 
 import os
+import shutil
+import subprocess
+import sys
 import tempfile
 import time
-from itertools import chain
+from collections import Counter
+from itertools import chain, pairwise
 from pathlib import Path
+from urllib.parse import quote
+from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import peers
 from common import (
+    add_other_texts,
     headline,
     parser,
+    print_costs,
     print_table,
     spembed_command,
     stage_costs,
@@ -35,7 +43,7 @@ from spembed.pipeline import building
 from spembed.queries import behind
 from spembed.recipes import HYBRID
 
-CORES = len(os.sched_getaffinity(0))
+CORES, TERMS = len(os.sched_getaffinity(0)), 4000
 
 
 def stopwatch(work):
@@ -139,33 +147,75 @@ def svd_rows(workspace: spembed.Workspace):
         yield row("SVD", ours, f"TruncatedSVD, {label}", theirs, scores)
 
 
+def addition_rows(file: Path, cache: Path, prior: str):
+    """What terms and a prior add to a build of a field's text."""
+    words = peers.plain_words([file], cache)
+    seen = Counter(pairwise(words.read_text("utf-8").split()[:3_000_000]))
+    pairs = [" ".join(pair) for pair, _ in seen.most_common() if min(map(len, pair)) > 4]
+    skip_gram = peers.train(words, epochs=1)[1]
+    with tempfile.TemporaryDirectory(dir=cache) as folder:
+
+        def build(name: str, *options) -> float:
+            command = "build", file, "--recipe", "hybrid", *options, "-w", Path(folder, name)
+            return spembed_command(*command).seconds
+
+        (terms := Path(folder, "terms.txt")).write_text("\n".join(pairs[:TERMS]))
+        plain = build("plain")
+        yield row(f"with {TERMS:,} terms", build("terms", "--terms", terms), "without", plain)
+        yield row("with a prior", build("prior", "--prior", prior), "skip-gram", skip_gram)
+        for kept in Path(folder, "prior").glob("*/*"):
+            if "-encodings-" not in kept.name and kept.parent.name != "models":
+                shutil.rmtree(kept)
+        yield row("with its encodings cached", build("prior", "--prior", prior), "without", plain)
+
+
+def look_up_row(workspace: spembed.Workspace) -> list[str]:
+    words = workspace.build(recipe="hybrid").index_to_key[100:20_000:100]
+    command = [sys.executable, "-m", "spembed", "serve", "--port", "0", "-w", workspace.path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline().split()[1]
+        ask = build_opener(ProxyHandler({})).open
+        seconds = [
+            stopwatch(lambda w=word: ask(f"{address}api/word?word={quote(w)}").read())[0]
+            for word in words
+        ]
+        server.terminate()
+    return [f"{1000 * value:.0f}" for value in np.percentile(seconds[5:], [50, 95])]
+
+
+def print_stages(files, cache: Path) -> None:
+    costs = {recipe: stage_costs(cache, *files, "--recipe", recipe) for recipe in ("sp", "hybrid")}
+    print_costs("Stages", costs)
+
+
 def main() -> None:
     arguments = parser(__doc__)
+    add_other_texts(arguments)
     arguments.add_argument("--repeats", type=int, default=3)
+    arguments.add_argument("--prior", default="sentence-transformers/all-MiniLM-L6-v2")
+    arguments.add_argument("--only", nargs="+", help="some of the tables, by name")
     given = arguments.parse_args()
     files, cache = given.corpus, given.cache
     workspace = workspace_of(files, cache)
-    words = workspace.extract_patterns(files).words
-    parts = chain(smoother_rows(workspace), svd_rows(workspace))
     header = ["ours", "seconds", "peer", "seconds", "times as fast", ""]
-    print_table("Against peers", header, chain(parts, command_rows(files, cache, given.repeats)))
-
-    for recipe in ("sp", "hybrid"):
-        costs = stage_costs(cache, *files, "--recipe", recipe)
-        rows = (
-            (name, f"{seconds:.1f}", f"{words / seconds / 1e6:.0f}", peak)
-            for name, (seconds, peak) in costs.items()
-        )
-        print_table(
-            f"Stages of {recipe}", ["", "seconds", "million words a second", "peak MiB"], rows
-        )
-    similar = "similar", "house", "-w", workspace.path, "--name"
-    queries = (
-        [name, spembed_command(*similar, name).seconds] for name in ("sp-beta10", "hybrid-beta10")
-    )
-    print_table("A cold `similar`", ["", "seconds"], queries)
-    smallest = min(files, key=os.path.getsize)
-    print_table("The first run's compiling", ["", "seconds"], compile_rows(smallest, cache))
+    tables = {
+        "kernels": (header, lambda: chain(smoother_rows(workspace), svd_rows(workspace))),
+        "commands": (header, lambda: command_rows(files, cache, given.repeats)),
+        "additions": (
+            header,
+            lambda: addition_rows(given.bio, cache, given.prior) if given.bio else [],
+        ),
+        "serve": (["median ms", "95th percentile"], lambda: [look_up_row(workspace)]),
+        "compiling": (
+            ["", "seconds"],
+            lambda: compile_rows(min(files, key=os.path.getsize), cache),
+        ),
+    }
+    for name in given.only or [*tables, "stages"]:
+        if name == "stages":
+            print_stages(files, cache)
+        else:
+            print_table(name.capitalize(), tables[name][0], tables[name][1]())
 
 
 if __name__ == "__main__":
