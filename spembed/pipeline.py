@@ -172,11 +172,12 @@ class Builder:
                 "" if language.patterns else f" The text shows none for {language.name}.",
                 self.counts.reading.held.path / PATTERNS_FILE,
             )
-        if words < _ENOUGH_WORDS:
+        if words < _ENOUGH_WORDS and not recipe.priors:
             instances = sum(pattern.count for pattern in record.patterns if pattern.used)
             log.warning(
                 "The corpus is thin: %s words, with %.1f pattern instances for each of the %s "
-                "words in the model. Good vectors take 10 million words or more, so add text.",
+                "words in the model. Rarer words will have poor neighbours. Add text, or general "
+                "knowledge with `--recipe hybrid --prior SOURCE`.",
                 *(f"{words:,}", instances / record.vocabulary, f"{record.vocabulary:,}"),
             )
         if (better := recipe.more_accurate) and words < _SMALL_CORPUS_WORDS:

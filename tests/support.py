@@ -59,6 +59,8 @@ FIELD_TEXT = [
 TINY_OPTIONS = {"patterns": "schwartz2015", "min_count": 1}
 TINY_FLAGS = "--patterns schwartz2015 --min-count 1"
 AWKWARD = ["a,b", "c#", "#tag", "x => y", "back\\slash", "=sum(1)", "new\u00a0york"]
+# For a copy of the package, which has no compiled kernels yet.
+QUICK_COMPILING = {"NUMBA_OPT": "0", "NUMBA_LOOP_VECTORIZE": "0"}
 SMALL_MODEL = "google/bert_uncased_L-2_H-128_A-2"
 
 

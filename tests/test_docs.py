@@ -43,10 +43,12 @@ def test_a_page_runs(page, speeches, built, monkeypatch):
         monkeypatch.setattr(language_model, "_load", lambda *_: load(SMALL_MODEL))
     if "to_gensim" in page.read_text():
         pytest.importorskip("gensim")
-    Path("corpus.txt").write_bytes(speeches.read_bytes() + b"\nShe plays the bass.\n")
+    fifth = speeches.read_bytes().splitlines()[::5]  # Each page builds from nothing.
+    Path("corpus.txt").write_bytes(b"\n".join([*fifth, b"She plays the bass."]))
     for name, text in FILES.items():
         Path(name).write_text(text)
-    built.load("hybrid").export("other.vec", dim=20)
+    if "other.vec" in page.read_text():
+        built.load("hybrid").export("other.vec", dim=20)
 
     for command in commands(page):
         if not re.search("^serve|--scheduler", command):  # Their own tests start servers.

@@ -15,12 +15,18 @@ from spembed.evaluation.datasets import load_dataset
 KeyedVectors = pytest.importorskip("gensim.models").KeyedVectors
 
 
-@pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "glove"])
-def test_gensim_gets_the_score_that_eval_prints(built, format):
-    sizes = run_json(f"export out --format {format} -w {built.path} --name hybrid")
-    read = KeyedVectors.load_word2vec_format(
-        "out", binary="binary" in format, no_header=format == "glove"
-    )
+@pytest.mark.parametrize("format", ["word2vec", "glove"])
+def test_gensim_reads_the_text_formats(tiny, format):
+    run(f"export out --format {format}")
+    read = KeyedVectors.load_word2vec_format("out", no_header=format == "glove")
+    expected = tiny.to_gensim()
+    assert read.index_to_key == expected.index_to_key
+    assert_allclose(read.vectors, expected.vectors, atol=1e-5)
+
+
+def test_gensim_gets_the_score_that_eval_prints(built):
+    sizes = run_json(f"export out --format word2vec-binary -w {built.path} --name hybrid")
+    read = KeyedVectors.load_word2vec_format("out", binary=True)
     assert read.vectors.shape == (sizes["words"], sizes["dimensions"])
     assert_allclose(read["armies"], read["army"])
     ratings = load_dataset("simlex999")

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import (
+    QUICK_COMPILING,
     ROOT,
     SPEMBED,
     TINY,
@@ -173,7 +174,7 @@ def test_a_read_only_install_and_home_work(tmp_path):
     for package in Path("site").rglob("__init__.py"):
         package.with_name("__pycache__").touch()
     Path("home").touch()
-    environment = {"PYTHONPATH": "site", "HOME": str(tmp_path / "home")}
+    environment = {"PYTHONPATH": "site", "HOME": str(tmp_path / "home"), **QUICK_COMPILING}
     process = start(f"build - {TINY_FLAGS}", stdin=subprocess.PIPE, env=environment)
     assert "Built sp-beta10" in process.communicate(TINY)[0]
     assert not list(tmp_path.rglob("*.nbi"))

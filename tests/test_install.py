@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from support import ROOT, TINY, TINY_FLAGS, contents
+from support import QUICK_COMPILING, ROOT, TINY, TINY_FLAGS, contents
 
 PROJECT = ["spembed", "patterns", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
 
@@ -43,7 +43,7 @@ def test_a_wheel_and_a_git_url_install_the_same_working_package(speeches):
     assert contents("from-git/spembed") == contents("site/spembed")
     shutil.rmtree("source")
 
-    environment = {**os.environ, "PYTHONPATH": "site"}
+    environment = {**os.environ, "PYTHONPATH": "site", **QUICK_COMPILING}
 
     def output(*command):
         return subprocess.check_output(command, env=environment, text=True)

@@ -102,6 +102,17 @@ def test_a_prior_that_covers_little_is_told_with_its_share(tiny):
     assert "covers only 7%" in run(f"{HYBRID} --prior few.txt").stderr
 
 
+def test_a_prior_of_other_meanings_is_told_where_the_text_can_show_it(built, speeches):
+    words = built.load("hybrid").index_to_key
+    noise = np.random.default_rng(0).normal(size=(len(words), 20))
+    write_vectors("noise.txt", dict(zip(words, noise, strict=True)))
+    shutil.copytree(built.path, "spembed-work", ignore=shutil.ignore_patterns("models"))
+    command = "build --recipe hybrid --min-count 20 --prior noise.txt"
+    assert "agrees with the text on only" in run(command).stderr
+    thin = run(f"{command} -", input=speeches.read_bytes()[:600_000].decode(errors="ignore"))
+    assert "agrees" not in thin.stderr and "thin" not in thin.stderr
+
+
 def test_without_the_flag_an_unknown_word_stays_unknown(model):
     assert model.most_similar("goverment", topn=1, infer=True)[0][0] == "government"
     assert "goverment" not in model

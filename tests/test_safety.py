@@ -106,8 +106,8 @@ def test_an_open_model_outlives_its_folder_and_its_process(recipe):
 
 
 def test_a_model_of_many_shards_holds_no_descriptors(monkeypatch):
-    monkeypatch.setattr(chunks, "SHARD_BYTES", 50)
-    spembed.build(TINY.split("\n") * 10, **TINY_OPTIONS).save("m")
+    monkeypatch.setattr(chunks, "SHARD_BYTES", 1500)
+    spembed.build(TINY.split("\n") * 200, **TINY_OPTIONS).save("m")
     few = lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))  # noqa: E731
     assert len(list(Path("m").glob("*/text-*"))) > 40
     subprocess.run([*SPEMBED, "explain", "cat", "dog", "--name", "./m"], preexec_fn=few, check=True)

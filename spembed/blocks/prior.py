@@ -20,6 +20,8 @@ from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
 
 _CHECKED_WORDS, _FAIR_COVERAGE, _FAIR_AGREEMENT, _AGREES = 2000, 0.45, 0.12, 0.4
+# A smaller text's own neighbours are too poor to tell whether a prior fits it.
+_TELLING_WORDS = 1_000_000
 
 
 class PriorBlock(Block):
@@ -96,7 +98,7 @@ class PriorBlock(Block):
             )
         rows = self._whitened(vectors, counts.runner)
         agreement = self._agreement(rows, counts)
-        self._advise(is_known, agreement[: len(is_known)])
+        self._advise(is_known, agreement[: len(is_known)], counts.size)
         uses = counts.row_counts[: len(agreement)]
         bounds = np.array([self.own_use, self.usual_use]) * np.median(agreement)
         own_way = np.interp(agreement, bounds, [1, 0])
@@ -105,7 +107,7 @@ class PriorBlock(Block):
         rows *= shares[:, None] / np.float32(self.among**0.5)
         return rows
 
-    def _advise(self, is_known: Array, agreement: Array) -> None:
+    def _advise(self, is_known: Array, agreement: Array, words: int) -> None:
         fix = "If it is in another language, give one that knows the text's, or a multilingual one."
         agreeing = np.mean(agreement > _AGREES)
         if is_known.mean() < _FAIR_COVERAGE:
@@ -113,7 +115,7 @@ class PriorBlock(Block):
                 "The prior %s covers only %.0f%% of the text's %d commonest words. %s",
                 *(self.source, 100 * is_known.mean(), len(is_known), fix),
             )
-        elif agreeing < _FAIR_AGREEMENT and len(is_known) == _CHECKED_WORDS:
+        elif agreeing < _FAIR_AGREEMENT and words >= _TELLING_WORDS:
             log.warning(
                 "The prior %s agrees with the text on only %.0f%% of its %d commonest words. %s",
                 *(self.source, 100 * agreeing, len(is_known), fix),

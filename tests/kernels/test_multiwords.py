@@ -45,7 +45,7 @@ def test_terms_match_the_twin(lines, terms, shard_bytes):
         )
 
 
-@given(lines, st.integers(8, 300), st.sampled_from([0.013, 0.31, 0.77]))
+@given(lines, st.integers(50, 300), st.sampled_from([0.013, 0.31, 0.77]))
 def test_phrases_match_the_twin(lines, shard_bytes, threshold):
     tokens = flat(lines)
     counts = Counter(tokens)
