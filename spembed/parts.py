@@ -8,6 +8,9 @@ from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 
+# A smaller text's own neighbours and contrasts are too few to judge a pair or a prior by.
+TELLING_WORDS = 1_000_000
+
 
 @dataclass(frozen=True)
 class _BySize:

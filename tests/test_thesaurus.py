@@ -6,10 +6,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import AWKWARD, FIELD_TEXT, TINY_OPTIONS, refused, run, run_json
 
 import spembed
+from spembed.relations.synonyms import Synonyms
 from spembed.thesaurus.abbreviations import long_form
 
 
@@ -74,6 +76,20 @@ def test_the_default_has_sure_synonyms_and_nothing_merely_related(built):
     assert score == pytest.approx(hybrid.similarity(word, other), abs=1e-3)
     related = hybrid.thesaurus(kinds=["related"])
     assert {entry.kind for listed in related.values() for entry in listed} == {"related"}
+
+
+def test_a_compound_is_no_synonym_of_its_part():
+    words = np.array(["wave", "shock-wave", "shock wave", "waveform", "shock", "sea-wave"], object)
+    pairs = np.array([(0, 1), (2, 0), (1, 4), (0, 3), (1, 5)]).T
+    assert Synonyms().unlearnt(words, pairs).tolist() == [True, True, True, False, False]
+
+
+def test_a_thin_text_has_candidates_but_no_sure_synonyms(speeches):
+    Path("thin.txt").write_bytes(b"\n".join(speeches.read_bytes().splitlines()[::3]))
+    model = spembed.Workspace().build("thin.txt")
+    assert not model.thesaurus(kinds="synonym")
+    assert model.thesaurus(kinds="synonym", confidence=0.05)
+    assert "--confidence 0.2" in run("thesaurus out.tsv").stderr
 
 
 def test_a_threshold_ranks_by_cosine_and_lets_no_opposite_in(model):

@@ -12,7 +12,7 @@ from spembed.linalg import products
 from spembed.linalg.nearest import nearest, pair_cosines
 from spembed.linalg.regression import ridge_map
 from spembed.linalg.spaces import DenseSpace
-from spembed.parts import by_size
+from spembed.parts import TELLING_WORDS, by_size
 from spembed.priors import encoder, kinds
 from spembed.priors.kinds import Prior, open_prior
 from spembed.progress import log
@@ -20,8 +20,6 @@ from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
 
 _CHECKED_WORDS, _FAIR_COVERAGE, _FAIR_AGREEMENT, _AGREES = 2000, 0.45, 0.12, 0.4
-# A smaller text's own neighbours are too poor to tell whether a prior fits it.
-_TELLING_WORDS = 1_000_000
 
 
 class PriorBlock(Block):
@@ -115,7 +113,7 @@ class PriorBlock(Block):
                 "The prior %s covers only %.0f%% of the text's %d commonest words. %s",
                 *(self.source, 100 * is_known.mean(), len(is_known), fix),
             )
-        elif agreeing < _FAIR_AGREEMENT and words >= _TELLING_WORDS:
+        elif agreeing < _FAIR_AGREEMENT and words >= TELLING_WORDS:
             log.warning(
                 "The prior %s agrees with the text on only %.0f%% of its %d commonest words. %s",
                 *(self.source, 100 * agreeing, len(is_known), fix),

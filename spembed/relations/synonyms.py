@@ -1,10 +1,13 @@
 """Synonyms, told from siblings and opposites, and the pairs that only keep company."""
 
+import re
+
 import numpy as np
 from rapidfuzz import distance, process
 from scipy import sparse
 
 from spembed.arrays import Array
+from spembed.parts import TELLING_WORDS
 from spembed.relations.features import Pairing
 from spembed.relations.ranker import shipped_ranker
 from spembed.relations.relation import Relation
@@ -28,9 +31,10 @@ class RankedRelation(Relation):
 
 
 class Synonyms(RankedRelation):
-    """WordNet has no `lsm510` and `lsm710`, and no `sale` and `sales`.
+    """WordNet has no `lsm510` and `lsm710`, no `sale` and `sales`, and few like `shock-wave`.
 
-    So the ranker never learnt that codes are siblings, or that an ending makes no synonym.
+    So the ranker never learnt that codes are siblings, or that neither an ending nor a
+    compound makes a synonym of its word. Nor did it see a text too small to part opposites.
     """
 
     name = "synonyms"
@@ -45,10 +49,20 @@ class Synonyms(RankedRelation):
             (shared >= np.maximum(lengths[0] - 1, 3)) & (added > 0) & (added <= self.longest_ending)
         )
 
+    @staticmethod
+    def _compound_and_part(words: Array, pairs: Array) -> Array:
+        parts = [re.split("[- ]", word) for word in words]
+        ends = np.array([[pieces[0], pieces[-1]] for pieces in parts], object)
+        return (ends[pairs] == words[pairs[::-1], None]).any(axis=(0, 2))
+
+    def unlearnt(self, words: Array, pairs: Array) -> Array:
+        is_code = np.array([any(map(str.isdigit, word)) for word in words])
+        spelt_alike = self._differ_by_ending(words, pairs) | self._compound_and_part(words, pairs)
+        return is_code[pairs].any(axis=0) | spelt_alike
+
     def find(self, ground: Ground, counts: Counts) -> sparse.csr_array:
         found, words = self.pairing.of(ground, counts), np.array(ground.evidence.words, object)
-        is_code = np.array([any(map(str.isdigit, word)) for word in words])
-        unlearnt = is_code[found.pairs].any(axis=0) | self._differ_by_ending(words, found.pairs)
+        unlearnt = self.unlearnt(words, found.pairs) | (counts.size < TELLING_WORDS)
         chances = self.chances(self.name, ground, counts) * np.where(
             unlearnt, self.unlearnt_share, 1
         )

@@ -13,6 +13,7 @@ from spembed.compute.runner import Runner, single_threaded_blas
 from spembed.errors import SpembedError, shown
 from spembed.linalg.nearest import nearest
 from spembed.model.scorers import Model
+from spembed.parts import TELLING_WORDS
 from spembed.progress import log
 from spembed.thesaurus.entries import (
     DEFAULT_CONFIDENCE,
@@ -33,6 +34,10 @@ SEARCH_WEIGHTS = dict(zip(KINDS, (1.0, 1.0, 0.5, 0.2), strict=True))
 EXPANDING = Expanding()
 
 
+def _is_thin(model: Model) -> bool:
+    return model.saved is not None and model.saved.record.corpus.words < TELLING_WORDS
+
+
 class Compiler:
     def __init__(self, model: Model, wishes: Wishes, runner: Runner) -> None:
         self.model, self.wishes, self.runner = model, wishes, runner
@@ -48,6 +53,12 @@ class Compiler:
                     "Build it with sp or hybrid, from enough text for some thousand words.",
                     model.name,
                 )
+        elif SYNONYM in self.kinds and self.least >= DEFAULT_CONFIDENCE and _is_thin(model):
+            log.warning(
+                "Under %s words, no synonym is sure: the text cannot tell them from opposites. "
+                "For candidates to review, give --confidence 0.2.",
+                f"{TELLING_WORDS:,}",
+            )
 
     def _barred(self, row: int) -> set[int]:
         doubtful = self.model.related("opposites", row)[0].tolist() if self.model.saved else []
