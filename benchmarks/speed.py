@@ -78,11 +78,6 @@ def row(name: str, ours: float, peer: str, theirs: float, note: str = "") -> lis
 
 
 def command_rows(files, cache: Path, repeats: int):
-    def extract() -> float:
-        os.sync()
-        with tempfile.TemporaryDirectory(dir=cache) as folder:
-            return spembed_command("extract-patterns", *files, "-w", folder).seconds
-
     skip_gram = peers.train(peers.plain_words(files, cache), epochs=1)[1]
     for recipe in ("sp", "hybrid"):
         # Taking turns, and the best of several, keeps a busy machine from favouring either.
@@ -93,6 +88,14 @@ def command_rows(files, cache: Path, repeats: int):
         (seconds, peak), (alone, _) = map(min, zip(*turns, strict=True))
         yield row(f"{recipe}, text to score", seconds, "skip-gram", skip_gram, f"peak {peak} MiB")
         yield row(f"{recipe} on {CORES} cores", seconds, "one core", alone)
+
+
+def reading_rows(files, cache: Path, repeats: int):
+    def extract() -> float:
+        os.sync()
+        with tempfile.TemporaryDirectory(dir=cache) as folder:
+            return spembed_command("extract-patterns", *files, "-w", folder).seconds
+
     turns = [
         (extract(), timed(["wc", "-w", *files], LC_ALL="C.UTF-8").seconds) for _ in range(repeats)
     ]
@@ -201,6 +204,7 @@ def main() -> None:
     tables = {
         "kernels": (header, lambda: chain(smoother_rows(workspace), svd_rows(workspace))),
         "commands": (header, lambda: command_rows(files, cache, given.repeats)),
+        "reading": (header, lambda: reading_rows(files, cache, given.repeats)),
         "additions": (
             header,
             lambda: addition_rows(given.bio, cache, given.prior) if given.bio else [],
