@@ -58,6 +58,7 @@ def test_such_words_are_counted_quoted_and_found():
         ("tr", "İnsan IŞIK", "insan ışık"),
         ("ru", "за́мок йод", "замок йод"),
         ("fr", "ſoleil", "soleil"),
+        ("en", "\u00b5m \u03bcm", "\u03bcm \u03bcm"),
     ],
 )
 def test_a_language_cuts_and_folds_by_its_rules(language, text, tokens):

@@ -33,6 +33,8 @@ _READING_AIDS = re.compile(
     "[\u0300\u0301](?<=[\u0410-\u045f].)|[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u064b-\u0652\u0640]"
 )
 _EMOJI_LINK, _KEPT_LINK = re.compile(f"\u200d(?=[{_EMOJI}])"), "\x1c"
+# The last is the micro sign, which looks just like a mu.
+_SAME_LETTERS = {_KEPT_LINK: "\u200d", "ſ": "s", "ŀ": "l·", "\u00b5": "\u03bc"}
 
 
 def _plain(text: str) -> str:
@@ -62,7 +64,8 @@ class Writing(Struct, frozen=True):
         if text.isascii() and not self.dotless_i:
             return _plain(text) if keep_case else _plain(text).lower()
         text = _plain(_EMOJI_LINK.sub(_KEPT_LINK, text.replace(BROKEN_WORD, "")))
-        text = text.replace(_KEPT_LINK, "\u200d").replace("ſ", "s").replace("ŀ", "l·")
+        for typed, usual in _SAME_LETTERS.items():
+            text = text.replace(typed, usual)
         text = _READING_AIDS.sub(_unless_alone, unicodedata.normalize("NFC", text))
         if keep_case:
             return text
