@@ -81,6 +81,7 @@ FORMS = {
     "array.jsonl": json.dumps([{"text": line} for line in LINES], indent=2),
     "comma.csv": table(header="Text"),
     "semicolon.csv": table(";", title="My export\r\n\r\n").encode("cp1252"),
+    "late-header.csv": table(title="\n" * 50),
     "bar.csv": table("|"),
     "excel.txt": table("\t").encode("utf-16"),
     "unquoted.tsv": "text\tid\n" + "".join(f"{line}\t1\n" for line in LINES),

@@ -72,20 +72,21 @@ def _rows(document: Document, separator: str, width: int) -> Iterator[tuple[int,
 
 def _find_header(sample: str, name: str, field: str | None) -> tuple[str, int, list[str]]:
     """The separator, the header's line and its cells: the widest row that names the column."""
-    lines = sample.replace("\0", " ").split("\n")[:_HEADER_ROWS]
+    lines = enumerate(sample.replace("\0", " ").split("\n"), 1)
+    filled = [(number, line) for number, line in lines if line.strip()][:_HEADER_ROWS]
     order = sorted(SEPARATORS, key=lambda mark: mark != ("\t" if ".tsv" in name.lower() else ","))
     rows = [
         (separator, number, next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-        for number, line in enumerate(lines, 1)
+        for number, line in filled
         for separator in order
-        if line.strip()
     ]
     if headers := [row for row in rows if find_column(row[2], field) is not None]:
         first = [row for row in headers if len(row[2]) > 1 or row[1] == headers[0][1]]
         return next((row for row in first if len(row[2]) > 1), first[0])
     shapes = Counter((separator, len(cells)) for separator, _, cells in rows if len(cells) > 1)
     usual = shapes.most_common(1)[0][0] if shapes else (order[0], 1)
-    raise no_column(name, next(row[2] for row in rows if (row[0], len(row[2])) == usual), field)
+    shaped = (cells for separator, _, cells in rows if (separator, len(cells)) == usual)
+    raise no_column(name, next(shaped, []), field)
 
 
 def _is_list(text: str) -> bool:
