@@ -66,6 +66,10 @@ class Quoter:
         return self._load(f"lines-{shard}")
 
     def _find_line_ends(self, shard: int) -> Array:
+        """Only a shard with line ends inside records has to be searched for them."""
+        stored = self.lines(shard)
+        if len(stored) == self._lines[shard + 1] - self._lines[shard]:
+            return stored[:, 1].astype(np.int64)
         text = self.text(shard)
         return np.flatnonzero((text == ord("\n")) | (text == ord(SOFT_LINE_END)))
 
