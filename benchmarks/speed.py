@@ -35,7 +35,7 @@ import spembed
 from spembed.arrays import unit_rows
 from spembed.blocks.window import WindowBlock
 from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.counting.windows import WindowCounts
+from spembed.compute.shelf import Shelf
 from spembed.linalg.nearest import nearest_rows
 from spembed.linalg.svd import truncated_svd
 from spembed.options import ReadOptions, Site
@@ -122,13 +122,14 @@ def smoother_rows(workspace: spembed.Workspace):
 def svd_rows(workspace: spembed.Workspace):
     """The hybrid recipe's window matrix, reduced to 300 dimensions."""
     hybrid = workspace.build(recipe="hybrid")
-    block = WindowBlock()
-    with (
-        building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder,
-        builder.counts.reading.held.passing(block.inputs(builder.counts)[0]) as counted,
-    ):
-        matrix = block.matrix(WindowCounts(counted), Runner(CORES))
-    whole = sparse.vstack([matrix.load(n) for n in range(len(matrix.starts) - 1)], format="csr")
+    shelf = Shelf(Runner(CORES))
+    with building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder:
+        matrix = WindowBlock().matrix(builder.counts, shelf)
+    blocks = (
+        sparse.csr_array(matrix.load(number)[::-1], shape=(rows, matrix.shape[1]))
+        for number, rows in enumerate(np.diff(matrix.starts))
+    )
+    whole = sparse.vstack(list(blocks), format="csr")
 
     def score(reduced, singular) -> float:
         return headline(with_rows(hybrid, unit_rows(reduced / singular)), "simlex999")

@@ -17,8 +17,6 @@ STAGES = {
     "pooling": "lemmas",
     "lexicon": "lemmas",
     "pairs": "counting pairs",
-    "windows": "counting windows",
-    "links": "counting links",
 }
 seconds, peaks, stack, since = Counter(), Counter(), ["start-up"], time.perf_counter()
 
@@ -50,7 +48,7 @@ def main() -> None:
 
     def charged(self, stage, original=Transaction.open):
         with charged_to(
-            "SVDs" if stage.name.endswith("block") else STAGES.get(stage.name, stage.name)
+            "blocks" if stage.name.endswith("block") else STAGES.get(stage.name, stage.name)
         ):
             return original(self, stage)
 

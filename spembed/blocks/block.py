@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,7 +14,7 @@ from spembed.linalg.spaces import Matrix
 from spembed.linalg.svd import Fitting
 from spembed.parts import Part
 from spembed.stages.counts import Counts
-from spembed.store.stage import Stage
+from spembed.store.stage import Stage, constants_of
 
 
 class Block(Part):
@@ -34,6 +35,8 @@ class DenseBlock(Block):
     """Unit rows, which are kept as a stage."""
 
     version = 2
+    # The modules whose constants shape the block.
+    counted_by: ClassVar[tuple[ModuleType, ...]] = ()
     dimensions: int
     fitting: Fitting = Fitting(fit_rows=8000)
 
@@ -48,7 +51,7 @@ class DenseBlock(Block):
         stage = Stage(
             f"{self.name}block",
             self.version,
-            replace(self, weight=1.0),
+            [replace(self, weight=1.0), constants_of(*self.counted_by)],
             self.inputs(counts),
             lambda out: save_matrix(out, "block", self.fit(counts), np.float16),
         )

@@ -1,34 +1,37 @@
 """Rows from the words around a word: next to it, or on the same topic."""
 
 import math
+from contextlib import AbstractContextManager
 from typing import ClassVar
 
 from scipy import sparse
 
 from spembed.arrays import Array, unit_rows
 from spembed.blocks.block import Block, DenseBlock
-from spembed.compute.runner import Runner
-from spembed.counting import windows as counting
+from spembed.compute.shelf import Shelf
+from spembed.counting import windows
+from spembed.counting.piles import Piles, piled
 from spembed.counting.sampling import chances_for
-from spembed.counting.windows import BAG, POSITIONAL, TOPIC, WindowCounts, count_windows
-from spembed.files.storage import Folder, random_name
+from spembed.counting.windows import BAG, POSITIONAL, TOPIC, WindowFinder
+from spembed.files.storage import Folder
 from spembed.linalg.ppmi import ppmi, soft_ppmi
 from spembed.linalg.products import RowBlocks
+from spembed.linalg.saving import load_sparse, save_matrix
 from spembed.linalg.spaces import unit_sparse_rows
 from spembed.linalg.svd import truncated_svd
 from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
 
+_BYTES_PER_BAG_ENTRY = 32
 
-def window_stage(counts: Counts, contexts: int | None, kind: str, uses: float = math.inf) -> Stage:
-    def make(out: Folder) -> None:
-        lexicon = counts.lexicon
-        used = min(contexts or len(lexicon.words), len(lexicon.words))
-        stream, chances = counts.text.stream, chances_for(uses, lexicon.counts)
-        count_windows(stream, lexicon.row_of_type, chances, used, kind, out, counts.runner)
 
-    settings = contexts, kind, str(uses), constants_of(counting)
-    return Stage("windows", 1, settings, [counts.lexicon_stage], make)
+def count_windows(
+    counts: Counts, contexts: int, kind: str, uses: float = math.inf
+) -> AbstractContextManager[Piles]:
+    lexicon = counts.lexicon
+    chances, contexts = chances_for(uses, lexicon.counts), min(contexts, len(lexicon.words))
+    finder = WindowFinder(counts.text.stream, lexicon.row_of_type, chances, contexts, kind)
+    return piled(finder, "Counting windows", counts.runner)
 
 
 class BagRows(Block):
@@ -37,16 +40,27 @@ class BagRows(Block):
     name = "bag"
 
     def rows(self, counts: Counts) -> sparse.csr_array:
-        windows = WindowCounts(counts.open(window_stage(counts, None, BAG)))
-        counts.runner.require(32 * int(windows.lengths.sum()), "the window matrix")
-        empty = sparse.csr_array((windows.starts[0], windows.shape[1]), dtype="float32")
-        blocks = map(windows.block, range(len(windows.starts) - 1))
-        return sparse.vstack([empty, *(ppmi(b, windows.column_sums) for b in blocks)], format="csr")
+        size = len(counts.lexicon.words)
+
+        def require(entries: int) -> None:
+            counts.runner.require(_BYTES_PER_BAG_ENTRY * entries, "the window matrix")
+
+        def make(out: Folder) -> None:
+            with count_windows(counts, size, BAG) as piles:
+                require(sum(piles.blocks(lambda b: b.nnz)) if counts.runner.memory else 0)
+                blocks = list(piles.blocks(lambda block: ppmi(block, piles.column_sums)))
+            save_matrix(out, "bag", sparse.vstack(blocks, format="csr"))
+
+        stage = Stage("bag", 1, constants_of(windows), [counts.lexicon_stage], make)
+        matrix = load_sparse(counts.open(stage), "bag", size, size)
+        require(matrix.nnz)
+        return matrix
 
 
 class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
+    counted_by = (windows,)
     dimensions: int = 310
     contexts: int = 10_000
     # So many uses of a word are enough. The commonest words would take most of the time.
@@ -55,32 +69,23 @@ class WindowBlock(DenseBlock):
     soft: bool = True
 
     def inputs(self, counts: Counts) -> list[Stage]:
-        return [window_stage(counts, self.contexts, self.kind, self.most_uses)]
+        return [counts.lexicon_stage]
 
-    def matrix(self, windows: WindowCounts, runner: Runner) -> RowBlocks:
-        """Held in memory if the budget allows, and otherwise mapped from disk a block at a time."""
-        weigh, weights = soft_ppmi if self.soft else ppmi, windows.column_sums**self.context_power
-        blocks = runner.map(
-            lambda n: unit_sparse_rows(weigh(windows.block(n), weights)),
-            range(len(windows.starts) - 1),
-        )
-        if runner.scratch is None or 8 * windows.lengths.sum() < runner.spare // 4:
-            return RowBlocks(windows.shape, windows.starts, list(blocks).__getitem__)
-        folder, name, parts = Folder(runner.scratch), random_name(), ("data", "indices", "indptr")
-        for number, block in enumerate(blocks):
-            for part in parts:
-                folder.save(f"{name}-{number}-{part}", getattr(block, part))
+    def counted(self, counts: Counts) -> AbstractContextManager[Piles]:
+        return count_windows(counts, self.contexts, self.kind, self.most_uses)
 
-        def load(number: int) -> sparse.csr_array:
-            arrays = tuple(folder.load(f"{name}-{number}-{part}") for part in parts)
-            return sparse.csr_array(arrays, shape=(len(arrays[2]) - 1, windows.shape[1]))
-
-        return RowBlocks(windows.shape, windows.starts, load)
+    def matrix(self, counts: Counts, shelf: Shelf) -> RowBlocks:
+        """It can be used for as long as the shelf holds it."""
+        weigh = soft_ppmi if self.soft else ppmi
+        with self.counted(counts) as piles:
+            weights = piles.column_sums**self.context_power
+            blocks = piles.blocks(lambda block: unit_sparse_rows(weigh(block, weights)))
+            return RowBlocks.shelved(blocks, len(weights), shelf)
 
     def fit(self, counts: Counts) -> Array:
-        with counts.reading.held.passing(self.inputs(counts)[0]) as counted:
-            matrix = self.matrix(WindowCounts(counted), counts.runner)
-        reduced, singular = truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)
+        with Shelf(counts.runner) as shelf:
+            matrix = self.matrix(counts, shelf)
+            reduced, singular = truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)
         reduced /= singular
         return unit_rows(reduced)
 

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise, starmap
 from typing import Protocol, TypeVar
 
@@ -107,15 +108,22 @@ class TokenStream:
         """Show progress over one result for each shard."""
         return progress.track(results, label, list(self.sizes), "tokens")
 
-    def tally(self, count: Callable[[slice], Array], label: str, runner: Runner) -> Tally:
-        """Add up `count` over groups of shards. Sorting a group leaves less to merge."""
+    def in_groups(
+        self, work: Callable[[list[slice]], Iterator[None]], label: str, runner: Runner
+    ) -> None:
+        """Do some work, which yields after each, on groups of shards. That leaves less to merge."""
         room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
         # Groups of one size, and as many for each thread, finish together.
         rounds = max(2, -(-len(self.sizes) // (min(_MAX_GROUP, room) * runner.jobs)))
         cuts = np.linspace(0, len(self.sizes), rounds * runner.jobs + 1).astype(int)
-        groups, tally = list(starmap(slice, pairwise(np.unique(cuts).tolist()))), Tally(runner)
+        groups = list(starmap(slice, pairwise(np.unique(cuts).tolist())))
         sizes = [sum(self.sizes[group]) for group in groups]
-        deque(progress.track(tally.count(count, groups), label, sizes, "tokens"), maxlen=0)
+        deque(progress.track(work(groups), label, sizes, "tokens"), maxlen=0)
+
+    def tally(self, count: Callable[[slice], Array], label: str, runner: Runner) -> Tally:
+        """Add up `count` over groups of shards."""
+        tally = Tally(runner)
+        self.in_groups(partial(tally.count, count), label, runner)
         return tally
 
     def scan(self, function: Callable[[int], Item], label: str, runner: Runner) -> Iterator[Item]:

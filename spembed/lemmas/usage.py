@@ -9,9 +9,10 @@ from scipy import sparse
 from spembed.arrays import Array, slices, unit_rows
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
-from spembed.compute.runs import COUNT, KEY, count_keys
+from spembed.compute.shelf import Shelf
 from spembed.corpus.stream import TokenStream
 from spembed.corpus.vocabulary import Vocabulary
+from spembed.counting.piles import piled
 from spembed.counting.sampling import chances_for, sampled_places
 from spembed.linalg.nearest import nearest
 from spembed.linalg.ppmi import soft_ppmi
@@ -27,33 +28,35 @@ _COLUMNS = 2 * _SIDE + TOPIC_LEMMAS
 
 
 @kernel
-def _usage_keys(tokens: Array, places: Array, row_of: Array, topic_of: Array) -> Array:
-    keys, size = np.empty(len(places) * (2 * TOPIC_REACH + 2) + 1, np.uint32), 0
-    for at in places:
-        base = row_of[tokens[at]] * _COLUMNS
-        keys[size] = base + min(tokens[at - 1], COMMON_TOKENS)
-        keys[size + 1] = base + _SIDE + min(tokens[at + 1], COMMON_TOKENS)
-        size += 2
-        for near in range(at - TOPIC_REACH, at + TOPIC_REACH + 1):
-            topic = topic_of[tokens[near]]
-            keys[size] = base + 2 * _SIDE + topic
-            size += (topic >= 0) & (near != at)
-    return keys[:size]
+def _contexts(tokens: Array, places: Array, topic_of: Array) -> Array:
+    """`topic_of` has each type's context as a topic, or 0."""
+    found = np.empty((len(places), 2 * TOPIC_REACH + 2), np.uint16)
+    for use, at in enumerate(places):
+        found[use, 0] = 1 + min(tokens[at - 1], COMMON_TOKENS)
+        found[use, 1] = 1 + _SIDE + min(tokens[at + 1], COMMON_TOKENS)
+        for step in range(1, TOPIC_REACH + 1):
+            found[use, 2 * step] = topic_of[np.uint32(tokens[np.uint64(at - step)])]
+            found[use, 2 * step + 1] = topic_of[np.uint32(tokens[np.uint64(at + step)])]
+    return found
 
 
 @dataclass(frozen=True)
-class _UsageCounter:
+class _UsageFinder:
     stream: TokenStream
+    shape: tuple[int, int]
     chances: Array
     row_of: Array
     topic_of: Array
 
-    def __call__(self, shards: slice) -> Array:
-        keys = []
-        for span in map(self.stream.read, self.stream.shards[shards]):
-            places = sampled_places(span, self.chances)
-            keys.append(_usage_keys(span.tokens, places, self.row_of, self.topic_of))
-        return count_keys(np.concatenate(keys))
+    def uses(self, shard: int) -> tuple[Array, Array]:
+        span = self.stream.read(shard)
+        places = sampled_places(span, self.chances)
+        return self.row_of[span.tokens[places]], _contexts(span.tokens, places, self.topic_of)
+
+
+def _parted(block: sparse.csr_array) -> tuple[Array, sparse.csr_array]:
+    counts = block.astype(np.float32)
+    return counts[:, : 2 * _SIDE].toarray(), counts[:, 2 * _SIDE :]
 
 
 class Usage:
@@ -66,25 +69,18 @@ class Usage:
         self._groups, self._counts = groups[:rows], vocabulary.counts[ids[:rows]]
         by_count = np.argsort(-np.bincount(groups, vocabulary.counts[ids]), kind="stable")
         self._topical = by_count[FUNCTION_LEMMAS:][:TOPIC_LEMMAS]
-        column = np.full(len(by_count), -1, np.int32)
-        column[self._topical] = np.arange(len(self._topical))
-        chances, row_of, topic_of = np.zeros((3, len(vocabulary.counts)), np.int32)
+        context = np.zeros(len(by_count), np.uint16)
+        context[self._topical] = 1 + 2 * _SIDE + np.arange(len(self._topical))
+        chances, row_of = np.zeros((2, len(vocabulary.counts)), np.int32)
         chances[ids[:rows]] = chances_for(SAMPLED_USES, self._counts)
-        row_of[ids[:rows]], topic_of[:] = np.arange(rows), -1
-        topic_of[ids] = column[groups]
+        topic_of = np.zeros(len(vocabulary.counts), np.uint16)
+        row_of[ids[:rows]], topic_of[ids] = np.arange(rows), context[groups]
         stream = TokenStream.open(vocabulary)
-        tally = stream.tally(
-            _UsageCounter(stream, chances, row_of, topic_of), "Comparing forms", runner
-        )
-        run = np.concatenate(list(tally.pieces(np.asarray)))
-        pointers = np.searchsorted(run[:, KEY], np.arange(rows + 1) * _COLUMNS).astype(np.int32)
-        arrays = (
-            run[:, COUNT].astype(np.float32),
-            (run[:, KEY] % _COLUMNS).astype(np.int32),
-            pointers,
-        )
-        seen = sparse.csr_array(arrays, shape=(rows, _COLUMNS))
-        self._beside, self._around = seen[:, : 2 * _SIDE].toarray(), seen[:, 2 * _SIDE :]
+        finder = _UsageFinder(stream, (rows, _COLUMNS), chances, row_of, topic_of)
+        with piled(finder, "Comparing forms", runner) as piles:
+            beside, self._around = zip(*piles.blocks(_parted), strict=True)
+            self._topic_sums = piles.column_sums[2 * _SIDE :]
+        self._beside = np.concatenate(beside)
 
     @cached_property
     def opens_sentences(self) -> Array:
@@ -106,11 +102,13 @@ class Usage:
 
     def misfit(self, forms: Array) -> Array:
         """The share of common groups whose topics are nearer to a form's than its own group's."""
-        weighed = unit_sparse_rows(soft_ppmi(self._around, self._around.sum(axis=0) + 1))
-        fitting = Fitting(fit_rows=KNOWN_FORMS)
-        topics, singular = truncated_svd(
-            RowBlocks.of(weighed), TOPIC_DIMENSIONS, self._runner, fitting
+        runner, fitting = self._runner, Fitting(fit_rows=KNOWN_FORMS)
+        weighed = runner.map(
+            lambda block: unit_sparse_rows(soft_ppmi(block, self._topic_sums + 1)), self._around
         )
+        with Shelf(runner) as shelf:
+            matrix = RowBlocks.shelved(weighed, TOPIC_LEMMAS, shelf)
+            topics, singular = truncated_svd(matrix, TOPIC_DIMENSIONS, runner, fitting)
         topics = unit_rows((topics / np.sqrt(singular))[:, 1:])
         weights = np.sqrt(np.minimum(self._counts, SAMPLED_USES), dtype=np.float32)
         size = max(self._groups.max(), self._topical.max(initial=0)) + 1

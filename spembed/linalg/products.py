@@ -4,8 +4,9 @@ Dense matrices are cut into panels of a few columns, shaped (panels, rows, PANEL
 the processor's cache, and a thread owns it, so no sum depends on the number of threads.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -17,9 +18,9 @@ from scipy import sparse
 from spembed.arrays import Array, read_only, slices
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
+from spembed.compute.shelf import Arrays, Shelf
 
 PANEL = 32
-_BLOCK_ENTRIES = 1 << 22
 
 
 @intrinsic
@@ -103,27 +104,35 @@ class Operator(Protocol):
         """self.T @ panels, over as many first rows as the panels have."""
 
 
+def _compressed(block: sparse.csr_array) -> Arrays:
+    return block.indptr, block.indices, block.data.astype(np.float32, copy=False)
+
+
 @dataclass(frozen=True)
 class RowBlocks:
     """Block i holds the rows from starts[i] to starts[i + 1]. It may be loaded from disk."""
 
     shape: tuple[int, int]
     starts: Sequence[int]
-    load: Callable[[int], sparse.csr_array]
+    load: Callable[[int], Arrays]
+
+    @classmethod
+    def shelved(cls, blocks: Iterable[sparse.csr_array], columns: int, shelf: Shelf) -> "RowBlocks":
+        """The blocks one below the other, on an empty shelf."""
+        starts = [0]
+        for block in blocks:
+            shelf.add(_compressed(block))
+            starts.append(starts[-1] + block.shape[0])
+        return cls((starts[-1], columns), starts, shelf.get)
 
     @classmethod
     def of(cls, matrix: sparse.csr_array) -> "RowBlocks":
-        cuts = np.searchsorted(matrix.indptr, np.arange(0, matrix.nnz, _BLOCK_ENTRIES))
-        starts = np.unique([0, *cuts, matrix.shape[0]]).tolist()
-        blocks = [matrix[starts[i] : starts[i + 1]] for i in range(len(starts) - 1)]
-        return cls(matrix.shape, starts, blocks.__getitem__)
+        return cls(matrix.shape, [0, matrix.shape[0]], [_compressed(matrix)].__getitem__)
 
     def _sweep(self, rows: int, step: Callable[[Any, slice], None]) -> None:
-        for number, start in enumerate(self.starts[:-1]):
+        for number, (start, stop) in enumerate(pairwise(self.starts)):
             if start < rows:
-                block = self.load(number)
-                arrays = block.indptr, block.indices, block.data.astype(np.float32, copy=False)
-                step(tuple(map(read_only, arrays)), slice(start, start + block.shape[0]))
+                step(tuple(map(read_only, self.load(number))), slice(start, stop))
 
     def times(self, panels: Array, rows: int, runner: Runner) -> Array:
         out = new_panels(len(panels), rows)

@@ -44,7 +44,7 @@ def load_compressed(folder: Folder, name: str, rows: int, width: int) -> tuple[A
     return load_numbers(folder, f"{name}-values", (len(columns),)), columns, pointers
 
 
-def _load_sparse(folder: Folder, name: str, rows: int, width: int) -> "sparse.csr_array":
+def load_sparse(folder: Folder, name: str, rows: int, width: int) -> "sparse.csr_array":
     from scipy import sparse
 
     folder.require(f"{name}-columns", rows <= width <= 2 * rows)
@@ -55,7 +55,7 @@ def load_matrix(folder: Folder, name: str, rows: int) -> Matrix:
     if folder.has(name):
         return load_numbers(folder, name, (rows, None))
     width = folder.indices(f"{name}-columns", (None,), 0, 2 * rows).max(initial=rows - 1) + 1
-    return _load_sparse(folder, name, rows, int(width))
+    return load_sparse(folder, name, rows, int(width))
 
 
 def save_space(folder: Folder, space: Space) -> None:
@@ -75,7 +75,7 @@ def save_space(folder: Folder, space: Space) -> None:
 def load_space(folder: Folder, rows: int, width: int, neighbour_weight: float) -> Space:
     if folder.has("vectors"):
         return DenseSpace(load_numbers(folder, "vectors", (rows, width)))
-    base = _load_sparse(folder, "base", rows, width)
+    base = load_sparse(folder, "base", rows, width)
     neighbours = folder.indices("neighbours", (rows, None), -1, rows)
     weight = (
         load_numbers(folder, "weights", neighbours.shape)
@@ -85,5 +85,5 @@ def load_space(folder: Folder, rows: int, width: int, neighbour_weight: float) -
     smoothed = base, neighbours, weight, load_numbers(folder, "lengths", (rows,))
     if not has_matrix(folder, "mixing"):
         return SparseSpace(*smoothed)
-    mixing = _load_sparse(folder, "mixing", rows, rows)
+    mixing = load_sparse(folder, "mixing", rows, rows)
     return MixedSpace(*smoothed, mixing, load_numbers(folder, "mixed_lengths", (rows,)))

@@ -5,6 +5,7 @@ import numpy as np
 from spembed import progress
 from spembed.arrays import Array, slices, unit_rows
 from spembed.compute.runner import Runner
+from spembed.compute.shelf import Shelf
 from spembed.linalg import products
 from spembed.linalg.products import PANEL, Operator, Product, RowBlocks, from_panels, to_panels
 from spembed.linalg.spaces import DenseSpace, Space, without_empty_rows
@@ -91,9 +92,8 @@ def project(space: Space, dimensions: int, runner: Runner, fitting: Fitting = _U
             without_empty_rows(along_main_axes(space.base, dimensions, runner, fitting))
         )
     rows = space.shape[0]
-    parts = space.blocks(rows)
-    mixers = [space.mixer(np.arange(part.start, part.stop)) for part in parts]
-    mixer = RowBlocks((rows, rows), [*(part.start for part in parts), rows], mixers.__getitem__)
-    whole = Product(mixer, RowBlocks.of(space.base))
-    reduced = truncated_svd(whole, dimensions, runner, fitting)[0]
+    with Shelf(runner) as shelf:
+        mixers = (space.mixer(np.arange(part.start, part.stop)) for part in space.blocks(rows))
+        whole = Product(RowBlocks.shelved(mixers, rows, shelf), RowBlocks.of(space.base))
+        reduced = truncated_svd(whole, dimensions, runner, fitting)[0]
     return DenseSpace(unit_rows(without_empty_rows(reduced)))

@@ -70,14 +70,6 @@ class Transaction:
         folder.path.touch()
         return folder
 
-    @contextmanager
-    def passing(self, stage: Stage) -> Iterator[Folder]:
-        """A stage that is too large to keep, and that only one kept stage is made from."""
-        draft = self.draft()
-        stage.make(draft)
-        yield draft
-        draft.remove()
-
     def commit(self) -> None:
         # No stage of an earlier format has a key that is still asked for.
         spare = _KEPT_OF_A_KIND if self.manifest.format == FORMAT else 0

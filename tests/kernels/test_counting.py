@@ -1,20 +1,24 @@
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from support import corpus_of, type_names
 
 import spembed
 from spembed.compute import runner as running
 from spembed.compute.runner import Runner
+from spembed.compute.shelf import Shelf
 from spembed.compute.tally import Tally
 from spembed.corpus.multiword import Text
 from spembed.corpus.stream import TokenStream
-from spembed.counting import company, linking, sampling, windows
+from spembed.counting import company, linking, piles, sampling, windows
 from spembed.counting.matcher import PATTERN_BITS, ROW_BITS, Matcher, split_keys
 from spembed.counting.pairs import PairCounts, count_pairs
 from spembed.files.storage import Folder
@@ -74,13 +78,35 @@ def chances_of(centres):
     return np.array([(row in centres) << 24 for row in range(len(WORDS) + 1)], np.int32)
 
 
-def saved_counts(folder):
-    counted = windows.WindowCounts(folder)
-    return {
-        (row + start, column): count
-        for number, start in enumerate(counted.starts[:-1])
-        for (row, column), count in counted.block(number).todok().items()
-    }
+def counts_of(finder, runner):
+    with piles.piled(finder, "", runner) as counted:
+        return dict(sparse.vstack(list(counted.blocks(sparse.csr_array))).todok().items())
+
+
+@given(
+    st.lists(st.lists(st.tuples(*map(st.integers, [0] * 3, [4, 150, 2]))), min_size=1, max_size=9),
+    st.integers(1, 30),
+    st.lists(st.integers(0, 149), unique=True, min_size=1),
+    st.sampled_from([0, 400, 1 << 20]),
+)
+def test_piles_match_the_twin(shards, block, kept, spare):
+    tables = [np.array(uses, np.uint16).reshape(-1, 3) for uses in shards]
+    finder = SimpleNamespace(
+        stream=TokenStream(None, None, (1,) * len(shards)),
+        shape=(5, 150),
+        uses=lambda shard: (tables[shard][:, 0].astype(np.int32), tables[shard][:, 1:].copy()),
+    )
+    dense = np.zeros((5, 151))
+    for row, *contexts in chain(*shards):
+        np.add.at(dense[row], contexts, 1)
+    runner = Runner(2, running.BASE_MEMORY + 2 * running.JOB_MEMORY + spare, Path())
+    with patch.object(piles, "BLOCK_CONTEXTS", block), piles.piled(finder, "", runner) as counted:
+        assert (counted.column_sums == dense[:, 1:].sum(axis=0)).all()
+        counted.keep(np.array(kept))
+        found = np.vstack(list(counted.blocks(sparse.csr_array.toarray)))
+    assert (found == dense[:, 1:][:, kept]).all()
+    assert (counted.column_sums == found.sum(axis=0)).all()
+    assert not any(Path().iterdir())
 
 
 def naive_windows(lines, kind, contexts):
@@ -106,10 +132,8 @@ def naive_windows(lines, kind, contexts):
 def test_windows_match_the_twin(kind, lines, layout, contexts, centres):
     lines = [*lines, WORDS, ["a", *"," * 10, "b", *"," * 11, "a"]]
     with corpus_of(lines, *layout) as (vocabulary, runner):
-        folder, stream = Folder(runner.scratch), TokenStream.open(vocabulary)
-        rows, chances = rows_of(vocabulary), chances_of(centres)
-        windows.count_windows(stream, rows, chances, contexts, kind, folder, runner)
-        found = saved_counts(folder)
+        text = TokenStream.open(vocabulary), rows_of(vocabulary), chances_of(centres)
+        found = counts_of(windows.WindowFinder(*text, contexts, kind), runner)
     expected = naive_windows(lines, kind, contexts)
     assert found == {key: count for key, count in expected.items() if key[0] in centres}
 
@@ -129,14 +153,9 @@ def test_links_match_the_twin(lines, layout, partners, centres):
             for word, other, side in ((x, y, 1), (y, x, 0)):
                 if other < partners and word in centres:
                     expected[word, (label * partners + other) * 2 + side] += 1
-    with corpus_of(lines, *layout) as (vocabulary, _):
-        stream = TokenStream.open(vocabulary)
-        finder = linking.LinkFinder(
-            stream, rows_of(vocabulary), chances_of(centres), labels, partners
-        )
-        columns = 6 * partners
-        run = finder.count(np.arange(-1, columns, dtype=np.int32), columns, slice(None))
-    assert {divmod(key, columns): count for key, count in run.tolist()} == expected
+    with corpus_of(lines, *layout) as (vocabulary, runner):
+        text = TokenStream.open(vocabulary), rows_of(vocabulary), chances_of(centres)
+        assert counts_of(linking.LinkFinder(*text, labels, partners), runner) == expected
 
 
 @given(lines, layouts)
@@ -164,16 +183,13 @@ def test_uses_are_drawn_by_their_place_in_the_corpus(lines, layout, chance):
 
 
 @given(st.lists(st.integers(0, 199), min_size=13, max_size=60))
-def test_usage_keys_match_the_twin(tokens):
-    places, expected = range(6, len(tokens) - 6), []
-    row_of, topic_of = np.arange(200, dtype=np.int32) // 2, np.arange(200, dtype=np.int32) % 5 - 1
-    for at in places:
+def test_usage_contexts_match_the_twin(tokens):
+    places, topic_of = range(6, len(tokens) - 6), np.arange(200, dtype=np.uint16) % 5 * 400
+    found = usage._contexts(np.array(tokens, np.int32), np.array(places), topic_of)
+    for at, contexts in zip(places, found.tolist(), strict=True):
+        assert contexts[:2] == [1 + min(tokens[at - 1], 150), 152 + min(tokens[at + 1], 150)]
         around = topic_of[tokens[at - 6 : at] + tokens[at + 1 : at + 7]]
-        beside = [min(tokens[at - 1], 150), 151 + min(tokens[at + 1], 150)]
-        columns = [*beside, *(302 + around[around >= 0])]
-        expected += [row_of[tokens[at]] * usage._COLUMNS + column for column in columns]
-    found = usage._usage_keys(np.array(tokens, np.int32), np.array(places), row_of, topic_of)
-    assert found.tolist() == expected
+        assert sorted(contexts[2:]) == sorted(around)
 
 
 def test_ids_past_16_bits_are_read_back_in_shards_and_margins():
@@ -212,21 +228,18 @@ def test_counts_past_two_to_the_32_are_exact():
     assert ppmi(matrix)[2, 3] == pytest.approx(np.log(2 * (each + 1)))
 
 
-def test_window_counts_past_two_to_the_32_are_exact():
-    class ConstructedShards:
-        def tally(self, count, label, runner):
-            total = Tally(runner)
-            for _ in range(3):
-                total.add(np.array([[1, 2**31 + 1], [2, 5]]))
-            return total
+def test_window_counts_past_two_to_the_32_are_exact(monkeypatch):
+    def magnified(*given, add_up=piles._add_up):
+        counts, *places = add_up(*given)
+        return counts * 2**31, *places
 
-    folder = Folder(Path())
-    windows.count_windows(
-        ConstructedShards(), np.array([-1, 0, 1]), None, 2, windows.BAG, folder, Runner()
-    )
-    counted = windows.WindowCounts(folder)
-    assert counted.block(0).toarray().tolist() == [[0, 3 * 2**31 + 3], [15, 0]]
-    assert counted.column_sums.tolist() == [15, 3 * 2**31 + 3]
+    monkeypatch.setattr(piles, "_add_up", magnified)
+    monkeypatch.setattr(piles, "BLOCK_CONTEXTS", 1)
+    with Shelf(Runner()) as shelf:
+        for _ in range(3):
+            shelf.add((np.array([0, 3]), np.ones(3, np.uint16), np.array([0, 3 << 30], np.uint32)))
+        counted = piles.Piles(shelf, (1, 1), Runner())
+        assert list(counted.blocks(np.sum)) == [9 << 31] and counted.column_sums == [9 << 30]
 
 
 def test_word_counts_past_two_to_the_32_survive_an_add(monkeypatch):

@@ -1,4 +1,3 @@
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,6 +8,7 @@ from scipy import sparse
 
 import spembed
 from spembed.compute.runner import Runner
+from spembed.compute.shelf import Shelf
 from spembed.linalg import nearest, ppmi, products, smoothing, svd
 from spembed.linalg.spaces import DenseSpace, unit_sparse_rows
 from spembed.relations.ranker import Ranker
@@ -113,8 +113,8 @@ def test_a_ranker_matches_a_walk_down_each_tree(seed, trees, levels):
 @given(matrices(), st.integers(1, 70))
 def test_panel_products_match_the_dense_ones(matrix, width):
     other = np.random.default_rng(0).standard_normal((len(matrix), width), np.float32)
-    with mock.patch.object(products, "_BLOCK_ENTRIES", 50):
-        blocks = products.RowBlocks.of(sparse.csr_array(matrix))
+    parts = map(sparse.csr_array, np.array_split(matrix, 3))
+    blocks = products.RowBlocks.shelved(parts, matrix.shape[1], Shelf(Runner()))
     plain = blocks.times(products.to_panels(other), len(matrix), Runner(2))
     transposed = blocks.transposed_times(products.to_panels(other), Runner(2))
     assert_allclose(products.from_panels(plain)[:, :width], matrix @ other, atol=1e-4)
