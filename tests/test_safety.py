@@ -1,5 +1,6 @@
 """spembed replaces only what it made or was told to write, and outlives what happens to it."""
 
+import ast
 import errno
 import fcntl
 import json
@@ -23,6 +24,8 @@ import spembed
 from spembed import recipes
 from spembed.compute.runner import Runner
 from spembed.corpus import chunks
+from spembed.files.snapshot import Snapshot
+from spembed.files.storage import Folder
 from spembed.files.targets import target_file
 from spembed.queries import behind
 from spembed.store.transaction import transaction
@@ -257,3 +260,19 @@ def test_odd_surroundings_give_a_build_or_a_message(tiny):
     refused("build loop", "loop")
     refused("build tiny.txt -w loop", "loop")
     refused("build tiny.txt --encoding idna", "idna", "utf-8")
+
+
+def test_threads_take_turns_at_parsing_array_headers(monkeypatch):
+    parsing, most, parse = [], [], ast.literal_eval
+
+    def watched(text):
+        parsing.append(text)
+        time.sleep(0.01)
+        most.append(len(parsing))
+        parsing.pop()
+        return parse(text)
+
+    Folder(Path()).save("numbers", np.arange(3))
+    monkeypatch.setattr(ast, "literal_eval", watched)
+    Runner(4).each(lambda folder: folder.load("numbers"), [Folder(Path()), Snapshot(Path())] * 4)
+    assert most == [1] * 8

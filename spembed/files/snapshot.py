@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array, read_only
-from spembed.files.storage import DamagedError, Folder, atomic_file, read_json
+from spembed.files.storage import PARSING_LITERAL, DamagedError, Folder, atomic_file, read_json
 
 _HEADER_BYTES = 4096
 
@@ -63,7 +63,8 @@ class Snapshot(Folder):
         header = io.BytesIO(content[:_HEADER_BYTES].tobytes())
         try:
             np.lib.format.read_magic(header)
-            shape, by_columns, kind = np.lib.format.read_array_header_1_0(header)
+            with PARSING_LITERAL:
+                shape, by_columns, kind = np.lib.format.read_array_header_1_0(header)
             values = np.frombuffer(content, kind, offset=header.tell())
             return read_only(values.reshape(shape, order="F" if by_columns else "C"))
         except Exception as error:  # numpy's header parser raises half a dozen kinds.

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
 from pathlib import Path
+from threading import Lock
 from typing import Any, BinaryIO, TypeVar
 
 import msgspec
@@ -23,6 +24,8 @@ from spembed.errors import SpembedError
 
 OWN_SUFFIXES = (".sp.npy", ".sp.json", ".sp.part")
 _LONG_LIST = 100
+# Python 3.11 fails now and then if two threads parse literals at once, as numpy does for a header.
+PARSING_LITERAL = Lock()
 
 Record = TypeVar("Record")
 
@@ -160,7 +163,8 @@ class Folder:
     def load(self, name: str) -> Array:
         """Map an array, read-only. It is unmapped when the last view of it goes."""
         try:
-            return np.asarray(np.lib.format.open_memmap(self.file(name), mode="r"))
+            with PARSING_LITERAL:
+                return np.asarray(np.lib.format.open_memmap(self.file(name), mode="r"))
         except (PermissionError, MemoryError):
             raise
         except Exception as error:  # numpy's header parser raises half a dozen kinds.

@@ -11,6 +11,7 @@ from itertools import islice
 
 from spembed.compute.runner import BASE_MEMORY, JOB_MEMORY
 from spembed.errors import SpembedError, shown
+from spembed.files.storage import PARSING_LITERAL
 from spembed.formats.document import Document
 from spembed.formats.layout import OWN_TOKEN, own_tokens, unwrap_record
 from spembed.formats.markup import HTML, STRUCTURE, running_text, unescaped
@@ -85,7 +86,7 @@ def no_column(place: str, columns: Iterable[str], field: str | None) -> SpembedE
 
 def cell_text(value: object, place: str) -> str:
     if isinstance(value, str) and _PRINTED_LIST.fullmatch(value):  # As pandas writes one to CSV.
-        with suppress(ValueError, SyntaxError):
+        with PARSING_LITERAL, suppress(ValueError, SyntaxError):
             value = ast.literal_eval(value)
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
         # A list with few spaces is a sentence's tokens; any other is a document's paragraphs.
