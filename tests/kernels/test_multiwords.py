@@ -1,5 +1,6 @@
 from collections import Counter
 from itertools import pairwise
+from unittest.mock import patch
 
 import numpy as np
 from hypothesis import given
@@ -33,9 +34,10 @@ def naive_merge(tokens, terms):
     return list(filter(None, merged))
 
 
-@given(lines, terms, st.integers(8, 300))
-def test_terms_match_the_twin(lines, terms, shard_bytes):
-    with corpus_of(lines, shard_bytes) as (vocabulary, runner):
+@given(lines, terms, st.integers(8, 300), st.sampled_from([1, 6]), st.sampled_from([2, 16]))
+def test_terms_match_the_twin(lines, terms, shard_bytes, digit_bits, pair_bits):
+    sizes = patch.multiple("spembed.corpus.terms", _DIGIT_BITS=digit_bits, _PAIR_BITS=pair_bits)
+    with sizes, corpus_of(lines, shard_bytes) as (vocabulary, runner):
         finder, names = term_finder([" ".join(term) for term in terms], vocabulary, {})
         plain, folder = TokenStream.open(vocabulary), Folder(runner.scratch)
         folder.save_rows("matches", (finder.matches(plain, n) for n in plain.shards), int, (3,))
