@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.explorer.content import NEIGHBOURS, Lexicographer
+from spembed.explorer.content import NEIGHBOURS, Item, Lexicographer
 from spembed.explorer.overview import overview
 from spembed.files.targets import check_parent, write_text
 from spembed.linalg.nearest import nearest
@@ -38,25 +38,26 @@ def page(content: dict[str, Any] | None) -> str:
     )
 
 
-def _similar(model: Model, rows: int) -> dict[str, list[tuple[str, float]]]:
+def _entries(model: Model, rows: int, runner: Runner) -> list[Item]:
     spare = len(model.function_rows) + NEIGHBOURS
-    near, cosines = nearest(model.space, np.arange(rows), NEIGHBOURS + spare, Runner.create())
+    near, cosines = nearest(model.space, np.arange(rows), NEIGHBOURS + spare, runner)
     similar = {}
     for word, others, scores in zip(model.words, near, cosines, strict=False):
         kept = np.flatnonzero((others >= 0) & ~np.isin(others, model.unlisted(word)))[:NEIGHBOURS]
         similar[word] = [(model.words[others[at]], float(scores[at])) for at in kept]
-    return similar
+    return Lexicographer(model).entries(similar, quotes=1)
 
 
 def write_report(
     vectors: Similarities[Model], path: str | os.PathLike[str], *, words: int = 3000
 ) -> int:
     """Write a page on which the commonest `words` can be searched. Returns how many there are."""
-    model = behind(vectors)
+    model, runner = behind(vectors), Runner.create()
     rows = min(check_number("words", words, 1, 1_000_000, whole=True), len(model.words))
     check_parent(Path(path))
     with single_threaded_blas():
-        entries = Lexicographer(model).entries(_similar(model, rows), quotes=1)
-        content = {"overview": overview(model, rows), "entries": entries}
-    write_text(Path(path), [page(content)])
+        entries, whole = runner.both(
+            lambda: _entries(model, rows, runner), lambda: overview(model, rows)
+        )
+    write_text(Path(path), [page({"overview": whole, "entries": entries})])
     return rows

@@ -14,7 +14,11 @@ from spembed.formats.layout import as_written
 LOOKED_BACK, LONGEST = 160, 12
 # Of a meaning's definitions, beside the commonest meaning's, for the short form to be ambiguous.
 RIVAL_SHARE = 0.15
-_BRACKET = re.compile(rb"\([ \x1d]{0,3}([^()\n\r,;]{2,90}?)[ \x1d]{0,3}(?:\)|[,;] )")
+_BRACKET = re.compile(
+    rb"\((?<=[ \x1d\x1f\xa0]\()(?![0-9][0-9a-z .%-]{0,90}+[),;])"  # Most hold a year or a measure.
+    rb"[ \x1d]{0,3}([^()\n\r,;]{2,90}?)[ \x1d]{0,3}(?:\)|[,;] )"
+)
+_PLAIN_WORD = re.compile(rb"[!-~][!-@\[-~]* ")
 _SHORT = re.compile(rf"(?=.*[^\W\d_].*[^\W\d_]|[^\W\d_]\w)\w[\w&/+.-]{{1,{LONGEST - 1}}}")
 _CLAUSE_END = re.compile(r"[\n\r;:!?()\[\]\"“”]|[.,] ")
 _WORD_START = re.compile(r"(?<![^\W_])[^\W_]")
@@ -78,16 +82,15 @@ def _is_spelt_out(short: str, bracket: str) -> bool:
 
 
 def _defined(quoter: Quoter, shard: int) -> Iterator[tuple[str, str, tuple[int, int, int]]]:
-    text = quoter.text(shard).data
+    text = quoter.text(shard).tobytes()
     for found in _BRACKET.finditer(text):
-        if text[found.start() - 1] not in b" \x1d\x1f\xa0":
+        raw = text[max(0, found.start() - LOOKED_BACK) : found.start()]
+        if b" " in found[1].strip() and _PLAIN_WORD.fullmatch(raw, raw.rfind(b" ", 0, -1) + 1):
             continue
         inside = as_written(found[1].decode("utf-8", "ignore")).strip()
         if inside[:1].isdigit() and not any(map(str.isupper, inside)):
             continue
-        raw = text[max(0, found.start() - LOOKED_BACK) : found.start()]
-        before = as_written(bytes(raw).decode("utf-8", "ignore"))
-        place = shard, found.start(), found.end()
+        before, place = as_written(raw.decode("utf-8", "ignore")), (shard, *found.span())
         if " " not in inside:
             if _is_short(inside) and (long := long_form(inside, before)):
                 yield inside, long, place

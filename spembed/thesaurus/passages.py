@@ -1,8 +1,6 @@
 """A model's own text as tokens again, for what its counts do not hold."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +14,7 @@ from spembed.model.folder import SavedModel
 
 # So many shards are read, from all over the text: some 20 million words.
 MOST_SHARDS = 8
-_BYTES_PER_TOKEN = 40
+_BYTES_PER_TOKEN, _PRIME = 40, 4_000_037
 
 
 class Passages:
@@ -29,36 +27,39 @@ class Passages:
         sizes = np.diff(self.quoter.first_tokens)[self.shards]
         runner.require(_BYTES_PER_TOKEN * int(sizes.sum()), "reading the model's text")
         self.starts = np.concatenate([[0], np.cumsum(sizes)])
-        self.numbers: dict[str, int] = {}
-        self._as_folded: Counter[str] = Counter()
-        parts = []
-        for ids, spellings, names in runner.map(self._tokenized, self.shards):
-            numbers = [self.numbers.setdefault(name, len(self.numbers)) for name in names]
-            parts.append(np.array(numbers, np.int32)[ids])
-            seen = zip(spellings, names, np.bincount(ids).tolist(), strict=False)
-            self._as_folded.update({name: n for spelling, name, n in seen if spelling == name})
-        self.tokens, self.words = np.concatenate(parts), list(self.numbers)
+        table = interning.StringTable(1 << 16)
+        parts = [
+            table.add_blob(blob)[ids] for ids, blob in runner.map(self._tokenized, self.shards)
+        ]
+        spelled, record = table.blob.tobytes().decode("utf-8", "replace"), saved.record
+        folded = record.writing.fold(spelled, keep_case=record.keep_case).split(" ")[:-1]
+        names = list(map(headword, folded))
+        self.words = list(dict.fromkeys(names))
+        self.numbers = dict(zip(self.words, range(len(self.words)), strict=True))
+        numbers = np.fromiter(map(self.numbers.__getitem__, names), np.int32)
+        seen = sum(np.bincount(part, minlength=len(names)) for part in parts)
+        is_folded = np.fromiter(map(str.__eq__, spelled.split(" "), names), bool)
+        self.counts, self._as_folded = (
+            np.bincount(numbers, uses, len(self.words)).astype(int)
+            for uses in (seen, seen * is_folded)
+        )
+        self.tokens = np.concatenate([numbers[part] for part in parts])
         saved.files.require("text-0", len(self.tokens) == self.starts[-1])
 
-    def _tokenized(self, shard: int) -> tuple[Array, list[str], list[str]]:
-        text, record = self.quoter.text(shard), self.saved.record
+    def _tokenized(self, shard: int) -> tuple[Array, Array]:
+        text, writing = self.quoter.text(shard), self.saved.record.writing
         table, ids = interning.StringTable(1 << 16), [np.empty(0, np.int32)]
         for part in chunks.tiles(text, chunks.TILE_BYTES):
             padded = np.pad(text[part], (0, interning.PADDING + 1))
-            ids.append(table.add_spans(padded, *find_tokens(text[part], record.writing)))
-        spelled = table.blob.tobytes().decode("utf-8", "replace")
-        names = record.writing.fold(spelled, keep_case=record.keep_case).split(" ")[:-1]
-        return np.concatenate(ids), spelled.split(" "), list(map(headword, names))
-
-    @cached_property
-    def counts(self) -> Array:
-        return np.bincount(self.tokens, minlength=len(self.words))
+            ids.append(table.add_spans(padded, *find_tokens(text[part], writing)))
+        return np.concatenate(ids), table.blob
 
     def count_of(self, word: str) -> int:
         return int(self.counts[self.numbers[word]]) if word in self.numbers else 0
 
     def share_in_small_letters(self, word: str) -> float:
-        return self._as_folded[word] / max(self.count_of(word), 1)
+        uses = self.count_of(word)
+        return uses and float(self._as_folded[self.numbers[word]] / uses)
 
     def side_by_side(self, pairs: Sequence[tuple[str, str]]) -> tuple[Array, Array]:
         """How often each pair of its words stands side by side, and one place where it does."""
@@ -68,10 +69,15 @@ class Passages:
         first, second = (np.isin(np.arange(len(self.words)), side) for side in numbers.T)
         places = np.flatnonzero(first[self.tokens[:-1]] & second[self.tokens[1:]])
         keys = self.tokens[places].astype(np.int64) << 32 | self.tokens[places + 1]
-        seen, at, counts = np.unique(np.append(keys, -1), return_index=True, return_counts=True)
-        wanted = numbers[:, 0] << 32 | numbers[:, 1]
-        found = np.minimum(np.searchsorted(seen, wanted), len(seen) - 1)
-        return counts[found] * (seen[found] == wanted), np.append(places, 0)[at[found]]
+        wanted, order = np.unique(numbers[:, 0] << 32 | numbers[:, 1], return_inverse=True)
+        # Most words that may start a pair and that may end one make no pair together.
+        is_likely = np.isin(keys % _PRIME, wanted % _PRIME, kind="table")
+        keys, places = keys[is_likely], places[is_likely]
+        found = np.minimum(np.searchsorted(wanted, keys), len(wanted) - 1)
+        found, places = found[wanted[found] == keys], places[wanted[found] == keys]
+        firsts = np.zeros(len(wanted), np.int64)
+        firsts[found[::-1]] = places[::-1]
+        return np.bincount(found, minlength=len(wanted))[order], firsts[order]
 
     def sentences(self, words: Iterable[str]) -> dict[str, str]:
         """A sentence for each word, or pair of words, that has one here."""

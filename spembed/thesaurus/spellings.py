@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+import numpy as np
 from rapidfuzz import distance
 
 from spembed.model.scorers import Model
@@ -18,13 +19,13 @@ _INNER_HYPHEN = re.compile(r"(?<=\D)-|-(?=\D)")
 
 
 def _regional(words: Sequence[str], rules: Sequence[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    known = set(words)
+    known, listed = set(words), "\n".join(["", *words, ""])
     for old, new in rules:
-        rule = re.compile(re.escape(old[1:]) + "$" if old.startswith("-") else re.escape(old))
-        for word in filter(rule.search, words):
-            for found in rule.finditer(word):
-                if (other := word[: found.start()] + new + word[found.end() :]) in known:
-                    yield word, other
+        rule = re.escape(old[1:]) + "(?=\n)" if old.startswith("-") else re.escape(old)
+        for found in re.finditer(rule, listed):
+            start, end = listed.rfind("\n", 0, found.start()) + 1, listed.find("\n", found.end())
+            if (other := listed[start : found.start()] + new + listed[found.end() : end]) in known:
+                yield listed[start:end], other
 
 
 def _grouped(words: Sequence[str], keys: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -82,11 +83,12 @@ def _used_alike(model: Model, pairs: list[tuple[str, str]]) -> Iterator[tuple[st
 def find_spellings(
     model: Model, text: Passages, rules: Sequence[tuple[str, str]]
 ) -> set[tuple[str, str]]:
-    counted = sorted(zip(text.counts.tolist(), text.words, strict=True), reverse=True)
-    words = [word for count, word in counted if count >= LEAST_USES and any(map(str.isalpha, word))]
+    common = np.flatnonzero(text.counts >= LEAST_USES)
+    counted = zip(text.counts[common].tolist(), map(text.words.__getitem__, common), strict=True)
+    words = [word for _, word in sorted(counted, reverse=True) if any(map(str.isalpha, word))]
     pairs = [
         *_regional([word for word in words if len(word) >= SHORTEST], rules),
-        *_grouped(words, [_INNER_HYPHEN.sub("", word) for word in words]),
+        *_grouped(words, [_INNER_HYPHEN.sub("", w) if "-" in w else w for w in words]),
         *_slips(words, model, text),
     ]
     found = set(_used_alike(model, pairs))

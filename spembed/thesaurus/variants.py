@@ -63,12 +63,15 @@ class Variants:
 
     def _abbreviations(self) -> Iterator[Variant]:
         quoter, fold = Quoter(self._saved.files), self._model.lookup.fold
-        for meanings in find_definitions(quoter).values():
+        defined = find_definitions(quoter).values()
+        places = sorted(meaning.place for meanings in defined for meaning in meanings)
+        sentences = {place: "".join(quoter.around(*place)) for place in places}
+        for meanings in defined:
             total = sum(meaning.count for meaning in meanings)
             ambiguous = len(meanings) > 1 and meanings[1].count >= RIVAL_SHARE * meanings[0].count
             for meaning in meanings:
                 short, long = fold(meaning.short), fold(meaning.long)
-                sure, evidence = _sureness(meaning), "".join(quoter.around(*meaning.place))
+                sure, evidence = _sureness(meaning), sentences[meaning.place]
                 sure *= 0.45 if self._is_ordinary_word(meaning.short) else 1
                 # A rarer meaning stays below the default confidence, from the short form.
                 share = 1.0 if meaning is meanings[0] else min(0.49, meaning.count / total)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from spembed.errors import unknown_choice
@@ -70,15 +71,15 @@ def _engine_tokens(term: str) -> list[str]:
 def _rules(thesaurus: Thesaurus, *, cut: bool) -> dict[str, dict[str, float | None]]:
     """Each typed form's expansions and their weights. With `cut`, terms are cut as a query is."""
     rules: dict[str, dict[str, float | None]] = {}
-    dropped = 0
+    dropped, as_tokens = 0, cache(lambda term: " ".join(_engine_tokens(term)))
     for word, entries in thesaurus.items():
         for entry in entries:
             if not vars(entry):  # A caller's own pairs are written as they stand.
                 rules.setdefault(word, {})[entry.word] = None
                 continue
-            dropped += not (_engine_tokens(word) and _engine_tokens(entry.word))
+            dropped += not (as_tokens(word) and as_tokens(entry.word))
             for pair in ((word, entry.word), *entry.forms):
-                left, right = tokens = [" ".join(_engine_tokens(term)) for term in pair]
+                left, right = tokens = list(map(as_tokens, pair))
                 if left and right and left != right:
                     typed, added = tokens if cut else pair
                     rules.setdefault(typed, {}).setdefault(added, entry.weight)
