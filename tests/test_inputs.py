@@ -21,6 +21,7 @@ from xopen import xopen
 
 from spembed import SpembedError
 from spembed.formats import layout, records
+from spembed.formats.layout import without_colours
 
 LINES = ["The café's naïve owner - and his wife, of course.", 'She said "cats and dogs" twice.']
 TEXT = "\n".join(LINES) + "\n"
@@ -57,6 +58,7 @@ FORMS = {
     "bom.txt": TEXT.encode("utf-8-sig"),
     "utf-16.txt": TEXT.encode("utf-16"),
     "utf-16-be.txt": ("\ufeff" + TEXT).encode("utf-16-be"),
+    "coloured.log": TEXT.replace(" ", "\x1b[0m \x1b[1;32m").encode(),
     "windows.txt": TEXT.replace("'", "’").encode("cp1252"),
     "crlf.txt": TEXT.replace("\n", "\r\n"),
     "cr.txt": TEXT.replace("\n", "\r"),
@@ -227,3 +229,9 @@ def test_a_huge_term_list_is_refused_before_the_work(tiny):
     refused("build --terms terms.txt", "1,200,000 lines", "1,000,000")
     Path("terms.txt").write_text("a b\n" * 50_000)
     refused("build --terms terms.txt --memory 690M", "too small", "Give --memory")
+
+
+def test_colour_codes_go_wherever_a_block_ends():
+    text = "a \x1b[1;32mred\x1b[0m\x1b[K cat \x1b["
+    for cut in range(len(text)):
+        assert "".join(without_colours([text[:cut], text[cut:]])) == "a red cat \x1b["

@@ -18,7 +18,7 @@ from spembed.errors import SpembedError, shown
 from spembed.files.decoding import NotTextError, check_encoding, unpacked
 from spembed.formats import archives, registry
 from spembed.formats.document import BLOCK_CHARACTERS, Document, Notices, listed
-from spembed.formats.layout import as_tokens, own_tokens
+from spembed.formats.layout import as_tokens, own_tokens, without_colours
 from spembed.formats.records import find_column, laid_out, longest_record, no_column, record_text
 from spembed.options import Corpus, ReadOptions
 from spembed.progress import Advance
@@ -223,7 +223,7 @@ class Sources:
     def _encoded(self, pieces: Iterator[str]) -> Iterator[bytes]:
         """Text as blocks of UTF-8, ending in a line end."""
         last = b"\n"
-        for block in _batched(pieces):
+        for block in _batched(without_colours(pieces)):
             last = (as_tokens(block) if self.options.tokenized else block).encode(
                 "utf-8", "replace"
             )

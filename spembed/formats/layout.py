@@ -15,6 +15,8 @@ _BREAK = re.compile(r"[-\u00ad\u2010¬](?<=[^\W\d_].)[ \t]*([\n\r])[ \t]*([^\W\d
 
 _BEFORE_TEXT = re.compile(r"[\n\r](?![ \t]*[\n\r])")
 _INNER_GAP, _CARRIED = re.compile(r"(?<=\S) (?=\S)"), 400
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
+_UNFINISHED_COLOUR = re.compile(r"\x1b(\[[0-9;]{0,40})?\Z")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+")
 
 
@@ -62,6 +64,19 @@ def unwrap_stream(blocks: Iterable[str]) -> Iterator[str]:
         yield _join_lines(text[:cut])
         carried = text[cut:]
     yield unwrap_record(carried)
+
+
+def without_colours(blocks: Iterable[str]) -> Iterator[str]:
+    """A log's colour codes end in a letter, which would join the word after them."""
+    carried = ""
+    for block in blocks:
+        text, carried = carried + block, ""
+        if "\x1b" in text:
+            unfinished = _UNFINISHED_COLOUR.search(text)
+            carried = unfinished[0] if unfinished else ""
+            text = _COLOUR.sub("", text.removesuffix(carried))
+        yield text
+    yield carried
 
 
 def looks_wrapped(sample: str) -> bool:
