@@ -17,7 +17,7 @@ from spembed.corpus.quotes import QUOTED_FILES
 from spembed.corpus.terms import BYTES_PER_TERM
 from spembed.counting.matcher import split_keys
 from spembed.files.storage import Folder, described, digest
-from spembed.linalg.saving import save_matrix, save_space
+from spembed.linalg.saving import save_halved, save_matrix, save_space
 from spembed.linalg.spaces import Space, columns_of, join, space_of, unmixed
 from spembed.model import catalogue
 from spembed.model.folder import check_destination, clean_after_kill, write_model
@@ -57,7 +57,7 @@ class Builder:
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
         made = [block.rows(counts) for block in blocks]
         columns = list(zip((block.name for block in blocks), columns_of(made), strict=False))
-        neutral = join(made, [block.weight for block in blocks])
+        neutral = join(made, [block.weight for block in blocks], counts.runner)
         del made
         ground = Ground(counts.evidence, neutral, counts.runner, columns)
         ground.tables.update({one.name: one.find(ground, counts) for one in self.recipe.relations})
@@ -127,16 +127,16 @@ class Builder:
 
         def fill(out: Folder) -> None:
             self._save_words(out)
-            save_space(out, space)
+            save_space(out, space, counts.runner)
             for name, table in ground.tables.items():
                 save_matrix(out, name, table)
             for number, prior in enumerate(self.recipe.priors):
-                save_matrix(out, f"prior-{number}", prior.map_to(space.base, counts), np.float16)
+                save_halved(out, f"prior-{number}", prior.map_to(space.base, counts), counts.runner)
             if record.settings["beta"] and unmixed(space) is None:  # For `explain`.
                 whole = self.recipe if record.settings["dim"] else self.recipe.unfinished
-                save_matrix(
-                    out, "neutral", self.space(whole.changing(beta=0.0))[0].base, np.float16
-                )
+                neutral = self.space(whole.changing(beta=0.0))[0].base
+                save_halved(out, "neutral", neutral, counts.runner)
+                del neutral
             out.link_from(ground.evidence.counts.folder, ["pairs.sp.npy"])
             if not space.axes_are_words:
                 out.link_from(counts.uses(), ["use*"])
@@ -193,7 +193,7 @@ def building(
     least += BYTES_PER_TERM * len(recipe.words.terms)
     opened: dict[str, Any] = {}
     for block in () if corpus is None else recipe.blocks:
-        block.check(opened)
+        block.check(site.path, opened)
     with hold(site, corpus, options, memory=least) as reading:
         counts = Counts(reading, recipe.patterns, recipe.words, is_new=corpus is not None)
         counts.opened = opened

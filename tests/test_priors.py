@@ -73,9 +73,9 @@ def test_an_encoder_is_asked_once_and_serves_inference(tiny, monkeypatch):
     run(f"{HYBRID} --prior {SMALL_MODEL}")
     assert run_json("similar puppies --infer")["inferred"] is True
     monkeypatch.setattr(encoder, "_load", lambda *_: pytest.fail("It was loaded again."))
-    assert run_json(f"{HYBRID} --prior {SMALL_MODEL} --beta 3")["settings"]["prior"] == [
-        SMALL_MODEL
-    ]
+    for options in ("--beta 3", "tiny.txt"):
+        again = run_json(f"{HYBRID} {options} --prior {SMALL_MODEL}")
+        assert again["settings"]["prior"] == [SMALL_MODEL]
 
 
 def test_an_encoders_own_code_is_never_run(tiny):

@@ -3,13 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
-import numpy as np
-
 from spembed.arrays import Array
-from spembed.linalg.saving import load_numbers, save_matrix
+from spembed.linalg.saving import load_numbers, save_halved
 from spembed.linalg.spaces import Matrix
 from spembed.linalg.svd import Fitting
 from spembed.parts import Part
@@ -23,7 +22,7 @@ class Block(Part):
     name: ClassVar[str]
     weight: float = 1.0
 
-    def check(self, opened: dict[str, Any]) -> None:
+    def check(self, workspace: Path, opened: dict[str, Any]) -> None:
         """Fail now if something outside the text is amiss. What is `opened` is kept for `rows`."""
 
     @abstractmethod
@@ -53,6 +52,6 @@ class DenseBlock(Block):
             self.version,
             [replace(self, weight=1.0), constants_of(*self.counted_by)],
             self.inputs(counts),
-            lambda out: save_matrix(out, "block", self.fit(counts), np.float16),
+            lambda out: save_halved(out, "block", self.fit(counts), counts.runner),
         )
         return load_numbers(counts.open(stage), "block", (len(counts.evidence.words), None))

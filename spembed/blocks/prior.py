@@ -1,5 +1,7 @@
 """Rows from a pretrained model, which give way where the text uses a word in its own way."""
 
+from pathlib import Path
+
 import numpy as np
 
 from spembed.arrays import Array, unit_rows
@@ -7,7 +9,7 @@ from spembed.blocks.block import Block
 from spembed.blocks.window import TopicBlock
 from spembed.compute.runner import Runner
 from spembed.errors import SpembedError
-from spembed.files.storage import Folder
+from spembed.files.storage import Folder, digest
 from spembed.linalg import products
 from spembed.linalg.nearest import nearest, pair_cosines
 from spembed.linalg.regression import ridge_map
@@ -18,7 +20,9 @@ from spembed.priors.kinds import Prior, open_prior
 from spembed.progress import log
 from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
+from spembed.store.transaction import kept_stages
 
+_ENCODINGS = "encodings"
 _CHECKED_WORDS, _FAIR_COVERAGE, _FAIR_AGREEMENT, _AGREES = 2000, 0.45, 0.12, 0.4
 
 
@@ -43,8 +47,11 @@ class PriorBlock(Block):
     compared: int = 10
     map_ridge: float = 0.02
 
-    def check(self, opened: dict[str, Prior]) -> None:
-        self._prior(opened).vectors([], Runner())
+    def check(self, workspace: Path, opened: dict[str, Prior]) -> None:
+        """Loading takes seconds, and a prior that has served this workspace needs no trial."""
+        prior = self._prior(opened)
+        if not any(f.has(digest(prior.identity)) for f in kept_stages(workspace, _ENCODINGS)):
+            prior.vectors([], Runner())
 
     def _prior(self, opened: dict[str, Prior]) -> Prior:
         return opened.setdefault(self.source, open_prior(self.source))
@@ -56,9 +63,10 @@ class PriorBlock(Block):
             words = counts.spellings()
             out.save("vectors", unit_rows(prior.vectors(words, counts.runner)).astype(np.float16))
             out.save("familiar", prior.familiar(words[:_CHECKED_WORDS]))
+            out.save_strings(digest(prior.identity), [self.source])
 
         settings = prior.identity, constants_of(encoder, kinds)
-        folder = counts.open(Stage("encodings", 1, settings, [counts.lexicon_stage], make))
+        folder = counts.open(Stage(_ENCODINGS, 2, settings, [counts.lexicon_stage], make))
         del counts.opened[self.source]  # An encoder holds much memory.
         return folder
 

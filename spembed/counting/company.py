@@ -67,5 +67,7 @@ def count_company(
     chances = np.append(chances_for(uses, counts) * (np.diff(pointers) > 0), np.int32(0))
     rows = np.where(row_of < 0, size, row_of).astype(np.int32)
     company = _Company(stream, rows, chances, pointers, second.astype(np.int32))
-    parts = runner.distribute(company, slices(len(stream.sizes), _SHARDS_AT_ONCE))
+    shards = len(stream.sizes)
+    at_once = max(1, min(_SHARDS_AT_ONCE, shards // (4 * runner.jobs)))
+    parts = runner.distribute(company, slices(shards, at_once))
     return sum(parts, np.zeros((len(first), len(BANDS)), np.int32))

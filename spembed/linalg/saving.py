@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.arrays import Array, slices
+from spembed.compute.runner import Runner
 from spembed.files.storage import Folder
 from spembed.linalg.spaces import DenseSpace, Matrix, MixedSpace, Space, SparseSpace
 
@@ -21,10 +22,17 @@ def load_numbers(folder: Folder, name: str, shape: tuple[int | None, ...]) -> Ar
     return values
 
 
-def save_matrix(folder: Folder, name: str, matrix: Matrix, dense_type: type = np.float32) -> None:
+def save_halved(folder: Folder, name: str, matrix: Matrix, runner: Runner) -> None:
+    """A dense matrix in 16 bits, which takes longer to make than to write."""
+    if not isinstance(matrix, np.ndarray):
+        return save_matrix(folder, name, matrix)
+    pieces = runner.map(lambda part: matrix[part].astype(np.float16), slices(len(matrix), 2048))
+    return folder.save_rows(name, pieces, np.float16, matrix.shape[1:])
+
+
+def save_matrix(folder: Folder, name: str, matrix: Matrix) -> None:
     if isinstance(matrix, np.ndarray):
-        pieces = np.array_split(matrix, 1 + len(matrix) // 4096)
-        folder.save_rows(name, pieces, dense_type, matrix.shape[1:])
+        folder.save(name, matrix.astype(np.float32, copy=False))
     else:
         folder.save(f"{name}-pointers", matrix.indptr)
         folder.save(f"{name}-columns", matrix.indices)
@@ -58,10 +66,8 @@ def load_matrix(folder: Folder, name: str, rows: int) -> Matrix:
     return load_sparse(folder, name, rows, int(width))
 
 
-def save_space(folder: Folder, space: Space) -> None:
-    save_matrix(
-        folder, "vectors" if isinstance(space, DenseSpace) else "base", space.base, np.float16
-    )
+def save_space(folder: Folder, space: Space, runner: Runner) -> None:
+    save_halved(folder, "vectors" if isinstance(space, DenseSpace) else "base", space.base, runner)
     if isinstance(space, SparseSpace):
         folder.save("neighbours", space.neighbours)
         folder.save("lengths", space.lengths)

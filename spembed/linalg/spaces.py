@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeAlias
 import numpy as np
 
 from spembed.arrays import Array, inverse, slices, unit_rows
+from spembed.compute.runner import Runner
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -247,14 +248,20 @@ def columns_of(blocks: Sequence[Matrix]) -> list[slice]:
     return list(starmap(slice, pairwise(accumulate(widths, initial=0))))
 
 
-def join(blocks: Sequence[Matrix], weights: Sequence[float]) -> Matrix:
+def join(blocks: Sequence[Matrix], weights: Sequence[float], runner: Runner) -> Matrix:
     """Dense blocks side by side, so that a cosine is the weighted mean of theirs; or one sparse."""
     if not isinstance(blocks[0], np.ndarray):
         (only,) = blocks
         return only
-    joined = np.concatenate(blocks, axis=1)
-    joined *= np.repeat(np.sqrt(weights), [block.shape[1] for block in blocks]).astype(np.float32)
-    return unit_rows(joined)
+    scales = np.repeat(np.sqrt(weights), [block.shape[1] for block in blocks]).astype(np.float32)
+    joined = np.empty((len(blocks[0]), len(scales)), np.float32)
+
+    def fill(part: slice) -> None:
+        np.concatenate([block[part] for block in blocks], axis=1, out=joined[part])
+        unit_rows(np.multiply(joined[part], scales, out=joined[part]))
+
+    runner.each(fill, slices(len(joined), 1024))
+    return joined
 
 
 def unmixed(space: Space) -> Space | None:

@@ -14,4 +14,4 @@ class KeepOutline(Step):
 
     def apply(self, space: Space, ground: Ground) -> Space:
         outline = unit_rows(ground.main_axes[:, : self.axes].copy())
-        return space_of(join([space.base, outline], [1, self.share]))
+        return space_of(join([space.base, outline], [1, self.share], ground.runner))

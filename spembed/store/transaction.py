@@ -29,6 +29,11 @@ _DRAFT_NAME = re.compile(r"draft-[0-9a-f]{16}")
 _KEPT_OF_A_KIND = 4
 
 
+def kept_stages(workspace: Path, name: str) -> list[Folder]:
+    """All of one name, as they are at this moment. It takes no lock."""
+    return list(map(Folder, (workspace / STAGES).glob(f"*-{name}-*")))
+
+
 class Transaction:
     def __init__(self, path: Path, runner: Runner) -> None:
         self.path, self.manifest = path, read_manifest(path)
