@@ -50,7 +50,7 @@ def budgets(files: list[Path], folder: Path) -> None:
     cases = {
         "sp": (files, "850M"),
         "hybrid": ([*files, "--recipe", "hybrid"], "1500M"),
-        "3 million ids": ([ids, *PAPER_PATTERNS], "1000M"),
+        "3 million ids": ([ids, *PAPER_PATTERNS, "--min-count", 5], "1000M"),
         "a record of 64 million characters": ([record, *PAPER_PATTERNS], "700M"),
         "a million terms": ([files[0], "--terms", terms], "700M"),
     }

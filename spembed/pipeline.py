@@ -41,8 +41,8 @@ def _dense_dimensions(recipe: Recipe) -> int:
 
 
 def _memory_needed(recipe: Recipe, rows: int) -> int:
-    """Three copies of the dense rows, and the pairs that act on them."""
-    return 13 * _dense_dimensions(recipe) * rows + 64 * MIB
+    """Three copies of the dense rows, their main axes, and the pairs that act on them."""
+    return 15 * _dense_dimensions(recipe) * rows + 64 * MIB
 
 
 class Builder:
@@ -61,12 +61,14 @@ class Builder:
         del made
         ground = Ground(counts.evidence, neutral, counts.runner, columns)
         ground.tables.update({one.name: one.find(ground, counts) for one in self.recipe.relations})
+        ground.forget()
         return ground
 
     def space(self, recipe: Recipe) -> tuple[Space, Recipe]:
         """What a recipe's steps make of this one's blocks, and that recipe as it was applied."""
         space, steps = space_of(self.ground.neutral), []
         for step in recipe.steps:
+            self.counts.runner.release()
             steps.append(step.settled(space))
             space = steps[-1].apply(space, self.ground)
         return space, replace(recipe, steps=tuple(steps))
@@ -102,11 +104,10 @@ class Builder:
         out.save("is_name", self.counts.names())
         out.save("form_counts", form_counts)
 
-    def write(self, path: Path) -> None:
-        counts, ground, vocabulary = self.counts, self.ground, self.counts.vocabulary
-        space, applied = self.space(self.recipe)
+    def _record(self, space: Space, applied: Recipe) -> ModelRecord:
+        counts, vocabulary = self.counts, self.counts.vocabulary
         files = len(vocabulary.corpus.load_record("corpus")["sources"])
-        record = ModelRecord(
+        return ModelRecord(
             format=FORMAT,
             settings=applied.summary,
             recipe=described(applied),
@@ -119,31 +120,36 @@ class Builder:
             corpus=CorpusSize(*vocabulary.totals, files),
             vocabulary=space.shape[0],
             dimensions=space.shape[1],
-            counted_rows=ground.evidence.counts.size,
+            counted_rows=counts.evidence.counts.size,
             neighbour_weight=applied.smoother.neighbour_weight,
             sure_opposite=applied.values.get("sure", 1.0),
             fingerprint=self.fingerprint(),
         )
 
-        def fill(out: Folder) -> None:
-            self._save_words(out)
-            save_space(out, space, counts.runner)
-            for name, table in ground.tables.items():
-                save_matrix(out, name, table)
-            for number, prior in enumerate(self.recipe.priors):
-                save_halved(out, f"prior-{number}", prior.map_to(space.base, counts), counts.runner)
-            if record.settings["beta"] and unmixed(space) is None:  # For `explain`.
-                whole = self.recipe if record.settings["dim"] else self.recipe.unfinished
-                neutral = self.space(whole.changing(beta=0.0))[0].base
-                save_halved(out, "neutral", neutral, counts.runner)
-                del neutral
-            out.link_from(ground.evidence.counts.folder, ["pairs.sp.npy"])
-            if not space.axes_are_words:
-                out.link_from(counts.uses(), ["use*"])
-            out.link_from(vocabulary.corpus, QUOTED_FILES)
+    def _fill(self, out: Folder) -> ModelRecord:
+        counts, runner = self.counts, self.counts.runner
+        space, applied = self.space(self.recipe)
+        record = self._record(space, applied)
+        self._save_words(out)
+        save_space(out, space, runner)
+        for name, table in self.ground.tables.items():
+            save_matrix(out, name, table)
+        for number, prior in enumerate(self.recipe.priors):
+            save_halved(out, f"prior-{number}", prior.map_to(space.base, counts), runner)
+        is_dense, keeps_neutral = not space.axes_are_words, unmixed(space) is not None
+        del space
+        if record.settings["beta"] and not keeps_neutral:  # For `explain`.
+            whole = self.recipe if record.settings["dim"] else self.recipe.unfinished
+            save_halved(out, "neutral", self.space(whole.changing(beta=0.0))[0].base, runner)
+        out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
+        if is_dense:
+            out.link_from(counts.uses(), ["use*"])
+        out.link_from(counts.vocabulary.corpus, QUOTED_FILES)
+        return record
 
-        write_model(path, record, fill)
-        self._advise(record)
+    def write(self, path: Path) -> None:
+        _ = self.ground  # The long work comes before the model's folder is made and locked.
+        self._advise(write_model(path, self._fill))
 
     def _advise(self, record: ModelRecord) -> None:
         recipe, language, words = self.recipe, self.counts.language, self.counts.size

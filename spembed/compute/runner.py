@@ -1,7 +1,9 @@
 """Where work runs, and in how much memory."""
 
+import ctypes
 import math
 import re
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -76,11 +78,17 @@ class Runner:
             return _DEFAULT_SPARE
         return self.memory - BASE_MEMORY - self.jobs * JOB_MEMORY
 
+    def release(self) -> None:
+        """Under a budget, give freed memory back. glibc would keep hundreds of MiB of it."""
+        if self.memory is not None and sys.platform == "linux":
+            getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+
     def require(self, size: int, purpose: str, *, growth: float = _LATER_GROWTH) -> None:
         """Refuse a budget that cannot hold `size` bytes of data.
 
         The budget that it names holds `growth` times as much, to serve the stages still to come.
         """
+        self.release()
         if self.memory is not None and BASE_MEMORY + JOB_MEMORY + size > self.memory:
             enough = math.ceil((BASE_MEMORY + JOB_MEMORY + growth * size) / MIB)
             raise SpembedError(

@@ -27,7 +27,8 @@ def check_destination(path: Path) -> None:
         raise SpembedError(f"{path} is a file, and a model is a folder. Choose another name.")
 
 
-def write_model(path: Path, record: ModelRecord, fill: Callable[[Folder], object]) -> None:
+def write_model(path: Path, fill: Callable[[Folder], ModelRecord]) -> ModelRecord:
+    """`fill` saves the arrays and gives their record."""
     from spembed.store.lock import locked
 
     check_destination(path)
@@ -35,9 +36,10 @@ def write_model(path: Path, record: ModelRecord, fill: Callable[[Folder], object
     with locked(path / _LOCK):
         try:
             data.path.mkdir()
-            fill(data)
+            record = fill(data)
             content = msgspec.to_builtins(record) | {"data": data.path.name}
             storage.write_json(path / RECORD, content)
+            return record
         finally:
             (tidy if (path / RECORD).exists() else remove_model)(path)
 
@@ -94,4 +96,8 @@ class SavedModel:
         return self.record.with_text
 
     def save(self, path: Path) -> None:
-        write_model(path, self.record, self.files.copy_into)
+        def fill(out: Folder) -> ModelRecord:
+            self.files.copy_into(out)
+            return self.record
+
+        write_model(path, fill)

@@ -16,7 +16,7 @@ from spembed.parts import Part
 
 Value = TypeVar("Value")
 
-MAIN_AXES = 384
+MAIN_AXES, _AXES_KEY = 384, "main axes"
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Ground:
         if not self.columns:
             return unit(self.neutral)
         rows = self.neutral
-        return self.once("main axes", lambda: along_main_axes(rows, MAIN_AXES, self.runner))
+        return self.once(_AXES_KEY, lambda: along_main_axes(rows, MAIN_AXES, self.runner))
 
     def table(self, relation: str) -> sparse.csr_array:
         """Empty where the recipe lacks the relation."""
@@ -49,6 +49,11 @@ class Ground:
         if key not in self._shared:
             self._shared[key] = compute()
         return self._shared[key]
+
+    def forget(self) -> None:
+        """Free what the relations shared. The steps need only the main axes."""
+        for key in self._shared.keys() - {_AXES_KEY}:
+            del self._shared[key]
 
 
 class Step(Part):

@@ -64,6 +64,7 @@ class Transaction:
                 log.warning("The stage %s is damaged, so it is made again.", folder.path)
             draft, aside = self.draft(), Folder(self._place(stage.name, storage.random_name()))
             stage.make(draft)
+            self.runner.release()
             stage.seal(draft, self.runner)
             if folder.path.exists():  # It may hold the only copy of the text, so it goes last.
                 folder.path.rename(aside.path)

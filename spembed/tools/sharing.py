@@ -8,6 +8,7 @@ from spembed.compute.runner import Runner
 from spembed.corpus.quotes import QUOTED_FILES
 from spembed.files.storage import Folder
 from spembed.model.folder import check_destination, write_model
+from spembed.model.record import ModelRecord
 from spembed.model.scorers import Model
 from spembed.thesaurus.variants import variants_of
 
@@ -21,8 +22,9 @@ def save_without_text(model: Model, path: Path) -> None:
     found = variants_of(model, Runner.create()).found if saved.record.format > 1 else []
     variants = [msgspec.structs.replace(variant, evidence="") for variant in found]
 
-    def fill(out: Folder) -> None:
+    def fill(out: Folder) -> ModelRecord:
         saved.files.copy_into(out, _LEFT_OUT)
         out.save_record("variants", {"found": msgspec.to_builtins(variants)})
+        return msgspec.structs.replace(saved.record, with_text=False)
 
-    write_model(path, msgspec.structs.replace(saved.record, with_text=False), fill)
+    write_model(path, fill)
