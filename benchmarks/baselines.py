@@ -5,7 +5,9 @@ GloVe needs R with rsparse, and the dependency contexts need spaCy's en_core_web
 
 import os
 import subprocess
+import sys
 import tempfile
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,13 +47,15 @@ def glove(files: Sequence[Path], cache: Path, rscript: str) -> Path:
     def fit():
         words, ids = token_ids(files, cache, 10)
         counts = sparse.triu(neighbour_counts(ids, 1 / np.arange(1, 11)), format="coo")
-        order = np.random.default_rng(0).permutation(counts.nnz)
+        # Pairs that count less than 1 would take four fifths of the time.
+        order = np.random.default_rng(0).permutation(np.flatnonzero(counts.data >= 1))
         with tempfile.TemporaryDirectory(dir=cache) as folder:
             counts.row[order].astype(np.int32).tofile(Path(folder, "rows"))
             counts.col[order].astype(np.int32).tofile(Path(folder, "columns"))
             counts.data[order].astype(np.float32).tofile(Path(folder, "values"))
             script, threads = Path(__file__).with_name("glove.R"), len(os.sched_getaffinity(0))
-            subprocess.run([rscript, script, folder, str(len(words)), str(threads)], check=True)
+            command = [rscript, script, folder, str(len(words)), str(threads)]
+            subprocess.run(command, check=True, stdout=sys.stderr)
             return words, np.fromfile(Path(folder, "vectors"), np.float32).reshape(len(words), -1)
 
     return cached("glove", files, cache, fit)
@@ -60,6 +64,7 @@ def glove(files: Sequence[Path], cache: Path, rscript: str) -> Path:
 def nnse(files: Sequence[Path], cache: Path) -> Path:
     """Non-negative sparse codes of the SVD of window PPMI (Murphy and others, 2012)."""
     from sklearn.decomposition import MiniBatchDictionaryLearning, TruncatedSVD
+    from sklearn.exceptions import ConvergenceWarning
     from sklearn.preprocessing import normalize
 
     def fit():
@@ -78,7 +83,9 @@ def nnse(files: Sequence[Path], cache: Path) -> Path:
             positive_code=True,
             random_state=0,
         )
-        return words, coder.fit_transform(reduced)
+        # Its tolerance is below float32's precision, so it would warn for nearly every word.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return words, coder.fit_transform(reduced)
 
     return cached("nnse", files, cache, fit)
 

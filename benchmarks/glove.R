@@ -10,6 +10,12 @@ counts <- Matrix::sparseMatrix(
   dims = c(words, words), index1 = FALSE, repr = "T"
 )
 set.seed(1)
-model <- rsparse::GloVe$new(rank = 300, x_max = 10, learning_rate = 0.05)
+# GloVe's authors start this near zero. rsparse's own start is 300 times as wide, and drowns the fit.
+small <- function(size) runif(size, -0.5, 0.5) / 300
+start <- list(
+  w_i = matrix(small(300 * words), 300), b_i = small(words),
+  w_j = matrix(small(300 * words), 300), b_j = small(words)
+)
+model <- rsparse::GloVe$new(rank = 300, x_max = 10, learning_rate = 0.05, init = start)
 vectors <- model$fit_transform(counts, n_iter = 15, n_threads = as.integer(arguments[3]))
 writeBin(as.vector(t(vectors) + model$components), file.path(arguments[1], "vectors"), size = 4)
