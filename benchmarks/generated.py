@@ -29,7 +29,8 @@ def walk(tokens, places, first_places, letters, first_letters, size, seed):
             if np.random.random() < SWAPS:
                 token = int(token * (1 - 0.2 * np.random.random()))
         at = (at + 1) % len(tokens)
-        for letter in range(first_letters[token], first_letters[token + 1] - 1)[:40]:
+        first = first_letters[token]
+        for letter in range(first, min(first_letters[token + 1] - 1, first + 40)):
             out[filled] = letters[letter]
             filled += 1
         is_new = token >= RARE and np.random.random() < ENDINGS
