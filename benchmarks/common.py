@@ -1,6 +1,7 @@
 """What the benchmark scripts share."""
 
 import argparse
+import hashlib
 import json
 import os
 import subprocess
@@ -12,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from peers import corpus_key
 from xopen import xopen
 
 import spembed
@@ -45,6 +45,11 @@ def read_rows(name: str, separator: str | None = None) -> list[list[str]]:
     """The cells of a file of labels in this folder."""
     lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
     return [line.split(separator) for line in lines if not line.startswith("# ")]
+
+
+def corpus_key(files: Sequence[Path]) -> str:
+    described = "|".join(f"{file.name}:{file.stat().st_size}" for file in sorted(files))
+    return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
 def workspace_of(files: Sequence[Path], cache: Path) -> spembed.Workspace:

@@ -1,6 +1,5 @@
 """Train gensim's models on a corpus once, and keep their vectors in a cache folder."""
 
-import hashlib
 import os
 import re
 import time
@@ -8,16 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from common import corpus_key
 from gensim.models import FastText, KeyedVectors, Word2Vec
 from xopen import xopen
 
 EPOCHS, DIMENSIONS, LEAST_COUNT = 5, 300, 20
 WORD = re.compile(r"[^\W_]+(?:['-][^\W_]+)*")
-
-
-def corpus_key(files: Sequence[Path]) -> str:
-    described = "|".join(f"{file.name}:{file.stat().st_size}" for file in sorted(files))
-    return hashlib.sha256(described.encode()).hexdigest()[:12]
 
 
 def plain_words(files: Sequence[Path], cache: Path) -> Path:

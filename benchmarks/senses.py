@@ -29,7 +29,7 @@ ABLATIONS = {
 
 
 class Task:
-    def __init__(self, folder: Path, model: str, cache: Path) -> None:
+    def __init__(self, folder: Path, model: str, cache: Path | None) -> None:
         self.items = semeval.read_contexts(next(folder.glob("*.xml")))
         self.gold = semeval.read_key(folder / "keys" / "gold.key")
         self.tuned, self.other = sorted(self.items)[:25], sorted(self.items)[25:]

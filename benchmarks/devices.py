@@ -1,0 +1,82 @@
+"""The senses and the encoder on each device and at each precision that this machine has."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import torch
+from common import parser, print_table
+from scipy.stats import spearmanr
+from senses import Task
+
+from spembed.arrays import unit_rows
+from spembed.compute.devices import has_fast_bfloat16
+from spembed.compute.runner import Runner
+from spembed.evaluation.datasets import load_dataset
+from spembed.languages import load_language
+from spembed.priors import encoder
+from spembed.senses import language_model, semeval
+from spembed.senses.methods import RECIPES, in_language
+from spembed.senses.substitutes import SubstituteSource
+
+TIMED_USES = 200
+
+
+def settings(module: object) -> Iterator[tuple[str, str]]:
+    """Each device and precision in turn, which a module then takes for the fastest."""
+    found = [("cpu", "float32")] + [("cpu", "bfloat16")] * has_fast_bfloat16(torch)
+    for setting in found + [("cuda", "float32"), ("cuda", "bfloat16")] * torch.cuda.is_available():
+        with patch.object(module, "fastest_device", return_value=setting):
+            yield setting
+
+
+def senses(folder: Path, model: str, lemmas: int) -> Iterator[tuple]:
+    task, first = Task(folder, model, None), None
+    recipe, words = in_language(RECIPES["default"], load_language("en"), None), task.tuned[:lemmas]
+    uses = [use for item in task.items.values() for use in item.values()][:TIMED_USES]
+    for setting in settings(language_model):
+        source = task.sources["auto"] = SubstituteSource(model, "auto", None)
+        source.substitutes(semeval.lemma_of(words[0]), uses[:20], recipe, "en")
+        started = time.perf_counter()
+        source.substitutes(semeval.lemma_of(words[0]), uses, recipe, "en")
+        seconds = time.perf_counter() - started
+        first = first or seconds
+        score = task.mean(task.keys("default", "auto", 1, words=words), words)
+        yield *setting, f"{seconds:.1f}", f"{first / seconds:.1f}", score
+
+
+def encodings(name: str, words: list[str]) -> Iterator[tuple]:
+    ratings, runner, first = load_dataset("simlex999"), Runner.create(), None
+    for setting in settings(encoder):
+        model = encoder.Encoder(name)
+        left, right = (unit_rows(model.encode(w, runner)) for w in zip(*ratings.pairs, strict=True))
+        started = time.perf_counter()
+        model.encode(words, runner)
+        seconds = time.perf_counter() - started
+        first = first or seconds
+        score = spearmanr(np.sum(left * right, axis=1), ratings.scores).statistic
+        yield *setting, f"{seconds:.1f}", f"{first / seconds:.1f}", float(score)
+
+
+def main() -> None:
+    arguments = parser(__doc__, corpus=False)
+    arguments.add_argument("--semeval", type=Path, help="the folder with the XML file and keys/")
+    arguments.add_argument("--model", default=language_model.DEFAULT_MODEL)
+    arguments.add_argument("--lemmas", type=int, default=25, help="how many are scored")
+    arguments.add_argument("--words", type=Path, help="a file with a word to encode on each line")
+    arguments.add_argument("--prior", default="sentence-transformers/all-MiniLM-L6-v2")
+    given = arguments.parse_args()
+    header = ["device", "precision", "seconds", "times as fast"]
+    if given.semeval:
+        rows = senses(given.semeval, given.model, given.lemmas)
+        print_table(f"Substitutes for {TIMED_USES} uses", [*header, "AVG"], rows)
+    if given.words:
+        words = given.words.read_text("utf-8").splitlines()
+        rows = encodings(given.prior, words)
+        print_table(f"Encoding {len(words):,} words", [*header, "SimLex-999"], rows)
+
+
+if __name__ == "__main__":
+    main()
