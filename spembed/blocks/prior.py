@@ -11,7 +11,7 @@ from spembed.compute.runner import Runner
 from spembed.errors import SpembedError
 from spembed.files.storage import Folder, digest
 from spembed.linalg import products
-from spembed.linalg.nearest import nearest, pair_cosines
+from spembed.linalg.nearest import nearest_to_each, pair_cosines
 from spembed.linalg.regression import ridge_map
 from spembed.linalg.spaces import DenseSpace
 from spembed.parts import TELLING_WORDS, by_size
@@ -89,9 +89,9 @@ class PriorBlock(Block):
         """How near the prior's neighbours of each common word are in the text, from 0 to 1."""
         ours, runner = self.judge.rows(counts)[: self.judged_words], counts.runner
         words = np.arange(len(ours))
-        theirs = nearest(DenseSpace(rows[: len(ours)]), words, self.compared, runner)[0]
+        theirs = nearest_to_each(DenseSpace(rows[: len(ours)]), self.compared, runner)[0]
         found = pair_cosines(ours, words.repeat(self.compared), theirs.ravel(), runner)
-        best = nearest(DenseSpace(ours), words, self.compared, runner)[1].sum(axis=1)
+        best = nearest_to_each(DenseSpace(ours), self.compared, runner)[1].sum(axis=1)
         return np.clip(found.reshape(theirs.shape).sum(axis=1) / np.maximum(best, 1e-6), 0, 1)
 
     def rows(self, counts: Counts) -> Array:

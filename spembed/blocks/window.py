@@ -2,6 +2,7 @@
 
 import math
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import ClassVar
 
 from scipy import sparse
@@ -18,7 +19,7 @@ from spembed.linalg.ppmi import ppmi, soft_ppmi
 from spembed.linalg.products import RowBlocks
 from spembed.linalg.saving import load_sparse, save_matrix
 from spembed.linalg.spaces import unit_sparse_rows
-from spembed.linalg.svd import truncated_svd
+from spembed.linalg.svd import Fitting, sketch, truncated_svd
 from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
 
@@ -61,12 +62,14 @@ class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
     counted_by = (windows,)
+    version = 3
     dimensions: int = 310
     contexts: int = 10_000
     # So many uses of a word are enough. The commonest words would take most of the time.
-    most_uses: int = 25_000
+    most_uses: int = 10_000
     context_power: float = 0.75
     soft: bool = True
+    fitting: Fitting = Fitting(fit_rows=8000, power_iterations=1, shift=0.75)
 
     def inputs(self, counts: Counts) -> list[Stage]:
         return [counts.lexicon_stage]
@@ -83,9 +86,11 @@ class WindowBlock(DenseBlock):
             return RowBlocks.shelved(blocks, len(weights), shelf)
 
     def fit(self, counts: Counts) -> Array:
-        with Shelf(counts.runner) as shelf:
+        runner = counts.runner
+        with Shelf(runner) as shelf:
             matrix = self.matrix(counts, shelf)
-            reduced, singular = truncated_svd(matrix, self.dimensions, counts.runner, self.fitting)
+            start = partial(sketch, matrix, runner)
+            reduced, singular = truncated_svd(matrix, self.dimensions, runner, self.fitting, start)
         reduced /= singular
         return unit_rows(reduced)
 

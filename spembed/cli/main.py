@@ -121,4 +121,6 @@ def main() -> None:
     # Searching numba's and the lemmatiser's objects for cycles would slow the start and the exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # Between kernels a thread needs the interpreter briefly, and would wait 5 ms for it each time.
+    sys.setswitchinterval(0.0003)
     cli(prog_name="spembed")

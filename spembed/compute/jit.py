@@ -8,14 +8,23 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _compiled(function: Function, **options: Any) -> Function:
+    # "contract" allows fused multiply-add and nothing else, so sums keep their order.
+    options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # No folder is writable: compile on each run.
+        return numba.njit(**options)(function)
+
+
 def kernel(function: Function) -> Function:
     """Compile a serial function that releases the GIL, so that a thread pool can drive it.
 
     A kernel calls only kernels of its own file: numba's cache does not notice changes elsewhere.
     """
-    # "contract" allows fused multiply-add and nothing else, so sums keep their order.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # No folder is writable: compile on each run.
-        return numba.njit(**options)(function)
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array, and so need not count references to those that it passes on."""
+    return _compiled(function, _nrt=False)

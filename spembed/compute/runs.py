@@ -12,18 +12,20 @@ KEY, COUNT, FIRST, LAST = range(4)
 
 
 @kernel
-def _count_sorted(keys: Array) -> Array:
-    distinct = min(1, len(keys))
-    for i in range(1, len(keys)):
-        distinct += keys[i] != keys[i - 1]
-    run = np.empty((distinct, 2), np.int64)
+def _fill_run(keys: Array, run: Array) -> None:
     row = 0
     for i in range(len(keys)):  # Without branches: each key's last copy leaves its end behind.
         row += i > 0 and keys[i] != keys[i - 1]
         run[np.uint64(row), KEY] = keys[i]
         run[np.uint64(row), COUNT] = i + 1
-    for row in range(distinct - 1, 0, -1):
+    for row in range(len(run) - 1, 0, -1):
         run[row, COUNT] -= run[row - 1, COUNT]
+
+
+def _count_sorted(keys: Array) -> Array:
+    # numpy asks the system for large pages, and numba does not.
+    run = np.empty((np.count_nonzero(keys[1:] != keys[:-1]) + (len(keys) > 0), 2), np.int64)
+    _fill_run(keys, run)
     return run
 
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from spembed.arrays import Array, Integer, read_only
-from spembed.compute.jit import kernel
+from spembed.compute.jit import lean_kernel
 from spembed.corpus.spelling import Writing
 
 CHARACTERS = 0x20000
@@ -28,7 +28,7 @@ def classes_of(is_letter: Array, is_digit: Array, is_mark: Array) -> Array:
     return classes
 
 
-@kernel
+@lean_kernel
 def _code(text: Array, at: Integer) -> tuple[Integer, Integer]:
     """A character and its width. Hyphens and apostrophes of all shapes read as the plain ones."""
     if at >= len(text):
@@ -45,13 +45,13 @@ def _code(text: Array, at: Integer) -> tuple[Integer, Integer]:
     return (_HYPHEN if 0x2010 <= code <= 0x2011 else code), width
 
 
-@kernel
+@lean_kernel
 def _class_at(text: Array, at: Integer, classes: Array) -> Integer:
     code = _code(text, at)[0]
     return np.int64(classes[code]) if code < len(classes) else _LOWER * (code < 0x34000)
 
 
-@kernel
+@lean_kernel
 def _class_before(text: Array, at: Integer, classes: Array) -> Integer:
     at -= 1
     while at > 0 and text[at] & 0xC0 == 0x80:
@@ -59,12 +59,12 @@ def _class_before(text: Array, at: Integer, classes: Array) -> Integer:
     return _class_at(text, at, classes)
 
 
-@kernel
+@lean_kernel
 def _touches(starts: Array, ends: Array, last: Integer) -> bool:
     return bool(last + 1 < len(starts) and starts[last + 1] == ends[last])
 
 
-@kernel
+@lean_kernel
 def _key(text: Array, start: Integer, end: Integer) -> Integer:
     """A hash of some text that does not tell ASCII capitals from small letters."""
     key = np.int64(0)
@@ -75,14 +75,14 @@ def _key(text: Array, start: Integer, end: Integer) -> Integer:
     return key
 
 
-@kernel
+@lean_kernel
 def _is_listed(keys: Array, text: Array, start: Integer, end: Integer) -> bool:
     key = _key(text, start, end)
     place = np.searchsorted(keys, key)
     return bool(place < len(keys) and keys[place] == key)
 
 
-@kernel
+@lean_kernel
 def _dot_binds(text: Array, after: Integer, classes: Array) -> bool:
     """Whether the word after a dot is unlike the start of a sentence that lacks its space."""
     first, second = _class_at(text, after, classes), after + _code(text, after)[1]
@@ -90,7 +90,7 @@ def _dot_binds(text: Array, after: Integer, classes: Array) -> bool:
     return first == _LOWER or (first == _UPPER and goes_on)
 
 
-@kernel
+@lean_kernel
 def _own_token_end(text: Array, starts: Array, ends: Array, last: Integer) -> Integer:
     while last + 1 < len(starts) and text[starts[last + 1]] > 0x20:
         for at in range(ends[last], starts[last + 1]):
@@ -100,7 +100,7 @@ def _own_token_end(text: Array, starts: Array, ends: Array, last: Integer) -> In
     return last
 
 
-@kernel
+@lean_kernel
 def _url_end(text: Array, starts: Array, ends: Array, last: Integer, classes: Array) -> Integer:
     """Up to the next space, less the punctuation of the sentence."""
     kept, depth = last, np.int64(0)
@@ -115,7 +115,7 @@ def _url_end(text: Array, starts: Array, ends: Array, last: Integer, classes: Ar
     return kept
 
 
-@kernel
+@lean_kernel
 def _emoji_end(text: Array, starts: Array, ends: Array, last: Integer, classes: Array) -> Integer:
     """With its skin tone, the emoji linked to it, or the second letter of a flag."""
     is_flag = 0x1F1E6 <= _code(text, starts[last])[0] <= 0x1F1FF
@@ -130,7 +130,7 @@ def _emoji_end(text: Array, starts: Array, ends: Array, last: Integer, classes: 
     return last
 
 
-@kernel
+@lean_kernel
 def _word_end(text: Array, starts: Array, ends: Array, first: Integer, classes: Array) -> Integer:
     """The last piece of the word that starts with piece `first`."""
     last, dots, longest = first, 0, np.int64(ends[first] - starts[first])
@@ -177,7 +177,7 @@ def _word_end(text: Array, starts: Array, ends: Array, first: Integer, classes: 
     return last
 
 
-@kernel
+@lean_kernel
 def _last_piece(
     text: Array, starts: Array, ends: Array, first: Integer, classes: Array, elided: Array
 ) -> Integer:
@@ -205,7 +205,7 @@ def _last_piece(
     return first
 
 
-@kernel
+@lean_kernel
 def _join(text: Array, starts: Array, ends: Array, classes: Array, elided: Array) -> int:
     """Join pieces in place. Returns how many tokens there are."""
     size, piece = 0, np.int64(0)
@@ -223,7 +223,7 @@ def _join(text: Array, starts: Array, ends: Array, classes: Array, elided: Array
     return size
 
 
-@kernel
+@lean_kernel
 def _split(
     text: Array, starts: Array, ends: Array, lists: tuple[Array, Array, Array], out: Array
 ) -> int:

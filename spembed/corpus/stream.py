@@ -72,16 +72,16 @@ def _collapse(tokens: Array, starts: Array, lengths: Array, ids: Array) -> tuple
 @kernel
 def _look_up(table: Array, ids: Array, escaped: Array, out: Array) -> bool:
     """out = table[ids]. False if an id is out of range, as in a damaged file."""
-    taken = 0
+    taken, plain = 0, min(len(table), ESCAPE)
     for at in range(len(ids)):
-        is_escape = ids[at] == ESCAPE
-        aside = escaped[np.uint64(min(taken, len(escaped) - 1))]
-        index = np.uint32(aside if is_escape else ids[at])
-        taken += is_escape
-        if index >= len(table):
+        if ids[at] < plain:
+            out[at] = table[ids[at]]
+        elif ids[at] == ESCAPE and taken < len(escaped) and 0 <= escaped[taken] < len(table):
+            out[at] = table[escaped[taken]]
+            taken += 1
+        else:
             return False
-        out[at] = table[index]
-    return taken == len(escaped) - 1
+    return taken == len(escaped)
 
 
 @dataclass(frozen=True)
@@ -170,8 +170,8 @@ class TokenStream:
                 words = types[spellings[whole]]
                 out[:] = words if table is None else table[words]
                 return
-            words = types[spellings] if table is None else table[types[spellings]]
-            if len(ids) == len(out) and _look_up(words, ids, np.append(escaped, 0), out):
+            words = types.take(spellings) if table is None else table.take(types.take(spellings))
+            if len(ids) == len(out) and _look_up(words, ids, escaped, out):
                 return
         except (IndexError, ValueError):
             pass

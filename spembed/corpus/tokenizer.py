@@ -13,7 +13,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spembed.arrays import Array, Integer, read_only
-from spembed.compute.jit import kernel
+from spembed.compute.jit import kernel, lean_kernel
 from spembed.corpus import compounds
 from spembed.corpus.spelling import INVISIBLES, JOINERS, LINE_ENDS, PLAIN_WRITING, Writing
 
@@ -52,7 +52,7 @@ def _compound_classes() -> Array:
     return compounds.classes_of(classes == LETTER, classes == DIGIT, classes == PUNCTUATION)
 
 
-@kernel
+@lean_kernel
 def _character_at(text: Array, at: Integer, classes: Array) -> tuple[Integer, Any]:
     """The class and the width in bytes of a character."""
     lead = np.int64(text[at])
@@ -67,7 +67,7 @@ def _character_at(text: Array, at: Integer, classes: Array) -> tuple[Integer, An
     return np.int64(classes[code]), width
 
 
-@kernel
+@lean_kernel
 def _resolve(text: Array, at: Integer, in_word: bool, classes: Array) -> tuple[Integer, int]:
     """What a character is in its context: SPACE, PUNCTUATION or part of a word."""
     kind, width = _character_at(text, at, classes)
@@ -83,7 +83,7 @@ def _resolve(text: Array, at: Integer, in_word: bool, classes: Array) -> tuple[I
     return (PUNCTUATION if kind >= JOINER else kind), width
 
 
-@kernel
+@lean_kernel
 def _classify(text: Array, classes: Array, kinds: Array) -> None:
     """kinds[at + 1] becomes SPACE, _WORD, PUNCTUATION or _CONTINUED for each byte."""
     after = kinds[1:]

@@ -34,14 +34,21 @@ def _mend_broken_words(spellings: Array, counts: Array) -> Array:
 
 
 def _folded(spellings: Array, writing: Writing, keep_case: bool) -> Array:
-    starts, ends = interning.spans(spellings)
-    # In small batches, most text passes the normaliser's quick check.
+    """The few spellings beyond ASCII are folded apart, since they slow down their whole batch."""
+    starts = interning.spans(spellings)[0]
+    is_plain = np.maximum.reduceat(spellings, starts) < 0x80
+    order = np.argsort(is_plain, kind="stable")
+    grouped, edges = interning.select(spellings, order), np.diff(starts, append=len(spellings))
+    edges = np.append(0, np.cumsum(edges[order]))
     batches = (
-        spellings[starts[part.start] : ends[part.stop - 1] + 1].tobytes().decode("utf-8", "replace")
+        grouped[edges[part.start] : edges[part.stop]].tobytes().decode("utf-8", "replace")
         for part in slices(len(starts), 256)
     )
     folded = b"".join(writing.fold(batch, keep_case=keep_case).encode() for batch in batches)
-    return np.frombuffer(b"\n " + folded, np.uint8)  # The boundary comes first.
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    restored = interning.select(np.frombuffer(folded, np.uint8), places)
+    return np.append(as_bytes("\n "), restored)  # The boundary comes first.
 
 
 def _capitals(spellings: Array) -> tuple[Array, Array]:

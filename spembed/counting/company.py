@@ -16,25 +16,31 @@ from spembed.counting.sampling import chances_for, sampled_places
 # The greatest distance of each band, in tokens.
 BANDS = (1, 4, 14, 60)
 _REACH = BANDS[-1]
+_RECENT = 1 << _REACH.bit_length()
 _SHARDS_AT_ONCE = 8
 
 
 @kernel
-def _meet(
-    rows: Array, places: Array, step: int, pointers: Array, partners: Array, met: Array
-) -> None:
-    """Count the band of each partner's nearest use before a place, or after it if `step` is -1."""
+def _meet(rows: Array, places: Array, pointers: Array, partners: Array, met: Array) -> None:
+    """Count the bands of each partner's nearest uses before and after each place."""
     band_at = np.searchsorted(np.array(BANDS), np.arange(_REACH + 1))
-    last = np.full(len(pointers), -step * (1 << 30), np.int32)
-    at = 0 if step > 0 else len(rows) - 1
-    for place in places[::step]:
-        while at != place:
-            last[np.uint32(rows[np.uint64(at)])] = at
-            at += step
+    # Each row's last use so far, and for each recent token the use of its row before that.
+    last, earlier = np.full(len(pointers), -_RECENT, np.int32), np.empty(_RECENT, np.int32)
+    seen = 0
+    for place in places:
+        for at in range(max(seen, place - _REACH), min(place + _REACH + 1, len(rows))):
+            row = np.uint32(rows[np.uint64(at)])
+            earlier[np.uint64(at % _RECENT)], last[row] = last[row], at
+        seen = place + _REACH + 1
         for pair in range(pointers[rows[place]], pointers[rows[place] + 1]):
-            distance = (place - last[np.uint32(partners[np.uint64(pair)])]) * step
-            if distance <= _REACH:
-                met[pair, band_at[distance]] += 1
+            before = after = last[np.uint32(partners[np.uint64(pair)])]
+            if before >= place - _REACH:
+                while before > place:
+                    before, after = earlier[before % _RECENT], before
+                if after > place:
+                    met[pair, band_at[after - place]] += 1
+                if before >= place - _REACH:
+                    met[pair, band_at[place - before]] += 1
 
 
 @dataclass(frozen=True)
@@ -50,8 +56,7 @@ class _Company:
         for shard in self.stream.shards[shards]:
             span = self.stream.read(shard, self.row_of)
             places = sampled_places(span, self.chances)
-            for step in (1, -1):
-                _meet(span.tokens, places, step, self.pointers, self.partners, met)
+            _meet(span.tokens, places, self.pointers, self.partners, met)
         return met
 
 

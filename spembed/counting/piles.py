@@ -42,27 +42,39 @@ def context_type(columns: int) -> type:
 
 
 @kernel
-def _deal(owners: Array, contexts: Array, ends: Array, piles: Array, sums: Array) -> None:
-    """Put each use's contexts at the end of its owner's pile."""
+def _count(numbers: Array, counts: Array) -> None:
+    for number in numbers:
+        counts[np.uint32(number)] += 1
+
+
+@kernel
+def _deal(owners: Array, uses: Array, ends: Array, piles: Array) -> None:
+    """Put each use at the end of its owner's pile."""
     for use in range(len(owners)):
         owner = np.uint32(owners[use])
-        end = np.uint64(ends[owner])
-        for place in range(contexts.shape[1]):
-            piles[end + np.uint64(place)] = contexts[use, place]
-            sums[contexts[use, place]] += 1
-        ends[owner] += contexts.shape[1]
+        piles[ends[owner]] = uses[use]
+        ends[owner] += np.uint64(1)
 
 
 def _piled(finder: ContextFinder, shards: slice) -> Arrays:
     """Where each row's pile starts, all the piles, and how often each context occurs."""
     (rows, columns), found = finder.shape, deque(map(finder.uses, finder.stream.shards[shards]))
-    uses = sum(np.bincount(owners, minlength=rows) for owners, _ in found)
-    starts = np.append(0, np.cumsum(uses)) * found[0][1].shape[1]
-    piles, ends = np.empty(starts[-1], found[0][1].dtype), starts.copy()
-    sums = np.zeros(columns + 1, np.uint32)
+    uses, sums = np.zeros(rows, np.uint32), np.zeros(columns + 1, np.uint32)
+    for owners, contexts in found:
+        _count(owners, uses)
+        _count(contexts.ravel(), sums)
+    starts, kind, width = (
+        np.append(0, np.cumsum(uses, dtype=int)),
+        contexts.dtype,
+        contexts.shape[1],
+    )
+    # As one record, a use is copied without a loop.
+    record = np.dtype([("contexts", kind, (width,))])
+    piles, ends = np.empty(starts[-1], record), starts.astype(np.uint64)
     while found:
-        _deal(*found.popleft(), ends, piles, sums)
-    return starts, piles, sums
+        owners, contexts = found.popleft()
+        _deal(owners, contexts.ravel().view(record), ends, piles)
+    return starts * width, piles.view(kind), sums
 
 
 @kernel

@@ -19,6 +19,15 @@ def _drawn(tokens: Array, offset: int, origins: Array, chances: Array) -> Array:
     return drawn
 
 
+@kernel
+def _listed(drawn: Array, start: int, stop: int, places: Array) -> int:
+    size = np.uint64(0)
+    for at in range(start, stop):
+        places[size] = at
+        size += np.uint64(drawn[np.uint64(at)])
+    return int(size)
+
+
 def chances_for(uses: float, counts: Array) -> Array:
     """The chances that leave about so many uses of words with these counts."""
     return (_CHANCES * np.minimum(uses / np.maximum(counts, 1), 1)).astype(np.int32)
@@ -31,4 +40,6 @@ def is_drawn(span: Span, chances: Array) -> Array:
 
 
 def sampled_places(span: Span, chances: Array) -> Array:
-    return span.start + np.flatnonzero(is_drawn(span, chances)[span.start : span.stop])
+    drawn = is_drawn(span, chances)
+    places = np.empty(np.count_nonzero(drawn) + 1, np.int32)
+    return places[: _listed(drawn, span.start, span.stop, places)]

@@ -1,6 +1,7 @@
 """The words around each word."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,28 +35,28 @@ def _next_words(rows: Array, places: Array, contexts: int, spread: int, out: Arr
 
 
 @kernel
-def _next_content_words(rows: Array, drawn: Array, contexts: int, skipped: int, out: Array) -> None:
+def _next_content_words(
+    rows: Array, drawn: Array, contexts: int, skipped: int, owners: Array, out: Array
+) -> None:
     """The same for the next few rows past `skipped`, around each token that is `drawn`."""
-    places = np.empty(np.sum(rows >= skipped) + 2 * TOPIC_WORDS + 1, np.int64)
-    words, centres = np.zeros(len(places), np.int32), np.empty(len(out) + 1, np.int32)
-    count, lines, chosen = TOPIC_WORDS, 0, 0
+    places = np.empty(np.sum(rows >= skipped) + 2 * TOPIC_WORDS + 1, np.int32)
+    words, centres = np.empty(len(places), np.int32), np.empty(len(out) + 1, np.uint32)
+    count, chosen, place = np.uint64(TOPIC_WORDS), np.uint64(0), 0
     for at in range(len(rows)):
         row = rows[at]
-        lines += row == _LINE_END
-        # The place and the line in one number, so that one difference tests both.
-        places[np.uint64(count)], words[np.uint64(count)] = at << 32 | lines, row
-        centres[np.uint64(chosen)] = count
-        chosen += drawn[at]
-        count += row >= skipped
-    places[:TOPIC_WORDS] = places[count:] = -1 << 40
+        place += 1 + TOPIC_REACH * (row == _LINE_END)  # So no window reaches the next line.
+        places[count], words[count], centres[chosen] = place, row, count
+        chosen += np.uint64(drawn[at])
+        count += np.uint64(row >= skipped)
+    places[:TOPIC_WORDS], places[count:] = -TOPIC_REACH, place + TOPIC_REACH + 1
     for use in range(len(out)):
         centre = np.uint64(centres[use])
+        owners[use], here = words[centre], places[centre]
         for step in range(TOPIC_WORDS):
             away = np.uint64(step + 1)
             for side, other in ((0, centre - away), (1, centre + away)):
-                gap, context = abs(places[other] - places[centre]), words[other]
-                near = (gap & 0xFFFFFFFF == 0) & (gap >> 32 <= TOPIC_REACH)
-                out[use, 2 * step + side] = (2 * context + side + 1) * (near & (context < contexts))
+                counted = (abs(places[other] - here) <= TOPIC_REACH) & (words[other] < contexts)
+                out[use, 2 * step + side] = (2 * words[other] + side + 1) * counted
 
 
 @dataclass(frozen=True)
@@ -76,19 +77,23 @@ class WindowFinder:
     def shape(self) -> tuple[int, int]:
         return len(self.chances), self.contexts * _COLUMNS_OF_A_WORD[self.kind]
 
-    def uses(self, shard: int) -> tuple[Array, Array]:
-        row_of, kind = np.array(self.row_of), context_type(self.shape[1])
+    @cached_property
+    def _marked_rows(self) -> Array:
+        row_of = np.array(self.row_of)
         row_of[BOUNDARY] = _LINE_END
-        span = self.stream.read(shard, row_of)
+        return row_of
+
+    def uses(self, shard: int) -> tuple[Array, Array]:
+        span, kind = self.stream.read(shard, self._marked_rows), context_type(self.shape[1])
         if self.kind != TOPIC:
             places = sampled_places(span, self.chances)
             out: Array = np.empty((len(places), OFFSETS), kind)
             _next_words(span.tokens, places, self.contexts, _COLUMNS_OF_A_WORD[self.kind], out)
-            return span.tokens[places], out
+            return span.tokens.take(places), out
         skipped = min(FUNCTION_WORDS, self.contexts // 20)
         drawn = is_drawn(span, self.chances * (np.arange(len(self.chances)) >= skipped))
         drawn[: span.start] = drawn[span.stop :] = False
-        owners = span.tokens.take(np.flatnonzero(drawn))
+        owners = np.empty(np.count_nonzero(drawn), np.int32)
         out = np.empty((len(owners), 2 * TOPIC_WORDS), kind)
-        _next_content_words(span.tokens, drawn, self.contexts, skipped, out)
+        _next_content_words(span.tokens, drawn, self.contexts, skipped, owners, out)
         return owners, out

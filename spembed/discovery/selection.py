@@ -1,6 +1,6 @@
 """Measure all templates of a corpus, and select the symmetric ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,9 +23,7 @@ class NoPatternError(SpembedError):
     pass
 
 
-def measure_candidates(
-    vocabulary: Vocabulary, runner: Runner, meanwhile: Callable[[], None] = lambda: None
-) -> tuple[Array, Array]:
+def measure_candidates(vocabulary: Vocabulary, runner: Runner) -> tuple[Array, Array]:
     """A row, as `symmetry` describes it, for each template with enough pairs.
 
     Also the numbers of distinct lines and of all lines.
@@ -34,7 +32,7 @@ def measure_candidates(
     new_lines = first_appearances(stream, runner)
     lines = np.array([(new[:-1].sum(), len(new) - 1) for new in new_lines]).sum(axis=0)
     count = candidates.CandidateCounter(stream, candidates.token_codes(vocabulary), new_lines)
-    tally, _ = runner.both(lambda: stream.tally(count, "Tallying templates", runner), meanwhile)
+    tally = stream.tally(count, "Tallying templates", runner)
     rows = tally.pieces(
         lambda run: symmetry.measure_templates(run, LEAST_PAIRS), group=1 << candidates.PAIR_BITS
     )

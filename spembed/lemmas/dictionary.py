@@ -3,10 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
-from spembed.corpus.vocabulary import Vocabulary
-
-# Forms below --min-count are pooled too if they are among this many commonest types.
-POOLED_TYPES = 120_000
 _MOST_ADDED = 4
 # A lemma this much rarer than its form may be the dictionary's slip, as `develope` is.
 _UNATTESTED = 0.02
@@ -38,15 +34,6 @@ class Dictionary:
     def lemmatize(self) -> Callable[[str], str] | None:
         found = lemmatizer(self.language)
         return cache(found) if found else None
-
-    def prepare(self, vocabulary: Vocabulary) -> None:
-        if self.lemmatize:
-            list(
-                map(
-                    self.lemmatize,
-                    vocabulary.commonest_spellings(vocabulary.word_ids[:POOLED_TYPES]),
-                )
-            )
 
     def regular_lemmas(self, form: str) -> Iterator[str]:
         assert self.lemmatize

@@ -9,8 +9,7 @@ from spembed.corpus.multiword import Text
 from spembed.corpus.spelling import headword
 from spembed.errors import SpembedError
 from spembed.files.storage import Folder
-from spembed.lemmas.dictionary import POOLED_TYPES
-from spembed.lemmas.pooling import Pooling
+from spembed.lemmas.pooling import POOLED_TYPES, Pooling
 from spembed.options import MAX_ROWS
 
 

@@ -1,7 +1,7 @@
 """Decide under which headword each form is counted. A headword is a spelling that the text has."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
 from spembed.corpus.reader import supplied_lemmas
-from spembed.corpus.spelling import unifier
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.files.storage import Folder
-from spembed.lemmas.dictionary import POOLED_TYPES, Dictionary
+from spembed.lemmas.dictionary import Dictionary
 from spembed.lemmas.usage import Usage
 
+# Forms below --min-count are pooled too if they are among this many commonest types.
+POOLED_TYPES = 120_000
 ALWAYS_POOLED_COUNT = 20
 # `building` keeps its own row, because `buildings` is common beside it; `saw` joins `see`.
 OWN_LEMMA_SHARE = 0.1
@@ -46,6 +47,11 @@ class Pooling:
         return cls(*(dict(zip(words[::2], words[1::2], strict=False)) for words in listed))
 
 
+def _pooled_types(vocabulary: Vocabulary) -> Array:
+    ids = vocabulary.word_ids
+    return ids[: max(POOLED_TYPES, np.count_nonzero(vocabulary.counts[ids] >= ALWAYS_POOLED_COUNT))]
+
+
 def _roots(lemma_of: Mapping[str, str], forms: Iterable[str]) -> list[str]:
     """Make every lemma its own lemma, so that a word means one row as a query and as an answer."""
 
@@ -71,10 +77,17 @@ def _settle(forms: list[str], lemmas: list[str], counts: list[int]) -> list[str]
     return _roots(lemma_of, forms)
 
 
-class _Judge:
-    """The text's verdict on each of the dictionary's proposals."""
+class Judge:
+    """The dictionary's proposals, and the text's verdict on each.
 
-    def __init__(self, vocabulary: Vocabulary, ids: Array, forms: list[str]) -> None:
+    Making one keeps a single core busy for seconds and reads no text, so discovery can go on.
+    """
+
+    def __init__(
+        self, vocabulary: Vocabulary, dictionary: Dictionary, unify: Callable[[str], str]
+    ) -> None:
+        ids = _pooled_types(vocabulary)
+        forms = list(map(unify, vocabulary.names(ids)))
         self.vocabulary, self.ids, self.forms = vocabulary, ids, forms
         self.counts = vocabulary.counts[ids]
         self.place = {form: at for at, form in reversed(list(enumerate(forms)))}
@@ -85,6 +98,9 @@ class _Judge:
         self.capitalised, shouted = 1 - next(shares), next(shares)
         self.is_acronym = (shouted > 0.5) & (np.average(shouted, weights=self.counts) < 0.5)
         self.capitalised *= np.average(self.capitalised, weights=self.counts) < 0.8
+        self._proposed = self._proposals(dictionary, unify)
+        self._guessed = self._guess_lemmas(dictionary, self._proposed)
+        self._settled = _settle(forms, self._proposed, self.counts.tolist())
 
     def count_of(self, word: str) -> int:
         return int(self.counts[self.place[word]]) if word in self.place else 0
@@ -137,9 +153,7 @@ class _Judge:
                 guessed[at] = proposed[at] != form
         return guessed
 
-    def lemmas(
-        self, dictionary: Dictionary, unify: Callable[[str], str], runner: Runner
-    ) -> list[str]:
+    def _proposals(self, dictionary: Dictionary, unify: Callable[[str], str]) -> list[str]:
         forms, counts = self.forms, self.counts.tolist()
         proposed = []
         for at, spelling in enumerate(self.vocabulary.commonest_spellings(self.ids)):
@@ -151,23 +165,25 @@ class _Judge:
             )
             is_cased = self.vocabulary.keep_case and spelling[0].isupper()
             proposed.append(forms[at] if is_own else lemma.capitalize() if is_cased else lemma)
-        guessed = self._guess_lemmas(dictionary, proposed)
-        lemmas = _settle(forms, proposed, counts)
+        return proposed
+
+    def lemmas(self, runner: Runner) -> list[str]:
+        forms, proposed, lemmas = self.forms, list(self._proposed), self._settled
         numbers: dict[str, int] = {}
         groups = np.array([numbers.setdefault(lemma, len(numbers)) for lemma in lemmas])
         watched = min(MOST_WATCHED, int(np.count_nonzero(self.counts >= WATCHED_COUNT)))
         usage = Usage(self.vocabulary, self.ids, groups, watched, runner)
-        apart = set(self.other_words(lemmas, guessed, groups, usage).tolist())
+        apart = set(self.other_words(lemmas, self._guessed, groups, usage).tolist())
         for at in np.flatnonzero(self.names(usage)).tolist():
             head = self.place.get(lemmas[at])  # A name's forms go only with a name, or a noun.
             if head is not None and self.capitalised[head] < 0.5:
                 apart.add(at)
         for at in apart:
             proposed[at] = forms[at]
-        return _settle(forms, proposed, counts)
+        return _settle(forms, proposed, self.counts.tolist())
 
 
-def _majority_lemmas(vocabulary: Vocabulary) -> dict[str, str]:
+def majority_lemmas(vocabulary: Vocabulary) -> dict[str, str]:
     fold, votes = vocabulary.writing.fold_entry, Counter[tuple[str, ...]]()
     for pair, count in supplied_lemmas(vocabulary.corpus).items():
         votes[tuple(fold(word, keep_case=vocabulary.keep_case) for word in pair)] += count
@@ -176,25 +192,24 @@ def _majority_lemmas(vocabulary: Vocabulary) -> dict[str, str]:
 
 def pool(
     vocabulary: Vocabulary,
-    dictionary: Dictionary | None,
-    same: Sequence[tuple[str, str]],
+    judged: list[str] | None,
+    supplied: Mapping[str, str],
+    unify: Callable[[str], str],
     table: Mapping[str, str],
-    runner: Runner,
 ) -> Pooling:
-    """Without a dictionary, only the user's `table` and the letters that are the `same` pool."""
-    ids = vocabulary.word_ids
-    ids = ids[: max(POOLED_TYPES, np.count_nonzero(vocabulary.counts[ids] >= ALWAYS_POOLED_COUNT))]
-    spelled, unify = vocabulary.names(ids), unifier(same)
-    lemmas = forms = list(map(unify, spelled))
-    if dictionary and dictionary.lemmatize and forms:
-        lemmas = _Judge(vocabulary, ids, forms).lemmas(dictionary, unify, runner)
-    supplied = _majority_lemmas(vocabulary) if dictionary else {}
+    """The lemmas are those `judged`, if any, then those `supplied`, then the user's `table`."""
+    ids = _pooled_types(vocabulary)
+    spelled = vocabulary.names(ids)
+    forms = list(map(unify, spelled))
+    lemmas = judged or forms
     if supplied:
         lemmas = [unify(supplied.get(*pair)) for pair in zip(spelled, lemmas, strict=True)]
         lemmas = _settle(forms, lemmas, vocabulary.counts[ids].tolist())
+    shared = {lemma for lemma, spelling in zip(lemmas, spelled, strict=True) if lemma != spelling}
     members: defaultdict[str, list[int]] = defaultdict(list)
     for at, lemma in enumerate(lemmas):
-        members[lemma].append(at)
+        if lemma in shared:
+            members[lemma].append(at)
     vouched = {unify(lemma): lemma for lemma in supplied.values()}
     heads: dict[str, str] = {}
     aliases = {}

@@ -7,14 +7,14 @@ from scipy import sparse
 
 from spembed import progress
 from spembed.arrays import Array, inverse, slices
-from spembed.compute.jit import kernel
+from spembed.compute.jit import kernel, lean_kernel
 from spembed.compute.runner import Runner
 from spembed.linalg.spaces import DenseSpace, Matrix, Space, SparseSpace, unit_sparse_rows
 
-_STRIP = 64
+TILE, _STRIP = 1024, 64
 
 
-@kernel
+@lean_kernel
 def _offer(best: Array, scores: Array, row: int, score: float) -> float:
     """Put a row into a heap whose root is the worst one. Returns the root's score."""
     if score < scores[0] or (score == scores[0] and row > best[0]):
@@ -35,8 +35,8 @@ def _offer(best: Array, scores: Array, row: int, score: float) -> float:
     return scores[0]
 
 
-@kernel
-def _offer_all(totals: Array, best: Array, scores: Array) -> None:
+@lean_kernel
+def _offer_all(totals: Array, first: int, best: Array, scores: Array) -> None:
     least = scores[0]
     for start in range(0, len(totals), _STRIP):
         strip = totals[start : start + _STRIP]
@@ -45,7 +45,7 @@ def _offer_all(totals: Array, best: Array, scores: Array) -> None:
             contenders += strip[at] > least
         for at in range(len(strip) if contenders else 0):
             if strip[at] > least:
-                least = _offer(best, scores, start + at, strip[at])
+                least = _offer(best, scores, first + start + at, strip[at])
 
 
 @kernel
@@ -70,7 +70,7 @@ def _nearest_sparse(
             work += high - low
         totals[query : query + 1] = 0
         if 12 * work > len(totals):
-            _offer_all(totals, best[out], scores[out])
+            _offer_all(totals, 0, best[out], scores[out])
             totals[:] = 0
             continue
         least = scores[out, 0]
@@ -87,7 +87,31 @@ def _nearest_sparse(
 def _nearest_dense(queries: Array, totals: Array, best: Array, scores: Array) -> None:
     for out, query in enumerate(queries):
         totals[out, query : query + 1] = 0
-        _offer_all(totals[out], best[out], scores[out])
+        _offer_all(totals[out], 0, best[out], scores[out])
+
+
+@kernel
+def _offer_tile(tile: Array, row: int, column: int, best: Array, scores: Array) -> None:
+    """Offer the cosines from this row and column on to the rows, and off the diagonal to both."""
+    least = scores[column : column + tile.shape[1], 0].copy()
+    for at, totals in enumerate(tile):
+        if row == column:
+            totals[at] = 0
+        _offer_all(totals, column, best[row + at], scores[row + at])
+        for start in range(0, len(totals) * (row != column), _STRIP):
+            strip, bars = totals[start : start + _STRIP], least[start : start + _STRIP]
+            contenders = 0
+            for place in range(len(strip)):
+                contenders += strip[place] > bars[place]
+            for place in range(len(strip) if contenders else 0):
+                if strip[place] > bars[place]:
+                    other = column + start + place
+                    bars[place] = _offer(best[other], scores[other], row + at, strip[place])
+
+
+def _best_first(best: Array, scores: Array) -> tuple[Array, Array]:
+    order = np.lexsort((best, -scores))
+    return np.take_along_axis(best, order, 1), np.take_along_axis(scores, order, 1)
 
 
 def _in_blocks(
@@ -102,9 +126,7 @@ def _in_blocks(
 
     def fill(part: slice) -> None:
         search(queries[part], best[part], scores[part])
-        order = np.lexsort((best[part], -scores[part]))
-        best[part] = np.take_along_axis(best[part], order, 1)
-        scores[part] = np.take_along_axis(scores[part], order, 1)
+        best[part], scores[part] = _best_first(best[part], scores[part])
 
     if top:
         parts = slices(len(queries), step)
@@ -147,6 +169,21 @@ def nearest(
         _nearest_dense(part, np.ascontiguousarray(totals), best, scores)
 
     return _in_blocks(search, queries, top, max(16, min(512, (1 << 24) // known.shape[0])), runner)
+
+
+def nearest_to_each(space: Space, top: int, runner: Runner) -> tuple[Array, Array]:
+    """As `nearest`, for all rows. Each pair of dense rows is multiplied only once."""
+    size, rows = space.shape[0], space.base
+    if not top or not isinstance(space, DenseSpace):
+        return nearest(space, np.arange(size), top, runner)
+    best, scores = np.full((size, top), -1, np.int32), np.zeros((size, top), np.float32)
+    parts = slices(size, TILE)
+    pairs = [(one, other) for at, one in enumerate(parts) for other in parts[: at + 1]]
+    tiles = runner.map(lambda pair: rows[pair[0]] @ rows[pair[1]].T, pairs)
+    tracked = progress.track(tiles, "Finding neighbours", [1] * len(pairs), "blocks")
+    for (one, other), tile in zip(pairs, tracked, strict=True):
+        _offer_tile(tile, one.start, other.start, best, scores)
+    return _best_first(best, scores)
 
 
 @kernel

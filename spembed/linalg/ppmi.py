@@ -22,8 +22,9 @@ def _ratios(counts: sparse.csr_array, context_weights: Array | None) -> Array:
     weights = counts.sum(axis=0) if context_weights is None else context_weights
     with np.errstate(divide="ignore", invalid="ignore"):
         by_row, by_column = 1 / counts.sum(axis=1, dtype=np.float64), weights.sum() / weights
-    ratios = counts.data * np.repeat(by_row, np.diff(counts.indptr))
-    ratios *= by_column[counts.indices]
+    ratios = np.repeat(by_row, np.diff(counts.indptr))
+    ratios *= counts.data
+    ratios *= by_column.take(counts.indices)
     return ratios.astype(np.float32)
 
 
@@ -46,5 +47,5 @@ def discounted_ppmi(counts: sparse.csr_array, discount: float) -> sparse.csr_arr
 
 def soft_ppmi(counts: sparse.csr_array, context_weights: Array) -> sparse.csr_array:
     """log(1 + the ratio): like PPMI, but a common context still counts for a little."""
-    values = np.log1p(_ratios(counts, context_weights))
+    values = np.log(1 + _ratios(counts, context_weights))  # numpy's log1p is not vectorised.
     return sparse.csr_array((values, counts.indices.copy(), counts.indptr), counts.shape)

@@ -1,9 +1,10 @@
-"""Products of a sparse matrix, held in blocks of rows, with dense ones.
+"""Products of a sparse matrix, held in tiled blocks of rows, with dense ones.
 
 Dense matrices are cut into panels of a few columns, shaped (panels, rows, PANEL). One panel fits
 the processor's cache, and a thread owns it, so no sum depends on the number of threads.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,6 +20,7 @@ from spembed.arrays import Array, read_only, slices
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.compute.shelf import Arrays, Shelf
+from spembed.linalg.tiling import STACK_ROWS, stacks, tiled
 
 PANEL = 32
 
@@ -53,24 +55,43 @@ def _add_scaled(
 
 
 @kernel
-def _gather(rows: tuple[Array, Array, Array], panel: Array, out: Array) -> None:
-    """out += rows @ panel."""
-    pointers, indices, values = rows
-    total = np.empty((1, PANEL), np.float32)
-    for row in range(len(out)):
-        total[:] = 0
-        for entry in range(pointers[row], pointers[row + 1]):
-            _add_scaled(total, 0, panel, indices[np.uint64(entry)], values[np.uint64(entry)])
-        _add_scaled(out, row, total, 0, np.float32(1))
+def _gather(block: Arrays, panel: Array, out: Array) -> None:
+    """out += block @ panel, for as many rows as `out` has."""
+    (segments, offsets, values), total, start = block, np.empty((1, PANEL), np.float32), 0
+    for at in range(len(segments)):
+        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
+        if row < len(out):
+            total[:] = 0
+            for entry in range(np.uint64(start), np.uint64(stop)):
+                _add_scaled(total, 0, panel, origin + offsets[entry], values[entry])
+            _add_scaled(out, row, total, 0, np.float32(1))
+        start = stop
 
 
 @kernel
-def _scatter(rows: tuple[Array, Array, Array], panel: Array, out: Array) -> None:
-    """out += rows.T @ panel."""
-    pointers, indices, values = rows
-    for row in range(len(panel)):
-        for entry in range(pointers[row], pointers[row + 1]):
-            _add_scaled(out, indices[np.uint64(entry)], panel, row, values[np.uint64(entry)])
+def _scatter(block: Arrays, panel: Array, out: Array) -> None:
+    """out += block.T @ panel, for as many rows as `panel` has."""
+    (segments, offsets, values), held, start = block, np.empty((1, PANEL), np.float32), 0
+    for at in range(len(segments)):
+        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
+        if row < len(panel):
+            held[:] = 0  # A copy cannot overlap `out`, and so stays in registers.
+            _add_scaled(held, 0, panel, row, np.float32(1))
+            for entry in range(np.uint64(start), np.uint64(stop)):
+                _add_scaled(out, origin + offsets[entry], held, 0, values[entry])
+        start = stop
+
+
+@kernel
+def _fold(block: Arrays, buckets: Array, signs: Array, out: Array) -> None:
+    """Add each entry, times its column's sign, to its column's bucket."""
+    (segments, offsets, values), start = block, 0
+    for at in range(len(segments)):
+        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
+        for entry in range(np.uint64(start), np.uint64(stop if row < len(out) else 0)):
+            column = np.uint32(origin + offsets[entry])
+            out[np.uint32(row), buckets[column]] += signs[column] * values[entry]
+        start = stop
 
 
 def new_panels(panels: int, rows: int) -> Array:
@@ -104,10 +125,6 @@ class Operator(Protocol):
         """self.T @ panels, over as many first rows as the panels have."""
 
 
-def _compressed(block: sparse.csr_array) -> Arrays:
-    return block.indptr, block.indices, block.data.astype(np.float32, copy=False)
-
-
 @dataclass(frozen=True)
 class RowBlocks:
     """Block i holds the rows from starts[i] to starts[i + 1]. It may be loaded from disk."""
@@ -120,19 +137,32 @@ class RowBlocks:
     def shelved(cls, blocks: Iterable[sparse.csr_array], columns: int, shelf: Shelf) -> "RowBlocks":
         """The blocks one below the other, on an empty shelf."""
         starts = [0]
-        for block in blocks:
-            shelf.add(_compressed(block))
-            starts.append(starts[-1] + block.shape[0])
+        for rows, block in map(tiled, stacks(blocks)):
+            shelf.add(block)
+            starts.append(starts[-1] + rows)
         return cls((starts[-1], columns), starts, shelf.get)
 
     @classmethod
     def of(cls, matrix: sparse.csr_array) -> "RowBlocks":
-        return cls(matrix.shape, [0, matrix.shape[0]], [_compressed(matrix)].__getitem__)
+        blocks = (matrix[part] for part in slices(matrix.shape[0], STACK_ROWS))
+        return cls.shelved(blocks, matrix.shape[1], Shelf(Runner()))
 
     def _sweep(self, rows: int, step: Callable[[Any, slice], None]) -> None:
         for number, (start, stop) in enumerate(pairwise(self.starts)):
             if start < rows:
                 step(tuple(map(read_only, self.load(number))), slice(start, stop))
+
+    def folded(self, signs: Array, rows: int, width: int, runner: Runner) -> Array:
+        """The first rows, with column c times signs[c] added into column c % width."""
+        out = np.zeros((rows, width), np.float32)
+        buckets = (np.arange(self.shape[1]) % width).astype(np.uint16)
+
+        def fold(number: int) -> None:
+            part = slice(*self.starts[number : number + 2])
+            _fold(tuple(map(read_only, self.load(number))), buckets, signs, out[part])
+
+        runner.each(fold, range(bisect_left(self.starts, rows)))
+        return out
 
     def times(self, panels: Array, rows: int, runner: Runner) -> Array:
         out = new_panels(len(panels), rows)

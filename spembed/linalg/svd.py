@@ -1,5 +1,7 @@
 """Truncated SVD: randomised, fitted on the commonest rows, then applied to all of them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from spembed import progress
@@ -18,6 +20,8 @@ class Fitting(Part):
     fit_rows: int = 10_000
     power_iterations: int = 2
     oversampling: int = 10
+    # Each iteration takes off this share of the least eigenvalue so far, which widens the gaps.
+    shift: float = 0.0
 
 
 _USUAL = Fitting()
@@ -40,24 +44,50 @@ def _orthonormal(matrix: Array, runner: Runner) -> Array:
     return products.matmul(matrix, factor.astype(np.float32), runner)
 
 
+def _noise(rows: int, width: int) -> Array:
+    return np.random.default_rng(0).standard_normal((rows, width), np.float32)
+
+
+def sketch(matrix: RowBlocks, runner: Runner, rows: int, width: int) -> Array:
+    """A start that saves a product: random sums of the columns.
+
+    Rows must be long, or columns that fall into one sum hide each other.
+    """
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), matrix.shape[1])
+    return _orthonormal(matrix.folded(signs, rows, width, runner), runner)
+
+
+def _iterated(matrix: Operator, basis: Array, shift: float, runner: Runner) -> Array:
+    """A shift needs an orthonormal basis."""
+    spread = matrix.transposed_times(to_panels(basis), runner)
+    image = from_panels(matrix.times(spread, len(basis), runner))
+    if shift:
+        least = np.linalg.eigvalsh(products.inner(basis, image, runner))[0]
+        image -= np.float32(shift * least) * basis
+    return _orthonormal(image, runner)
+
+
 def truncated_svd(
-    matrix: Operator, dimensions: int, runner: Runner, fitting: Fitting = _USUAL
+    matrix: Operator,
+    dimensions: int,
+    runner: Runner,
+    fitting: Fitting = _USUAL,
+    start: Callable[[int, int], Array] = _noise,
 ) -> tuple[Array, Array]:
-    """U @ S for all rows, and S. There are fewer dimensions if the rank is lower."""
+    """U @ S for all rows, and S. There are fewer dimensions if the rank is lower.
+
+    `start` makes the first guess at U, of the given numbers of rows and columns.
+    """
     rows, columns = matrix.shape
     fitted = min(rows, max(fitting.fit_rows, 2 * dimensions))
     width = -(-(dimensions + fitting.oversampling) // PANEL) * PANEL
     runner.require(4 * width * (rows + max(rows, columns) + 4 * fitted), "the SVD")
     exact = fitted <= width
-    basis = np.eye(fitted, dtype=np.float32)[:, :width] if exact else None
-    if basis is None:
-        basis = np.random.default_rng(0).standard_normal((fitted, width), np.float32)
+    basis = np.eye(fitted, dtype=np.float32) if exact else start(fitted, width)
     iterations = 0 if exact else fitting.power_iterations
     with progress.task("Reducing dimensions", (iterations + 1) * width, "columns") as advance:
         for _ in range(iterations):
-            spread = matrix.transposed_times(to_panels(basis), runner)
-            basis = _orthonormal(from_panels(matrix.times(spread, fitted, runner)), runner)
-            del spread
+            basis = _iterated(matrix, basis, fitting.shift, runner)
             advance(width)
         image = matrix.times(matrix.transposed_times(to_panels(basis), runner), rows, runner)
         advance(width)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from spembed.arrays import Array, inverse
 from spembed.counting.company import BANDS, count_company
-from spembed.linalg.nearest import nearest, pair_cosines, part_cosines
+from spembed.linalg.nearest import nearest_to_each, pair_cosines, part_cosines
 from spembed.linalg.spaces import space_of
 from spembed.parts import Part
 from spembed.patterns import ANTONYM, CONTRAST, LIST, SYMMETRIC
@@ -75,7 +75,7 @@ class Pairing(Part):
     def _described(self, ground: Ground, counts: Counts) -> Candidates:
         evidence, size = ground.evidence, len(ground.evidence.words)
         common = space_of(ground.main_axes[: self.commonest])
-        near = nearest(common, np.arange(common.shape[0]), self.nearest, ground.runner)[0]
+        near = nearest_to_each(common, self.nearest, ground.runner)[0]
         word, place = np.nonzero(near >= 0)
         closeness = sparse.csr_array((1 / (1 + place), (word, near[word, place])), (size, size))
         negated = negated_pairs(evidence, self.shortest_stem)
@@ -85,20 +85,25 @@ class Pairing(Part):
         found = Candidates(pairs, size, {})
         found.add("negated", found.at(negated))
         found.add("closeness", np.array([found.at(closeness), found.at(closeness, reverse=True)]))
-        _add_words(found, counts)
         _add_cosines(found, ground)
-        _add_patterns(found, ground, counts)
-        self._add_company(found, counts)
+
+        def meanwhile() -> None:
+            _add_words(found, counts)
+            _add_patterns(found, ground, counts)
+
+        met, _ = ground.runner.both(lambda: self._company(pairs, counts), meanwhile)
+        self._add_company(found, met, counts)
         scaled = common.cosine_scale * found.features["cosine"]
         found.add("strength", self.strength.of(pairs, found.features, scaled, size))
         _add_surroundings(found, closeness)
         return found
 
-    def _add_company(self, found: Candidates, counts: Counts) -> None:
-        totals, text = counts.row_counts, counts.text
-        met = count_company(
-            text.stream, counts.row_of_type, totals, found.pairs, self.sampled_uses, counts.runner
-        )
+    def _company(self, pairs: Array, counts: Counts) -> Array:
+        words = counts.text.stream, counts.row_of_type, counts.row_counts
+        return count_company(*words, pairs, self.sampled_uses, counts.runner)
+
+    def _add_company(self, found: Candidates, met: Array, counts: Counts) -> None:
+        totals = counts.row_counts
         uses, rate = np.minimum(totals[found.pairs[0]], self.sampled_uses), totals[found.pairs[1]]
         expected = np.outer(2 * uses * rate / counts.size, np.diff([0, *BANDS]))
         excess = np.log((met + 0.5) / (expected + 0.5))

@@ -51,12 +51,15 @@ class Synonyms(RankedRelation):
 
     @staticmethod
     def _compound_and_part(words: Array, pairs: Array) -> Array:
-        parts = [re.split("[- ]", word) for word in words]
-        ends = np.array([[pieces[0], pieces[-1]] for pieces in parts], object)
-        return (ends[pairs] == words[pairs[::-1], None]).any(axis=(0, 2))
+        row_of = {word: row for row, word in enumerate(words)}
+        ends = np.full((len(words), 2), -1)
+        for row in (row for row, word in enumerate(words) if "-" in word or " " in word):
+            pieces = re.split("[- ]", words[row])
+            ends[row] = row_of.get(pieces[0], -1), row_of.get(pieces[-1], -1)
+        return (ends[pairs] == pairs[::-1, :, None]).any(axis=(0, 2))
 
     def unlearnt(self, words: Array, pairs: Array) -> Array:
-        is_code = np.array([any(map(str.isdigit, word)) for word in words])
+        is_code = np.array([not word.isalpha() and any(map(str.isdigit, word)) for word in words])
         spelt_alike = self._differ_by_ending(words, pairs) | self._compound_and_part(words, pairs)
         return is_code[pairs].any(axis=0) | spelt_alike
 

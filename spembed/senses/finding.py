@@ -14,7 +14,8 @@ from spembed.corpus.tokenizer import tokenize
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.errors import SpembedError, shown
 from spembed.languages import Language
-from spembed.lemmas.dictionary import POOLED_TYPES, lemmatizer
+from spembed.lemmas.dictionary import lemmatizer
+from spembed.lemmas.pooling import POOLED_TYPES
 from spembed.senses.uses import Use
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.corpus import phrases
 from spembed.corpus.multiword import Text, find_multiwords, open_multiwords
+from spembed.corpus.spelling import unifier
 from spembed.counting import surroundings
 from spembed.counting.closing import function_words
 from spembed.counting.evidence import Evidence
@@ -21,7 +22,7 @@ from spembed.files.storage import Folder
 from spembed.languages import UNKNOWN
 from spembed.lemmas import pooling, usage
 from spembed.lemmas.lexicon import Lexicon, build_lexicon
-from spembed.lemmas.pooling import Pooling, pool
+from spembed.lemmas.pooling import Pooling, majority_lemmas, pool
 from spembed.parts import Part
 from spembed.patterns import (
     ANTONYM,
@@ -139,14 +140,17 @@ class Counts:
     def _pooling_stage(self) -> Stage:
         language, fold = self.language, self._folded
         table = {fold(form): fold(head) for form, head in self.choice.lemma_table}
-        dictionary = self.reading.dictionary if self.choice.lemmas else None
+        wanted, vocabulary = self.choice.lemmas, self.vocabulary
 
         def make(out: Folder) -> None:
-            if dictionary and not dictionary.lemmatize and language.code != UNKNOWN:
+            judge = self.reading.judge if wanted else None
+            if wanted and not judge and language.code != UNKNOWN:
                 log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
-            pool(self.vocabulary, dictionary, language.pairs("same"), table, self.runner).save(out)
+            judged = judge.lemmas(self.runner) if judge else None
+            supplied = majority_lemmas(vocabulary) if wanted else {}
+            pool(vocabulary, judged, supplied, unifier(language.pairs("same")), table).save(out)
 
-        lemmas = dictionary and [language.code, metadata.version("simplemma")]
+        lemmas = [language.code, metadata.version("simplemma")] if wanted else None
         facts = [language.facts.get(name) for name in ("lemmas", "endings", "same")]
         settings = lemmas, facts, list(table.items()), constants_of(pooling, usage)
         return Stage("pooling", 2, settings, [self.reading.vocabulary_stage], make)

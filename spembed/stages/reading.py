@@ -24,6 +24,7 @@ from spembed.files.storage import DamagedError, Folder
 from spembed.files.targets import keep_copy, write_text
 from spembed.languages import UNKNOWN, Language, guess_language, load_language
 from spembed.lemmas.dictionary import Dictionary
+from spembed.lemmas.pooling import Judge
 from spembed.options import Corpus, ReadOptions, Site
 from spembed.patterns import (
     ANTONYM,
@@ -144,23 +145,24 @@ class Reading:
         return [self.manifest.corpus, self.manifest.keep_case, self.language.code, self._threshold]
 
     @cached_property
-    def dictionary(self) -> Dictionary:
-        language = self.language
-        return Dictionary(language.code, dict(language.pairs("lemmas")), language.pairs("endings"))
-
-    def _look_up_lemmas(self) -> None:
-        self.dictionary.prepare(self.vocabulary)
+    def judge(self) -> Judge | None:
+        """None for a language without lemmas."""
+        code, pairs = self.language.code, self.language.pairs
+        dictionary = Dictionary(code, dict(pairs("lemmas")), pairs("endings"))
+        unify = spelling.unifier(pairs("same"))
+        return Judge(self.vocabulary, dictionary, unify) if dictionary.lemmatize else None
 
     def discover(self, *, lemmas_next: bool = False) -> list[PatternSummary]:
         """Find the patterns. `patterns.txt` follows when the command commits."""
         vocabulary, antonyms = self.vocabulary, self.language.with_role(ANTONYM)
 
         def measure(out: Folder) -> None:
-            # Lemmas take one core whenever they are looked up, so the others should be busy then.
-            meanwhile = self._look_up_lemmas if lemmas_next else lambda: None
-            measured, lines = selection.measure_candidates(vocabulary, self.runner, meanwhile)
-            out.save("measured", measured)
-            out.save("lines", lines)
+            both = self.runner.both(
+                lambda: selection.measure_candidates(vocabulary, self.runner),
+                lambda: lemmas_next and self.judge,
+            )
+            for name, array in zip(("measured", "lines"), both[0], strict=True):
+                out.save(name, array)
 
         constants = constants_of(candidates, selection)
         templates = Stage("templates", 1, constants, [self.vocabulary_stage], measure)
