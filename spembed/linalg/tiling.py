@@ -1,0 +1,59 @@
+"""Sparse rows in the order of ranges of columns, so that a product stays in the processor's cache.
+
+A tiled block is its segments, their columns and their values. A segment is the entries of one row
+in one range: the row, the range's first column, from which its own are counted, and where it ends.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from spembed.arrays import Array
+from spembed.compute.jit import kernel
+from spembed.compute.shelf import Arrays
+
+STACK_ENTRIES, STACK_ROWS = 1 << 21, 2048
+# Ranges are wider where rows are thin, so that a segment is worth its overhead.
+NARROWEST, WIDEST, SEGMENT_ENTRIES = 1 << 9, 1 << 16, 20
+
+
+@kernel
+def _tile(rows: Arrays, columns: int, width: int, out: Arrays) -> int:
+    """Returns the number of segments."""
+    (pointers, indices, values), (segments, offsets, moved) = rows, out
+    cursors, size, count = pointers[:-1].astype(np.uint64), np.uint64(0), 0
+    for origin in range(0, columns, width):
+        for row, at in enumerate(cursors):
+            end = np.uint64(pointers[row + 1])
+            while at < end and indices[at] < origin + width:
+                offsets[size], moved[size] = indices[at] - origin, values[at]
+                size, at = size + np.uint64(1), at + np.uint64(1)
+            segments[count, 0], segments[count, 1], segments[count, 2] = row, origin, size
+            count += at > cursors[row]
+            cursors[row] = at
+    return count
+
+
+def stacks(blocks: Iterable[sparse.csr_array]) -> Iterator[list[sparse.csr_array]]:
+    """Runs of blocks with enough rows to share the columns of a range."""
+    stack, entries, rows = [], 0, 0
+    for block in blocks:
+        stack.append(block)
+        entries, rows = entries + block.nnz, rows + block.shape[0]
+        if entries >= STACK_ENTRIES or rows >= STACK_ROWS:
+            yield stack
+            stack, entries, rows = [], 0, 0
+    yield from [stack] if stack else []
+
+
+def tiled(stack: Sequence[sparse.csr_array]) -> tuple[int, tuple[Array, Array, Array]]:
+    """The number of rows, and the block."""
+    whole = sparse.vstack(stack, format="csr", dtype=np.float32)
+    whole.sort_indices()
+    (rows, columns), size = whole.shape, whole.nnz
+    width = int(np.clip(SEGMENT_ENTRIES * rows * columns // max(size, 1), NARROWEST, WIDEST))
+    segments = np.empty((min(size, rows * (columns // width + 1)) + 1, 3), np.int32)
+    out = segments, np.empty(size, np.uint16), np.empty(size, np.float32)
+    count = _tile((whole.indptr, whole.indices, whole.data), columns, width, out)
+    return rows, (segments[:count], *out[1:])
