@@ -18,8 +18,10 @@ from spembed.formats.layout import SOFT_LINE_END, as_written
 QUOTED_FILES = ("text-*", "lines-*", "corpus.sp.json")
 _CONTEXT_BYTES = 300
 # A full stop after a lone capital or a short title is more often an abbreviation's.
+# The mark comes first, which lets the search skip all other characters quickly.
 _SENTENCE_END = re.compile(
-    rf"[{LINE_ENDS}]|(?<!\b[A-Z])(?<!\b(?:Mr|Dr|St|Ms|vs))(?<!\bMrs)[.!?।؟][\"'”’)]*\s"
+    rf"[{LINE_ENDS}.!?।؟](?:(?<=[{LINE_ENDS}])|"
+    r"(?<!\b[A-Z].)(?<!\b(?:Mr|Dr|St|Ms|vs).)(?<!\bMrs.)[\"'”’)]*\s)"
 )
 
 

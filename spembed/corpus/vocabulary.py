@@ -33,8 +33,8 @@ def _mend_broken_words(spellings: Array, counts: Array) -> Array:
     return as_bytes("".join(f"{name} " for name in names))
 
 
-def _folded(spellings: Array, writing: Writing, keep_case: bool) -> Array:
-    """The few spellings beyond ASCII are folded apart, since they slow down their whole batch."""
+def folded(spellings: Array, writing: Writing, keep_case: bool) -> Array:
+    """Of a blob. The few beyond ASCII are folded apart, since they slow down their whole batch."""
     starts = interning.spans(spellings)[0]
     is_plain = np.maximum.reduceat(spellings, starts) < 0x80
     order = np.argsort(is_plain, kind="stable")
@@ -44,11 +44,10 @@ def _folded(spellings: Array, writing: Writing, keep_case: bool) -> Array:
         grouped[edges[part.start] : edges[part.stop]].tobytes().decode("utf-8", "replace")
         for part in slices(len(starts), 256)
     )
-    folded = b"".join(writing.fold(batch, keep_case=keep_case).encode() for batch in batches)
+    joined = b"".join(writing.fold(batch, keep_case=keep_case).encode() for batch in batches)
     places = np.empty_like(order)
     places[order] = np.arange(len(order))
-    restored = interning.select(np.frombuffer(folded, np.uint8), places)
-    return np.append(as_bytes("\n "), restored)  # The boundary comes first.
+    return interning.select(np.frombuffer(joined, np.uint8), places)
 
 
 def _capitals(spellings: Array) -> tuple[Array, Array]:
@@ -66,7 +65,8 @@ def build_vocabulary(corpus: Folder, folder: Folder, writing: Writing, keep_case
     spelling_counts = corpus.load("counts")
     spellings = _mend_broken_words(corpus.load("spellings"), spelling_counts)
     table = interning.StringTable(len(spelling_counts) + 1)
-    types = table.add_blob(_folded(spellings, writing, keep_case))[1:]
+    table.add_blob(as_bytes("\n "))  # The boundary comes first.
+    types = table.add_blob(folded(spellings, writing, keep_case))
     counts = np.zeros(table.size, np.int64)
     np.add.at(counts, types, spelling_counts)
     order = np.concatenate([[BOUNDARY], 1 + np.argsort(-counts[1:], kind="stable")])

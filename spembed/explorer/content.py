@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ class Lexicographer:
         self.model, saved = model, model.evidence("A page")
         self.witness = Witness(saved) if saved.has_text else None
         self.is_ranked = model.has_relation("synonyms")
+        self._find = lru_cache(1 << 16)(model.lookup.find)
 
     @cached_property
     def _roles(self) -> dict[str, str]:
@@ -44,7 +45,7 @@ class Lexicographer:
         low = text.find(" ", low, start) + 1 if low else 0
         high = max(text.rfind(" ", start, high), start + 1) if high < len(text) else high
         shown = "… " * bool(low) + text[low:high] + " …" * (high < len(text))
-        find, pieces, done = self.model.lookup.find, [], 0
+        find, pieces, done = self._find, [], 0
         rows = set(map(find, words))
         spans = [
             found.span() for found in _WORD.finditer(shown) if find(found[0].strip("'‘’_*")) in rows
@@ -104,7 +105,9 @@ class Lexicographer:
         known = {}
         if self.is_ranked and row >= 0:
             rows, chances = self.model.related("synonyms", row)
-            known = {self.model.words[o]: float(p) for o, p in zip(rows, chances, strict=True)}
+            known = {
+                self.model.words[o]: p for o, p in zip(rows.tolist(), chances.tolist(), strict=True)
+            }
         return [
             {
                 "word": word,

@@ -60,7 +60,9 @@ def _map(model: Model, searchable: int) -> list[list[Any]]:
     cosines = model.space.cosines_among(rows)
     places = flat_places(cosines)
     if len(rows) > 50:
-        layout = TSNE(metric="precomputed", init=1e-3 * places, perplexity=12, max_iter=400)
+        layout = TSNE(
+            metric="precomputed", init=1e-3 * places, perplexity=12, max_iter=400, method="exact"
+        )
         places = layout.fit_transform(np.maximum(1 - cosines, 0))
     return [[model.words[row], *place] for row, place in zip(rows, spread_out(places), strict=True)]
 

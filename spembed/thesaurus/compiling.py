@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
@@ -42,6 +42,7 @@ class Compiler:
     def __init__(self, model: Model, wishes: Wishes, runner: Runner) -> None:
         self.model, self.wishes, self.runner = model, wishes, runner
         self.has_variants = model.saved is not None and model.saved.record.format > 1
+        self.find = cache(model.lookup.find)
         self.is_ranked = model.has_relation("synonyms")
         self.kinds = set(wishes.wanted_kinds)
         self.least = DEFAULT_CONFIDENCE if wishes.confidence is None else wishes.confidence
@@ -111,7 +112,11 @@ class Compiler:
 
     def cosines(self, pairs: list[tuple[str, str]]) -> list[float]:
         """A phrase without a vector scores by the mean over its words, and an unknown word 0."""
-        has, parts = self.model.has, []
+
+        def has(word: str) -> bool:
+            return self.find(word) is not None
+
+        parts = []
         for at, pair in enumerate(pairs):
             first, second = ([w] if has(w) else filter(has, re.split("[ -]", w)) for w in pair)
             parts += [(at, way) for way in product(first, second)]
@@ -140,7 +145,7 @@ class Compiler:
             yield variant.word, Entry.of(variant.other, cosine, **facts)
 
     def _expansions(self, wanted: set[str] | None) -> Iterator[tuple[str, Entry]]:
-        found, find = [], self.model.lookup.find
+        found, find = [], self.find
         text = variants_of(self.model, self.runner).text
         for forms, others in find_expansions(text, self.runner, EXPANDING):
             row = find(forms[0])
@@ -161,7 +166,7 @@ class Compiler:
 
     def inflected(self, word: str, entry: Entry) -> Entry:
         """With the headword's other forms, each beside the entry's form that ends most like it."""
-        row, other = self.model.lookup.find(word), self.model.lookup.find(entry.word)
+        row, other = self.find(word), self.find(entry.word)
         if (
             entry.forms
             or entry.kind not in (SYNONYM, RELATED)
@@ -212,7 +217,7 @@ class Compiler:
         if self.wishes.search and RELATED in self.kinds:
             others += self._expansions(wanted)
         for word, entry in others:
-            if self._function_rows.isdisjoint(map(model.lookup.find, (word, entry.word))):
+            if self._function_rows.isdisjoint(map(self.find, (word, entry.word))):
                 found.setdefault(word, []).append(entry)
         return {word: self._chosen(word, entries) for word, entries in found.items()}
 

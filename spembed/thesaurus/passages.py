@@ -10,6 +10,8 @@ from spembed.corpus import chunks, interning
 from spembed.corpus.quotes import Quote, Quoter
 from spembed.corpus.spelling import headword
 from spembed.corpus.tokenizer import find_tokens
+from spembed.corpus.vocabulary import folded
+from spembed.formats.layout import INNER_SPACE
 from spembed.model.folder import SavedModel
 
 # So many shards are read, from all over the text: some 20 million words.
@@ -29,21 +31,22 @@ class Passages:
         self.starts = np.concatenate([[0], np.cumsum(sizes)])
         table = interning.StringTable(1 << 16)
         parts = [
-            table.add_blob(blob)[ids] for ids, blob in runner.map(self._tokenized, self.shards)
+            table.add_blob(blob).take(ids) for ids, blob in runner.map(self._tokenized, self.shards)
         ]
-        spelled, record = table.blob.tobytes().decode("utf-8", "replace"), saved.record
-        folded = record.writing.fold(spelled, keep_case=record.keep_case).split(" ")[:-1]
-        names = list(map(headword, folded))
+        blob = folded(table.blob, saved.record.writing, saved.record.keep_case)
+        names = interning.strings(blob)
+        if INNER_SPACE.encode() in blob.tobytes():
+            names = list(map(headword, names))
         self.words = list(dict.fromkeys(names))
         self.numbers = dict(zip(self.words, range(len(self.words)), strict=True))
         numbers = np.fromiter(map(self.numbers.__getitem__, names), np.int32)
         seen = sum(np.bincount(part, minlength=len(names)) for part in parts)
-        is_folded = np.fromiter(map(str.__eq__, spelled.split(" "), names), bool)
+        is_folded = np.fromiter(map(str.__eq__, interning.strings(table.blob), names), bool)
         self.counts, self._as_folded = (
             np.bincount(numbers, uses, len(self.words)).astype(int)
             for uses in (seen, seen * is_folded)
         )
-        self.tokens = np.concatenate([numbers[part] for part in parts])
+        self.tokens = np.concatenate([numbers.take(part) for part in parts])
         saved.files.require("text-0", len(self.tokens) == self.starts[-1])
 
     def _tokenized(self, shard: int) -> tuple[Array, Array]:

@@ -40,15 +40,10 @@ def _slips(words: Sequence[str], model: Model, text: Passages) -> Iterator[tuple
     long = [word for word in words if len(word) >= SHORTEST_SLIP and word.isalpha()]
     for right, wrong in _grouped(long, [w[0] + w[-1] + "".join(sorted(set(w))) for w in long]):
         is_rare = text.count_of(wrong) < SLIP_SHARE * text.count_of(right)
-        is_swap = sorted(right) == sorted(wrong)
-        is_doubling = re.sub(r"(.)\1", r"\1", right) == re.sub(r"(.)\1", r"\1", wrong)
-        if (
-            is_rare
-            and (is_swap or is_doubling)
-            and distance.OSA.distance(right, wrong) == 1
-            and model.has(right)
-        ):
-            yield right, wrong
+        if is_rare and distance.OSA.distance(right, wrong) == 1 and model.has(right):
+            is_doubling = re.sub(r"(.)\1", r"\1", right) == re.sub(r"(.)\1", r"\1", wrong)
+            if is_doubling or sorted(right) == sorted(wrong):
+                yield right, wrong
 
 
 def _spaced(words: Sequence[str], text: Passages) -> Iterator[tuple[str, str]]:
@@ -84,8 +79,14 @@ def find_spellings(
     model: Model, text: Passages, rules: Sequence[tuple[str, str]]
 ) -> set[tuple[str, str]]:
     common = np.flatnonzero(text.counts >= LEAST_USES)
-    counted = zip(text.counts[common].tolist(), map(text.words.__getitem__, common), strict=True)
-    words = [word for _, word in sorted(counted, reverse=True) if any(map(str.isalpha, word))]
+    counted = zip(
+        text.counts[common].tolist(), map(text.words.__getitem__, common.tolist()), strict=True
+    )
+    words = [
+        word
+        for _, word in sorted(counted, reverse=True)
+        if word.isalpha() or any(map(str.isalpha, word))
+    ]
     pairs = [
         *_regional([word for word in words if len(word) >= SHORTEST], rules),
         *_grouped(words, [_INNER_HYPHEN.sub("", w) if "-" in w else w for w in words]),

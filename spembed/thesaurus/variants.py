@@ -44,10 +44,12 @@ class Variants:
     def found(self) -> list[Variant]:
         if self._saved.has_text:
             rules = load_language(self._saved.record.language).pairs("spellings")
-            pairs = sorted(find_spellings(self._model, self.text, rules))
+            quoter = Quoter(self._saved.files)
+            defined, text = self._runner.both(lambda: find_definitions(quoter), lambda: self.text)
+            pairs = sorted(find_spellings(self._model, text, rules))
             both_ways = (way for pair in pairs for way in (pair, pair[::-1]))
             return [
-                *self._abbreviations(),
+                *self._abbreviations(quoter, list(defined.values())),
                 *(Variant(*way, SPELLING, SPELLING_CONFIDENCE) for way in both_ways),
             ]
         try:
@@ -61,9 +63,8 @@ class Variants:
         """An engine folds case, so a rule for `AS` or `CAT` would act on every `as` and `cat`."""
         return short.lower() != short and self.text.share_in_small_letters(short.lower()) > 0.5
 
-    def _abbreviations(self) -> Iterator[Variant]:
-        quoter, fold = Quoter(self._saved.files), self._model.lookup.fold
-        defined = find_definitions(quoter).values()
+    def _abbreviations(self, quoter: Quoter, defined: list[list[Definition]]) -> Iterator[Variant]:
+        fold = self._model.lookup.fold
         places = sorted(meaning.place for meanings in defined for meaning in meanings)
         sentences = {place: "".join(quoter.around(*place)) for place in places}
         for meanings in defined:
