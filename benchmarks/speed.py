@@ -35,9 +35,8 @@ import spembed
 from spembed.arrays import unit_rows
 from spembed.blocks.window import WindowBlock
 from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.compute.shelf import Shelf
 from spembed.linalg.nearest import nearest_rows
-from spembed.linalg.svd import truncated_svd
+from spembed.linalg.products import RowBlocks
 from spembed.options import ReadOptions, Site
 from spembed.pipeline import building
 from spembed.queries import behind
@@ -120,34 +119,28 @@ def smoother_rows(workspace: spembed.Workspace):
 
 
 def svd_rows(workspace: spembed.Workspace):
-    """The hybrid recipe's window matrix, reduced to 300 dimensions."""
-    hybrid = workspace.build(recipe="hybrid")
-    shelf = Shelf(Runner(CORES))
+    """The hybrid recipe's window matrix, reduced as the recipe does it."""
+    hybrid, block, runner = workspace.build(recipe="hybrid"), WindowBlock(), Runner(CORES)
     with building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder:
-        matrix = WindowBlock().matrix(builder.counts, shelf)
-    blocks = (
-        sparse.csr_array(matrix.load(number)[::-1], shape=(rows, matrix.shape[1]))
-        for number, rows in enumerate(np.diff(matrix.starts))
-    )
-    whole = sparse.vstack(list(blocks), format="csr")
+        whole = sparse.vstack(list(block.weighed(builder.counts)), format="csr")
 
-    def score(reduced, singular) -> float:
-        return headline(with_rows(hybrid, unit_rows(reduced / singular)), "simlex999")
+    def score(rows) -> float:
+        return headline(with_rows(hybrid, unit_rows(rows)), "simlex999")
 
     with single_threaded_blas():
-        ours, result = stopwatch(lambda: truncated_svd(matrix, 300, Runner(CORES)))
+        ours, result = stopwatch(lambda: block.reduced(RowBlocks.of(whole), runner))
     for label, fitted, iterations in (
         ("its defaults", None, 5),
-        ("our rows and iterations", 10_000, 2),
+        ("our rows and iterations", block.fitting.fit_rows, block.fitting.power_iterations),
     ):
-        peer = TruncatedSVD(300, n_iter=iterations, random_state=0)
+        peer = TruncatedSVD(block.dimensions, n_iter=iterations, random_state=0)
         with threadpool_limits(CORES):
             theirs, reduced = stopwatch(
                 lambda p=peer, n=fitted: (
                     p.fit(whole[:n]).transform(whole) if n else p.fit_transform(whole)
                 )
             )
-        scores = f"ρ {score(*result):.3f} against {score(reduced, peer.singular_values_):.3f}"
+        scores = f"ρ {score(result):.3f} against {score(reduced / peer.singular_values_):.3f}"
         yield row("SVD", ours, f"TruncatedSVD, {label}", theirs, scores)
 
 

@@ -1,7 +1,8 @@
 """Rows from the words around a word: next to it, or on the same topic."""
 
 import math
-from contextlib import AbstractContextManager
+from collections.abc import Generator
+from contextlib import AbstractContextManager, closing
 from functools import partial
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from spembed.arrays import Array, unit_rows
 from spembed.blocks.block import Block, DenseBlock
+from spembed.compute.runner import Runner
 from spembed.compute.shelf import Shelf
 from spembed.counting import windows
 from spembed.counting.piles import Piles, piled
@@ -77,22 +79,22 @@ class WindowBlock(DenseBlock):
     def counted(self, counts: Counts) -> AbstractContextManager[Piles]:
         return count_windows(counts, self.contexts, self.kind, self.most_uses)
 
-    def matrix(self, counts: Counts, shelf: Shelf) -> RowBlocks:
-        """It can be used for as long as the shelf holds it."""
+    def weighed(self, counts: Counts) -> Generator[sparse.csr_array, None, None]:
+        """The unit rows of the matrix, in blocks."""
         weigh = soft_ppmi if self.soft else ppmi
         with self.counted(counts) as piles:
             weights = piles.column_sums**self.context_power
-            blocks = piles.blocks(lambda block: unit_sparse_rows(weigh(block, weights)))
-            return RowBlocks.shelved(blocks, len(weights), shelf)
+            yield from piles.blocks(lambda block: unit_sparse_rows(weigh(block, weights)))
+
+    def reduced(self, matrix: RowBlocks, runner: Runner) -> Array:
+        start = partial(sketch, matrix, runner)
+        rows, singular = truncated_svd(matrix, self.dimensions, runner, self.fitting, start)
+        rows /= singular
+        return unit_rows(rows)
 
     def fit(self, counts: Counts) -> Array:
-        runner = counts.runner
-        with Shelf(runner) as shelf:
-            matrix = self.matrix(counts, shelf)
-            start = partial(sketch, matrix, runner)
-            reduced, singular = truncated_svd(matrix, self.dimensions, runner, self.fitting, start)
-        reduced /= singular
-        return unit_rows(reduced)
+        with Shelf(counts.runner) as shelf, closing(self.weighed(counts)) as blocks:
+            return self.reduced(RowBlocks.shelved(blocks, shelf), counts.runner)
 
 
 class TopicBlock(WindowBlock):

@@ -28,6 +28,7 @@ JOB_MEMORY = 200 * MIB
 # Without a budget, tallies are spilled as if this were one, and nothing is refused.
 _DEFAULT_SPARE = 2400 * MIB
 _LATER_GROWTH = 2.0
+_AHEAD = 6
 
 
 class Cluster(Protocol):
@@ -101,12 +102,13 @@ class Runner:
         if self.jobs == 1:
             yield from map(function, items)
             return
-        pool = ThreadPoolExecutor(self.jobs)
+        # Where memory allows, threads run ahead of a slow item or a busy consumer.
+        pool, ahead = ThreadPoolExecutor(self.jobs), self.jobs + _AHEAD * (self.memory is None)
         pending: deque[Future[Result]] = deque()
         try:
             for item in items:
                 pending.append(pool.submit(function, item))
-                if len(pending) > self.jobs:
+                if len(pending) > ahead:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

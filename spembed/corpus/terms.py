@@ -71,11 +71,15 @@ class TermFinder:
         automaton.make_automaton()
         return automaton
 
-    def _in_play(self, codes: Array) -> Array:
-        """The places of the few tokens that may stand beside their neighbour in some term."""
+    @cached_property
+    def _known_pairs(self) -> Array:
         known = np.zeros(1 << _PAIR_BITS, bool)
         known[_pair_hashes(self.spelled)] = True
-        pairs = np.pad(known[_pair_hashes(codes)], 1)
+        return known
+
+    def _in_play(self, codes: Array) -> Array:
+        """The places of the few tokens that may stand beside their neighbour in some term."""
+        pairs = np.pad(self._known_pairs[_pair_hashes(codes)], 1)
         return np.flatnonzero(pairs[1:] | pairs[:-1])
 
     def matches(self, stream: TokenStream, shard: int) -> Array:

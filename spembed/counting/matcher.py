@@ -69,6 +69,7 @@ class Matcher:
     row_of: Array
     plans: Array
     first_plan: Array
+    is_anchor: Array
 
     @classmethod
     def compile(cls, patterns: Sequence[tuple[str, ...]], text: Text, row_of: Array) -> "Matcher":
@@ -97,19 +98,17 @@ class Matcher:
             anchored.append([literal[tokens[anchor]], *plan, *padding])
         table = np.array(sorted(anchored), np.int64).reshape(-1, 5 + 2 * MAX_PATTERN_TOKENS)
         first_plan = np.searchsorted(table[:, 0], np.arange(len(words) + 2))
-        return cls(text.stream, literal_of, np.array(row_of), table[:, 1:].copy(), first_plan)
+        tables = literal_of, np.array(row_of), table[:, 1:].copy(), first_plan
+        return cls(text.stream, *tables, (np.diff(first_plan) > 0)[literal_of & _NUMBER])
 
     def instances(self, shard: int) -> tuple[Array, Array]:
         """Each instance's key, and the position of its X in the corpus."""
         span = self.stream.read(shard)
-        choices = np.diff(self.first_plan)
-        anchors = _anchors(
-            span.tokens, span.start, span.stop, (choices > 0)[self.literal_of & _NUMBER]
-        )
+        anchors = _anchors(span.tokens, span.start, span.stop, self.is_anchor)
         tables = self.literal_of, self.row_of, self.plans, self.first_plan
         out = np.empty((2, _BATCH + 1), np.int64)
         found = [out[:, :0]]
-        for batch in slices(len(anchors), _BATCH // max(1, choices.max())):
+        for batch in slices(len(anchors), _BATCH // max(1, np.diff(self.first_plan).max())):
             found.append(out[:, : _match(span.tokens, anchors[batch], *tables, out)].copy())
         keys, places = np.concatenate(found, axis=1)
         return keys, span.positions(places)

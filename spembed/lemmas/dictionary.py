@@ -49,14 +49,15 @@ class Dictionary:
     def propose(self, spelling: str, count_of: Callable[[str], int], *, is_name: bool) -> str:
         """A form's lemma in small letters. `count_of` says how often the text has a word."""
         form = spelling.lower()
-        if not self.lemmatize or any(map(str.isdigit, form)):
+        if not self.lemmatize or (not form.isalpha() and any(map(str.isdigit, form))):
             return form
         lemma = self.corrections.get(form) or self.lemmatize(spelling).lower()
         if lemma == form != spelling and not is_name:
             lemma = self.lemmatize(form).lower()
-        if not lemma or " " in lemma or len(lemma) > len(form) + _MOST_ADDED:
-            return form  # A spelled-out abbreviation is no lemma.
+        # A spelled-out abbreviation is no lemma.
+        if lemma in ("", form) or " " in lemma or len(lemma) > len(form) + _MOST_ADDED:
+            return form
         least = _UNATTESTED * count_of(form)
-        if lemma == form or count_of(lemma) >= least:
+        if count_of(lemma) >= least:
             return lemma
         return next((word for word in self.regular_lemmas(form) if count_of(word) >= least), lemma)

@@ -90,7 +90,8 @@ class Judge:
         forms = list(map(unify, vocabulary.names(ids)))
         self.vocabulary, self.ids, self.forms = vocabulary, ids, forms
         self.counts = vocabulary.counts[ids]
-        self.place = {form: at for at, form in reversed(list(enumerate(forms)))}
+        self.place = dict(zip(reversed(forms), range(len(forms) - 1, -1, -1), strict=True))
+        self._counts = self.counts.tolist()
         shares = (
             vocabulary.folder.load(name)[ids] / self.counts
             for name in ("uncapitalised", "acronyms")
@@ -100,10 +101,10 @@ class Judge:
         self.capitalised *= np.average(self.capitalised, weights=self.counts) < 0.8
         self._proposed = self._proposals(dictionary, unify)
         self._guessed = self._guess_lemmas(dictionary, self._proposed)
-        self._settled = _settle(forms, self._proposed, self.counts.tolist())
+        self._settled = _settle(forms, self._proposed, self._counts)
 
     def count_of(self, word: str) -> int:
-        return int(self.counts[self.place[word]]) if word in self.place else 0
+        return self._counts[self.place[word]] if word in self.place else 0
 
     def names(self, usage: Usage) -> Array:
         """Forms with capitals that their place in the sentence does not explain."""
@@ -154,15 +155,12 @@ class Judge:
         return guessed
 
     def _proposals(self, dictionary: Dictionary, unify: Callable[[str], str]) -> list[str]:
-        forms, counts = self.forms, self.counts.tolist()
-        proposed = []
+        forms, proposed, acronyms = self.forms, [], self.is_acronym.tolist()
+        names = ((self.capitalised > NAME_SHARE) & (self.counts >= WATCHED_COUNT)).tolist()
         for at, spelling in enumerate(self.vocabulary.commonest_spellings(self.ids)):
             is_short = len(forms[at]) < 3 and at >= 3 * FUNCTION_FORMS
-            is_name = self.capitalised[at] > NAME_SHARE and counts[at] >= WATCHED_COUNT
-            lemma = unify(dictionary.propose(spelling, self.count_of, is_name=is_name))
-            is_own = (
-                is_short or self.is_acronym[at] or lemma in (spelling.lower(), forms[at].lower())
-            )
+            lemma = unify(dictionary.propose(spelling, self.count_of, is_name=names[at]))
+            is_own = is_short or acronyms[at] or lemma in (spelling.lower(), forms[at].lower())
             is_cased = self.vocabulary.keep_case and spelling[0].isupper()
             proposed.append(forms[at] if is_own else lemma.capitalize() if is_cased else lemma)
         return proposed
@@ -180,7 +178,7 @@ class Judge:
                 apart.add(at)
         for at in apart:
             proposed[at] = forms[at]
-        return _settle(forms, proposed, self.counts.tolist())
+        return _settle(forms, proposed, self._counts)
 
 
 def majority_lemmas(vocabulary: Vocabulary) -> dict[str, str]:

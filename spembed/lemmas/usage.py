@@ -107,7 +107,7 @@ class Usage:
             lambda block: unit_sparse_rows(soft_ppmi(block, self._topic_sums + 1)), self._around
         )
         with Shelf(runner) as shelf:
-            matrix = RowBlocks.shelved(weighed, TOPIC_LEMMAS, shelf)
+            matrix = RowBlocks.shelved(weighed, shelf)
             topics, singular = truncated_svd(matrix, TOPIC_DIMENSIONS, runner, fitting)
         topics = unit_rows((topics / np.sqrt(singular))[:, 1:])
         weights = np.sqrt(np.minimum(self._counts, SAMPLED_USES), dtype=np.float32)

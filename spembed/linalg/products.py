@@ -134,18 +134,19 @@ class RowBlocks:
     load: Callable[[int], Arrays]
 
     @classmethod
-    def shelved(cls, blocks: Iterable[sparse.csr_array], columns: int, shelf: Shelf) -> "RowBlocks":
+    def shelved(cls, blocks: Iterable[sparse.csr_array], shelf: Shelf) -> "RowBlocks":
         """The blocks one below the other, on an empty shelf."""
-        starts = [0]
-        for rows, block in map(tiled, stacks(blocks)):
-            shelf.add(block)
-            starts.append(starts[-1] + rows)
+        starts, columns = [0], 0
+        for stack in stacks(blocks):
+            shelf.add(tiled(stack))
+            starts.append(starts[-1] + stack.shape[0])
+            columns = stack.shape[1]
         return cls((starts[-1], columns), starts, shelf.get)
 
     @classmethod
     def of(cls, matrix: sparse.csr_array) -> "RowBlocks":
         blocks = (matrix[part] for part in slices(matrix.shape[0], STACK_ROWS))
-        return cls.shelved(blocks, matrix.shape[1], Shelf(Runner()))
+        return cls.shelved(blocks, Shelf(Runner()))
 
     def _sweep(self, rows: int, step: Callable[[Any, slice], None]) -> None:
         for number, (start, stop) in enumerate(pairwise(self.starts)):

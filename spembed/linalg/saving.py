@@ -30,13 +30,10 @@ def save_halved(folder: Folder, name: str, matrix: Matrix, runner: Runner) -> No
     return folder.save_rows(name, pieces, np.float16, matrix.shape[1:])
 
 
-def save_matrix(folder: Folder, name: str, matrix: Matrix) -> None:
-    if isinstance(matrix, np.ndarray):
-        folder.save(name, matrix.astype(np.float32, copy=False))
-    else:
-        folder.save(f"{name}-pointers", matrix.indptr)
-        folder.save(f"{name}-columns", matrix.indices)
-        folder.save(f"{name}-values", matrix.data.astype(np.float32, copy=False))
+def save_matrix(folder: Folder, name: str, matrix: "sparse.csr_array") -> None:
+    folder.save(f"{name}-pointers", matrix.indptr)
+    folder.save(f"{name}-columns", matrix.indices)
+    folder.save(f"{name}-values", matrix.data.astype(np.float32, copy=False))
 
 
 def has_matrix(folder: Folder, name: str) -> bool:

@@ -124,6 +124,6 @@ def project(space: Space, dimensions: int, runner: Runner, fitting: Fitting = _U
     rows = space.shape[0]
     with Shelf(runner) as shelf:
         mixers = (space.mixer(np.arange(part.start, part.stop)) for part in space.blocks(rows))
-        whole = Product(RowBlocks.shelved(mixers, rows, shelf), RowBlocks.of(space.base))
+        whole = Product(RowBlocks.shelved(mixers, shelf), RowBlocks.of(space.base))
         reduced = truncated_svd(whole, dimensions, runner, fitting)[0]
     return DenseSpace(unit_rows(without_empty_rows(reduced)))

@@ -4,12 +4,11 @@ A tiled block is its segments, their columns and their values. A segment is the 
 in one range: the row, the range's first column, from which its own are counted, and where it ends.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array
 from spembed.compute.jit import kernel
 from spembed.compute.shelf import Arrays
 
@@ -35,25 +34,24 @@ def _tile(rows: Arrays, columns: int, width: int, out: Arrays) -> int:
     return count
 
 
-def stacks(blocks: Iterable[sparse.csr_array]) -> Iterator[list[sparse.csr_array]]:
-    """Runs of blocks with enough rows to share the columns of a range."""
+def stacks(blocks: Iterable[sparse.csr_array]) -> Iterator[sparse.csr_array]:
+    """Blocks joined until they have enough rows to share the columns of a range."""
     stack, entries, rows = [], 0, 0
     for block in blocks:
         stack.append(block)
         entries, rows = entries + block.nnz, rows + block.shape[0]
         if entries >= STACK_ENTRIES or rows >= STACK_ROWS:
-            yield stack
+            yield sparse.vstack(stack, format="csr", dtype=np.float32)
             stack, entries, rows = [], 0, 0
-    yield from [stack] if stack else []
+    if stack:
+        yield sparse.vstack(stack, format="csr", dtype=np.float32)
 
 
-def tiled(stack: Sequence[sparse.csr_array]) -> tuple[int, tuple[Array, Array, Array]]:
-    """The number of rows, and the block."""
-    whole = sparse.vstack(stack, format="csr", dtype=np.float32)
-    whole.sort_indices()
-    (rows, columns), size = whole.shape, whole.nnz
+def tiled(block: sparse.csr_array) -> Arrays:
+    block.sort_indices()
+    (rows, columns), size = block.shape, block.nnz
     width = int(np.clip(SEGMENT_ENTRIES * rows * columns // max(size, 1), NARROWEST, WIDEST))
     segments = np.empty((min(size, rows * (columns // width + 1)) + 1, 3), np.int32)
     out = segments, np.empty(size, np.uint16), np.empty(size, np.float32)
-    count = _tile((whole.indptr, whole.indices, whole.data), columns, width, out)
-    return rows, (segments[:count], *out[1:])
+    count = _tile((block.indptr, block.indices, block.data), columns, width, out)
+    return segments[:count].copy(), *out[1:]

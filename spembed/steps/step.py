@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from spembed.parts import Part
 
 Value = TypeVar("Value")
 
-MAIN_AXES, _AXES_KEY = 384, "main axes"
+MAIN_AXES = 384
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,12 @@ class Ground:
     tables: dict[str, sparse.csr_array] = field(default_factory=dict)
     _shared: dict[Hashable, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def main_axes(self) -> Matrix:
         """Dense rows along their main axes, greatest first. Sparse ones at length 1."""
         if not self.columns:
             return unit(self.neutral)
-        rows = self.neutral
-        return self.once(_AXES_KEY, lambda: along_main_axes(rows, MAIN_AXES, self.runner))
+        return along_main_axes(self.neutral, MAIN_AXES, self.runner)
 
     def table(self, relation: str) -> sparse.csr_array:
         """Empty where the recipe lacks the relation."""
@@ -51,9 +51,8 @@ class Ground:
         return self._shared[key]
 
     def forget(self) -> None:
-        """Free what the relations shared. The steps need only the main axes."""
-        for key in self._shared.keys() - {_AXES_KEY}:
-            del self._shared[key]
+        """Free what the relations shared."""
+        self._shared.clear()
 
 
 class Step(Part):

@@ -1,3 +1,6 @@
+from functools import partial
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,7 +11,7 @@ from scipy import sparse
 import spembed
 from spembed.compute.runner import Runner
 from spembed.compute.shelf import Shelf
-from spembed.linalg import nearest, ppmi, products, smoothing, svd
+from spembed.linalg import nearest, ppmi, products, smoothing, svd, tiling
 from spembed.linalg.spaces import DenseSpace, unit_sparse_rows
 from spembed.relations.ranker import Ranker
 
@@ -42,13 +45,16 @@ def test_ppmi_matches_the_dense_formula(matrix):
     assert_allclose(ppmi.ppmi(sparse.csr_array(counts)).toarray(), naive_ppmi(counts), atol=1e-5)
 
 
-@given(matrices(), st.integers(1, 12), st.booleans())
-def test_nearest_rows_match_a_full_sort(matrix, top, dense):
+@given(matrices(), st.integers(1, 12), st.sampled_from(["sparse", "dense", 7, 70]))
+def test_nearest_rows_match_a_full_sort(matrix, top, way):
     rows, cosines = np.arange(len(matrix)), other_cosines(matrix)
-    if dense:
+    if way == "sparse":
+        best, scores = nearest.nearest_rows(sparse.csr_array(matrix), rows, top, Runner(2))
+    elif way == "dense":
         best, scores = nearest.nearest(DenseSpace(unit(matrix)), rows, top, Runner(2))
     else:
-        best, scores = nearest.nearest_rows(sparse.csr_array(matrix), rows, top, Runner(2))
+        with patch.object(nearest, "TILE", way):
+            best, scores = nearest.nearest_to_each(DenseSpace(unit(matrix)), top, Runner(2))
     padded = np.pad(np.maximum(cosines, 0), [(0, 0), (0, top)])
     assert_allclose(scores, -np.sort(-padded)[:, :top], atol=1e-5)
     assert_allclose(np.take_along_axis(padded, best, 1), scores, atol=1e-5)
@@ -109,15 +115,44 @@ def test_a_ranker_matches_a_walk_down_each_tree(seed, trees, levels):
         assert np.log(chance / (1 - chance)) == pytest.approx(total, abs=1e-3)
 
 
-@given(matrices(), st.integers(1, 70))
-def test_panel_products_match_the_dense_ones(matrix, width):
+@given(matrices(), st.integers(1, 70), st.integers(1, 150), st.integers(1, 3000))
+def test_tiled_products_match_the_dense_ones(matrix, width, rows, stacked):
     other = np.random.default_rng(0).standard_normal((len(matrix), width), np.float32)
-    parts = map(sparse.csr_array, np.array_split(matrix, 3))
-    blocks = products.RowBlocks.shelved(parts, matrix.shape[1], Shelf(Runner()))
-    plain = blocks.times(products.to_panels(other), len(matrix), Runner(2))
-    transposed = blocks.transposed_times(products.to_panels(other), Runner(2))
-    assert_allclose(products.from_panels(plain)[:, :width], matrix @ other, atol=1e-4)
-    assert_allclose(products.from_panels(transposed)[:, :width], matrix.T @ other, atol=1e-4)
+    parts, rows = map(sparse.csr_array, np.array_split(matrix, 3)), min(rows, len(matrix))
+    with patch.multiple(tiling, STACK_ENTRIES=stacked, NARROWEST=1, SEGMENT_ENTRIES=2):
+        blocks = products.RowBlocks.shelved(parts, Shelf(Runner()))
+    plain = blocks.times(products.to_panels(other), rows, Runner(2))
+    transposed = blocks.transposed_times(products.to_panels(other[:rows]), Runner(2))
+    first, signs = matrix[:rows], np.sign(other[:, 0])
+    assert_allclose(products.from_panels(plain)[:, :width], first @ other, atol=1e-4)
+    assert_allclose(products.from_panels(transposed)[:, :width], first.T @ other[:rows], atol=1e-4)
+    buckets = np.eye(width)[np.arange(len(matrix)) % width]
+    assert_allclose(
+        blocks.folded(signs, rows, width, Runner(2)), first * signs @ buckets, atol=1e-4
+    )
+
+
+def test_columns_past_16_bits_are_multiplied():
+    matrix = sparse.csr_array(([1.0, 2.0, 3.0], [200_000, 5, 70_000], [0, 3]), (1, 200_001))
+    numbers = products.to_panels(np.arange(200_001.0)[:, None])
+    assert products.RowBlocks.of(matrix).times(numbers, 1, Runner())[0, 0, 0] == 410_010
+
+
+def test_a_sketch_and_one_shifted_iteration_find_as_much_as_two_plain_ones():
+    random = np.random.default_rng(0)
+    signal = (
+        random.normal(size=(600, 60)) / np.arange(1, 61) ** 0.5 @ random.normal(size=(60, 2000))
+    )
+    blocks = products.RowBlocks.of(sparse.csr_array(signal + 4 * random.normal(size=signal.shape)))
+
+    def found(*start, **fitting):
+        reduced, _ = svd.truncated_svd(blocks, 50, Runner(), svd.Fitting(**fitting), *start)
+        return np.sum(reduced**2)
+
+    sketch = partial(svd.sketch, blocks, Runner())
+    assert (
+        found(sketch, power_iterations=1, shift=0.75) > found() > found(sketch, power_iterations=1)
+    )
 
 
 @pytest.mark.parametrize(("rows", "rank", "wanted"), [(20, 8, 12), (300, 12, 12), (300, 20, 5)])
