@@ -120,8 +120,9 @@ def smoother_rows(workspace: spembed.Workspace):
 
 def svd_rows(workspace: spembed.Workspace):
     """The hybrid recipe's window matrix, reduced as the recipe does it."""
-    hybrid, block, runner = workspace.build(recipe="hybrid"), WindowBlock(), Runner(CORES)
+    hybrid, runner = workspace.build(recipe="hybrid"), Runner(CORES)
     with building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder:
+        block = WindowBlock().sized(builder.counts.size)
         whole = sparse.vstack(list(block.weighed(builder.counts)), format="csr")
 
     def score(rows) -> float:

@@ -22,6 +22,7 @@ from spembed.linalg.products import RowBlocks
 from spembed.linalg.saving import load_sparse, save_matrix
 from spembed.linalg.spaces import unit_sparse_rows
 from spembed.linalg.svd import Fitting, sketch, truncated_svd
+from spembed.parts import by_size
 from spembed.stages.counts import Counts
 from spembed.store.stage import Stage, constants_of
 
@@ -71,7 +72,10 @@ class WindowBlock(DenseBlock):
     most_uses: int = 10_000
     context_power: float = 0.75
     soft: bool = True
-    fitting: Fitting = Fitting(fit_rows=8000, power_iterations=1, shift=0.75)
+    # A small text's axes stand out less, and cost little to refine.
+    fitting: Fitting = Fitting(
+        fit_rows=8000, power_iterations=by_size({2e6: 3, 17e6: 1}), shift=0.75
+    )
 
     def inputs(self, counts: Counts) -> list[Stage]:
         return [counts.lexicon_stage]
