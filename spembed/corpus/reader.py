@@ -198,8 +198,9 @@ def _fill(
             known = table.add_blob(result.spellings)
             needed = table.size * BYTES_PER_SPELLING + 3 * len(table.blob)
             done += result.shard["bytes"]
-            # The rest of the text may bring as many new spellings again, for its size.
-            growth = 3 * max(1, (size or 0) / done)
+            # The rest of the text may bring as many new spellings again, for its size, and each
+            # may get a vector.
+            growth = 5 * max(1, (size or 0) / done)
             runner.require(needed, f"{table.size:,} distinct spellings so far", growth=growth)
             if table.size > len(counts):
                 counts = np.pad(counts, (0, 2 * table.size - len(counts)))

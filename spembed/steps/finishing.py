@@ -20,6 +20,9 @@ from spembed.linalg.spaces import (
 from spembed.linalg.svd import Fitting, project
 from spembed.steps.step import Ground, Step
 
+# The words and their counts stay in memory meanwhile, which matters where there are millions.
+_BYTES_PER_WORD = 300
+
 
 class FillEmptyRows(Step):
     def apply(self, space: Space, ground: Ground) -> Space:
@@ -67,7 +70,8 @@ class Smooth(Step):
             return space
         base, rows = space.base, np.arange(space.shape[0])
         needed = 7 * 4 * base.size if space.axes_are_words else 2 * base.nbytes
-        runner.require(needed + 12 * len(rows) * self.neighbours, f"smoothing {len(rows):,} rows")
+        needed += len(rows) * (_BYTES_PER_WORD + 12 * self.neighbours)
+        runner.require(needed, f"smoothing {len(rows):,} rows")
         neighbours, cosines = self.nearest(base, rows, runner)
         return smooth(base, neighbours, self.shares(base, rows, cosines), runner)
 

@@ -12,8 +12,9 @@ import spembed
 from spembed.compute.runner import Runner
 from spembed.compute.shelf import Shelf
 from spembed.linalg import nearest, ppmi, products, smoothing, svd, tiling
-from spembed.linalg.spaces import DenseSpace, unit_sparse_rows
+from spembed.linalg.spaces import DenseSpace, space_of, unit_sparse_rows
 from spembed.relations.ranker import Ranker
+from spembed.steps.finishing import Smooth
 
 
 @st.composite
@@ -165,6 +166,14 @@ def test_the_svd_matches_numpys(rows, rank, wanted):
     kept = min(rank, wanted)
     assert_allclose(singular, s[:kept], rtol=1e-3)
     assert_allclose(np.abs(reduced), np.abs(u[:, :kept] * s[:kept]), atol=0.05)
+
+
+def test_the_smoothers_budget_counts_the_words_beside_their_neighbours():
+    space = space_of(sparse.eye_array(100_000, dtype=np.float32, format="csr"))
+    with pytest.raises(spembed.SpembedError, match="smoothing 100,000 rows") as refusal:
+        Smooth(neighbours=30, alpha=1).smoothed(space, Runner.create(1, "650M"))
+    named = Runner.create(1, str(refusal.value).rstrip(".").split()[-1])
+    assert Smooth(neighbours=30, alpha=1).smoothed(space, named).neighbours.shape == (100_000, 30)
 
 
 def test_a_word_seen_once_does_not_crowd_its_partners_neighbours():
