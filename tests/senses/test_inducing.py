@@ -39,8 +39,9 @@ def asked(monkeypatch):
     return sizes
 
 
-def test_logits_are_the_full_models_without_the_bias():
-    ours = MaskedModel(SMALL_MODEL)
+@pytest.mark.parametrize(("precision", "rounding"), [("float32", 1e-3), ("bfloat16", 0.4)])
+def test_logits_are_the_full_models_without_the_bias(precision, rounding):
+    ours = MaskedModel(SMALL_MODEL, precision)
     uses = [
         Use("I like the ", "sound", " of it."),
         Use("", "Harpsichords", " are old [MASK] things, they say."),
@@ -58,8 +59,21 @@ def test_logits_are_the_full_models_without_the_bias():
         expected = (logits - model.get_output_embeddings().bias)[
             tokenizer.convert_tokens_to_ids(ours.words)
         ]
-        np.testing.assert_allclose(row, expected.detach(), atol=1e-3)
+        np.testing.assert_allclose(row, expected.detach(), atol=rounding)
     assert "music" in ours.words and not any(word.startswith(("##", "[")) for word in ours.words)
+
+
+@pytest.mark.parametrize(("native", "precision"), [(False, "float32"), (True, "bfloat16")])
+def test_the_default_precision_follows_the_processor(native, precision, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    monkeypatch.setattr(torch.cpu, "_is_amx_tile_supported", lambda: False)
+    question = [Use("I like the ", "sound", " of it.")], [Query("{target} and {mask}")]
+    np.testing.assert_array_equal(
+        MaskedModel(SMALL_MODEL).logits(*question),
+        MaskedModel(SMALL_MODEL, precision).logits(*question),
+    )
 
 
 @pytest.mark.parametrize(
