@@ -55,6 +55,16 @@ def test_abbreviations_and_spellings_link_both_ways(field):
     assert "(PCR)" in found["pcr"][0].evidence
 
 
+def test_a_rare_word_is_no_misspelling_of_a_common_one():
+    common = ["They performed and focused the mortgage survey."] * 60
+    rare = ["They preformed and focussed the mortgagee survey.", "They perfromed it."] * 2
+    options = TINY_OPTIONS | {"min_count": 10, "language": "en"}
+    model = spembed.build([*FIELD_TEXT, *common, *rare], recipe="hybrid", **options)
+    found = model.thesaurus(kinds="spelling")
+    assert found.keys() >= {"perfromed", "focussed"}
+    assert not found.keys() & {"preformed", "mortgagee"}
+
+
 def test_an_ambiguous_abbreviation_expands_to_its_commonest_meaning(field):
     (usual,) = field.thesaurus(["ER"], kinds="abbreviation")["er"]
     assert usual.word == "endoplasmic reticulum" and usual.ambiguous

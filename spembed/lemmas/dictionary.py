@@ -22,6 +22,14 @@ def lemmatizer(language: str | None) -> Callable[[str], str] | None:
     return lambda word: engine.lemmatize(word, language)
 
 
+def is_another_word(form: str, word: str, language: str) -> bool:
+    """Whether the dictionary has `form` under a lemma that is not `word`'s."""
+    import simplemma
+
+    lemma = lemmatizer(language)
+    return lemma is not None and simplemma.is_known(form, language) and lemma(form) != lemma(word)
+
+
 class Dictionary:
     """`endings` are regular ones, each with what takes its place in the lemma."""
 

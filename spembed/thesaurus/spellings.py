@@ -8,6 +8,8 @@ from itertools import combinations
 import numpy as np
 from rapidfuzz import distance
 
+from spembed.languages import Language
+from spembed.lemmas.dictionary import is_another_word
 from spembed.model.scorers import Model
 from spembed.thesaurus.passages import Passages
 
@@ -35,14 +37,20 @@ def _grouped(words: Sequence[str], keys: Sequence[str]) -> Iterator[tuple[str, s
     return (pair for group in groups.values() for pair in combinations(group[:8], 2))
 
 
-def _slips(words: Sequence[str], model: Model, text: Passages) -> Iterator[tuple[str, str]]:
-    """A swap or a doubled letter, in a form that is rare beside the right one."""
+def _slips(
+    words: Sequence[str], model: Model, text: Passages, language: str
+) -> Iterator[tuple[str, str]]:
+    """A swap or a doubled letter, in a form that is rare beside the right one.
+
+    `preformed` is no slip for `performed`, and too rare for a vector that would show it.
+    """
     long = [word for word in words if len(word) >= SHORTEST_SLIP and word.isalpha()]
     for right, wrong in _grouped(long, [w[0] + w[-1] + "".join(sorted(set(w))) for w in long]):
         is_rare = text.count_of(wrong) < SLIP_SHARE * text.count_of(right)
         if is_rare and distance.OSA.distance(right, wrong) == 1 and model.has(right):
             is_doubling = re.sub(r"(.)\1", r"\1", right) == re.sub(r"(.)\1", r"\1", wrong)
-            if is_doubling or sorted(right) == sorted(wrong):
+            looks_slipped = is_doubling or sorted(right) == sorted(wrong)
+            if looks_slipped and not is_another_word(wrong, right, language):
                 yield right, wrong
 
 
@@ -75,9 +83,7 @@ def _used_alike(model: Model, pairs: list[tuple[str, str]]) -> Iterator[tuple[st
             yield pair
 
 
-def find_spellings(
-    model: Model, text: Passages, rules: Sequence[tuple[str, str]]
-) -> set[tuple[str, str]]:
+def find_spellings(model: Model, text: Passages, language: Language) -> set[tuple[str, str]]:
     common = np.flatnonzero(text.counts >= LEAST_USES)
     counted = zip(
         text.counts[common].tolist(), map(text.words.__getitem__, common.tolist()), strict=True
@@ -88,9 +94,9 @@ def find_spellings(
         if word.isalpha() or any(map(str.isalpha, word))
     ]
     pairs = [
-        *_regional([word for word in words if len(word) >= SHORTEST], rules),
+        *_regional([word for word in words if len(word) >= SHORTEST], language.pairs("spellings")),
         *_grouped(words, [_INNER_HYPHEN.sub("", w) if "-" in w else w for w in words]),
-        *_slips(words, model, text),
+        *_slips(words, model, text, language.code),
     ]
     found = set(_used_alike(model, pairs))
     spaced = [

@@ -43,10 +43,10 @@ class Variants:
     @cached_property
     def found(self) -> list[Variant]:
         if self._saved.has_text:
-            rules = load_language(self._saved.record.language).pairs("spellings")
+            language = load_language(self._saved.record.language)
             quoter = Quoter(self._saved.files)
             defined, text = self._runner.both(lambda: find_definitions(quoter), lambda: self.text)
-            pairs = sorted(find_spellings(self._model, text, rules))
+            pairs = sorted(find_spellings(self._model, text, language))
             both_ways = (way for pair in pairs for way in (pair, pair[::-1]))
             return [
                 *self._abbreviations(quoter, list(defined.values())),
