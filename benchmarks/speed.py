@@ -145,7 +145,7 @@ def svd_rows(workspace: spembed.Workspace):
         yield row("SVD", ours, f"TruncatedSVD, {label}", theirs, scores)
 
 
-def addition_rows(file: Path, cache: Path, prior: str):
+def addition_rows(file: Path, cache: Path, prior: str, repeats: int):
     """What terms and a prior add to a build of a field's text."""
     words = peers.plain_words([file], cache)
     seen = Counter(pairwise(words.read_text("utf-8").split()[:3_000_000]))
@@ -158,8 +158,12 @@ def addition_rows(file: Path, cache: Path, prior: str):
             return spembed_command(*command).seconds
 
         (terms := Path(folder, "terms.txt")).write_text("\n".join(pairs[:TERMS]))
-        plain = build("plain")
-        yield row(f"with {TERMS:,} terms", build("terms", "--terms", terms), "without", plain)
+        turns = [
+            (build(f"plain-{turn}"), build(f"terms-{turn}", "--terms", terms))
+            for turn in range(repeats)
+        ]
+        plain, with_terms = np.min(turns, axis=0)
+        yield row(f"with {TERMS:,} terms", with_terms, "without", plain)
         yield row("with a prior", build("prior", "--prior", prior), "skip-gram", skip_gram)
         for kept in Path(folder, "prior").glob("*/*"):
             if "-encodings-" not in kept.name and kept.parent.name != "models":
@@ -202,7 +206,9 @@ def main() -> None:
         "reading": (header, lambda: reading_rows(files, cache, given.repeats)),
         "additions": (
             header,
-            lambda: addition_rows(given.bio, cache, given.prior) if given.bio else [],
+            lambda: (
+                addition_rows(given.bio, cache, given.prior, given.repeats) if given.bio else []
+            ),
         ),
         "serve": (["median ms", "95th percentile"], lambda: [look_up_row(workspace)]),
         "compiling": (
