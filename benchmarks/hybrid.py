@@ -45,7 +45,9 @@ def ablations(recipe):
 
 def print_ablations(workspace: spembed.Workspace, sets: dict) -> None:
     def row(label, recipe):
-        vectors = face_of(build_model(Site(workspace.path), None, ReadOptions(), recipe, "trial"))
+        vectors = face_of(
+            build_model(Site(workspace.path), None, ReadOptions(), recipe, "trial")[0]
+        )
         return label, *(headline(vectors, data) for data in sets.values()), crowding(vectors)
 
     print_table("Ablations", ["", *sets, "rare neighbours"], starmap(row, ablations(HYBRID)))

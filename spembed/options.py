@@ -73,11 +73,14 @@ class ReadOptions:
 
     encoding: str | None = None
     field: str | None = None
-    unwrap: bool = False
+    unwrap: bool | None = None
     language: str | None = None
     keep_case: bool | None = None
     threshold: float | None = None
-    tokenized: bool = False
+    tokenized: bool | None = None
+    metadata: PathLike | None = None
+    # The names of the options above that the workspace supplied, and not the user.
+    remembered: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _check_numbers(self)
@@ -103,6 +106,7 @@ class BuildOptions:
     lemma_table: PathLike | Mapping[str, str] | None = None
     prior: PathLike | Sequence[PathLike] | None = None
     prior_weight: float | None = None
+    keep_identifiers: bool = False
 
     @property
     def priors(self) -> list[PathLike]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +12,15 @@ import numpy as np
 from spembed.arrays import slices
 from spembed.compute.runner import MIB
 from spembed.compute.runs import COUNT, KEY
-from spembed.corpus.quotes import QUOTED_FILES
 from spembed.corpus.terms import BYTES_PER_TERM
 from spembed.counting.matcher import split_keys
-from spembed.files.storage import Folder, described, digest
+from spembed.files.storage import MODELS, Folder, described, digest
+from spembed.formats.accounting import InputAccount
 from spembed.linalg.saving import save_halved, save_matrix, save_space
 from spembed.linalg.spaces import Space, columns_of, join, space_of, unmixed
 from spembed.model import catalogue
-from spembed.model.folder import check_destination, clean_after_kill, write_model
+from spembed.model.folder import check_destination, clean_after_kill, origin_of, write_model
+from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.scorers import Model, open_model
 from spembed.options import Corpus, PathLike, ReadOptions, Site
@@ -30,6 +30,7 @@ from spembed.recipes import Recipe
 from spembed.stages.counts import Counts
 from spembed.stages.reading import PATTERNS_FILE, hold
 from spembed.steps.step import Ground
+from spembed.version import __version__
 
 _ENOUGH_WORDS = 10_000_000
 # Below this, pattern counts alone are too thin to match the hybrid recipe.
@@ -74,7 +75,10 @@ class Builder:
         return space, replace(recipe, steps=tuple(steps))
 
     def fingerprint(self) -> str:
-        return digest([self.counts.pair_stage.key, self.counts.facts, self.recipe])
+        """Return a digest of all that decides the model. The files' names and dates do not."""
+        counts = self.counts
+        text = counts.reading.text_digest, counts.vocabulary.keep_case, counts.language.code
+        return digest([__version__, FORMAT, text, counts.patterns, counts.facts, self.recipe])
 
     def _pattern_records(self) -> list[PatternRecord]:
         pairs = self.counts.evidence.counts
@@ -98,19 +102,20 @@ class Builder:
         out.save("counts", self.counts.row_counts)
         out.save("rows", self.counts.evidence.counts.rows)
         out.save_strings("forms", forms)
-        out.save_strings("term_words", chain.from_iterable(self.counts.term_words().items()))
+        heads = self.counts.pooled.heads
+        out.save_strings("term_words", used_term_words(heads, self.counts.evidence.words))
         out.save("form_rows", form_rows)
         out.save("function_rows", self.counts.function_rows)
         out.save("is_name", self.counts.names())
         out.save("form_counts", form_counts)
 
-    def _record(self, space: Space, applied: Recipe) -> ModelRecord:
+    def _record(self, space: Space, applied: Recipe, path: Path) -> ModelRecord:
         counts, vocabulary = self.counts, self.counts.vocabulary
         files = len(vocabulary.corpus.load_record("corpus")["sources"])
         return ModelRecord(
             format=FORMAT,
-            settings=applied.summary,
-            recipe=described(applied),
+            settings=public_settings(applied.summary),
+            recipe=public_settings(described(applied)),
             language=counts.language.code,
             keep_case=vocabulary.keep_case,
             writing=vocabulary.writing,
@@ -123,13 +128,16 @@ class Builder:
             counted_rows=counts.evidence.counts.size,
             neighbour_weight=applied.smoother.neighbour_weight,
             sure_opposite=applied.values.get("sure", 1.0),
+            hides_opposites=applied.summary["beta"] > 0,
+            neutral_is_finished=bool(applied.summary["dim"]),
             fingerprint=self.fingerprint(),
+            origin=origin_of(counts.reading.held.path, path),
         )
 
-    def _fill(self, out: Folder) -> ModelRecord:
+    def _fill(self, out: Folder, text: Folder) -> ModelRecord:
         counts, runner = self.counts, self.counts.runner
         space, applied = self.space(self.recipe)
-        record = self._record(space, applied)
+        record = self._record(space, applied, out.path.parent)
         self._save_words(out)
         save_space(out, space, runner)
         for name, table in self.ground.tables.items():
@@ -142,14 +150,18 @@ class Builder:
             whole = self.recipe if record.settings["dim"] else self.recipe.unfinished
             save_halved(out, "neutral", self.space(whole.changing(beta=0.0))[0].base, runner)
         out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
+        text.link_from(counts.evidence.counts.folder, TEXT_FILES)
+        text.link_from(counts.vocabulary.corpus, TEXT_FILES)
         if is_dense:
-            out.link_from(counts.uses(), ["use*"])
-        out.link_from(counts.vocabulary.corpus, QUOTED_FILES)
+            text.link_from(counts.uses(), TEXT_FILES)
+        text.save_record(
+            "private", {"prior": applied.summary["prior"], "model": out.path.parent.name}
+        )
         return record
 
     def write(self, path: Path) -> None:
         _ = self.ground  # The long work comes before the model's folder is made and locked.
-        self._advise(write_model(path, self._fill))
+        self._advise(write_model(path, self._fill, self.counts.reading.held.path))
 
     def _advise(self, record: ModelRecord) -> None:
         recipe, language, words = self.recipe, self.counts.language, self.counts.size
@@ -209,19 +221,20 @@ def building(
 
 def build_model(
     site: Site, corpus: Corpus | None, options: ReadOptions, recipe: Recipe, name: PathLike | None
-) -> Model:
-    models = site.path / catalogue.MODELS
+) -> tuple[Model, InputAccount]:
+    """Build and save a model. Return it, and what became of the input."""
+    models = site.path / MODELS
     path = None if name is None else catalogue.model_path(site.path, name)
     if path:
         check_destination(path)
     with building(site, corpus, options, recipe) as builder:
         for model in {data.parent for data in models.glob("*/data-*")}:
-            clean_after_kill(model)
+            clean_after_kill(model, site.path)
         beta = recipe.values.get("beta")
         wanted = recipe.name if beta is None else f"{recipe.name}-beta{beta:g}"
         path = path or models / catalogue.free_name(site.path, wanted, builder.fingerprint())
         builder.write(path)
         del builder.ground
-        inside = f"{catalogue.MODELS}/{path.name}" if path.parent == models else None
+        inside = f"{MODELS}/{path.name}" if path.parent == models else None
         builder.counts.reading.manifest.last_model = inside or str(path.absolute())
-        return open_model(path)
+        return open_model(path, site.path), builder.counts.reading.account

@@ -1,7 +1,6 @@
 """The recipes. Each is a value, so an ablation is `replace(recipe, ...)`."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -40,7 +39,6 @@ from spembed.steps.step import Step
 from spembed.steps.subtracting import (
     AddRelations,
     OwnCoordinate,
-    PadThinRows,
     SubtractAntonyms,
     SubtractOpposedRows,
     UnitRows,
@@ -54,6 +52,7 @@ _SUMMARY: dict[str, Any] = {
     "topic_weight": None,
     "prior_weight": None,
     "phrases": False,
+    "keep_identifiers": False,
     "weights": {},
     "antonym_floor": 1,
     "own_weight": 0.0,
@@ -169,17 +168,6 @@ WINDOW = Recipe(
     steps=(AddRelations(), UnitRows(), FillEmptyRows(), Smooth(), Project()),
 )
 RECIPES = {recipe.name: recipe for recipe in (SP, HYBRID, SCHWARTZ2015, WINDOW)}
-
-
-def format_1_steps(settings: Mapping[str, Any]) -> tuple[Step, ...]:
-    """What made the rows at beta = 0 of a sparse model of format 1, which did not save them."""
-    added = AddRelations(weights=settings["weights"], floor=settings["antonym_floor"])
-    own = (
-        OwnCoordinate(own_weight=settings["own_weight"], fair_partners=0),
-        PadThinRows(),
-        UnitRows(),
-    )
-    return (added, *own) if settings["own_weight"] else (added,)
 
 
 def _with_lists(words: WordChoice, options: BuildOptions, encoding: str | None) -> WordChoice:

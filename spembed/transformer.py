@@ -15,7 +15,7 @@ from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
 from spembed.formats.layout import OWN_TOKEN
 from spembed.queries import behind
-from spembed.vectors import Vectors, load
+from spembed.vectors import Vectors, face_of, load
 
 
 def _chunks(document: Any) -> list[str]:
@@ -56,6 +56,11 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         self.idf = idf
         self.infer = infer
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A fitted one holds its model once, and no path."""
+        state = dict(super().__getstate__())
+        return state | {"vectors": state.get("vectors_", self.vectors)}
+
     def _count(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
         """A column for each of the model's words, and then for each that is to be inferred."""
         listed, size = _documents(documents), len(self.vectors_)
@@ -75,7 +80,9 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         return sparse.csr_array(counts @ words), list(unknown)
 
     def _fit(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
-        self.vectors_ = self.vectors if isinstance(self.vectors, Vectors) else load(self.vectors)
+        given = self.vectors if isinstance(self.vectors, Vectors) else load(self.vectors)
+        # As a pickle would hold it, so that a pipeline answers the same once it is deployed.
+        self.vectors_ = face_of(behind(given).without_text())
         counts, unknown = self._count(documents)
         holding = (counts[:, : len(self.vectors_)] > 0).sum(axis=0)
         self.weights_ = 1 + self.idf * np.log((1 + counts.shape[0]) / (1 + holding))

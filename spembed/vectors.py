@@ -11,7 +11,7 @@ import numpy as np
 from spembed.arrays import Array, unit_rows
 from spembed.errors import SpembedError, UnknownWordError, import_extra
 from spembed.linalg.spaces import Space, space_of
-from spembed.model.folder import SavedModel
+from spembed.model.saved import SavedModel
 from spembed.model.scorers import Mixture, Model, open_model
 from spembed.options import PathLike, check_number
 from spembed.queries import Similarities, Words, behind, word_list
@@ -35,6 +35,9 @@ class Vectors(Similarities[Model]):
     def __repr__(self) -> str:
         return f"<Vectors {self.name!r}: {len(self):,} words, {self.vector_size:,} dimensions>"
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return face_of, (self._model,)
+
     def __deepcopy__(self, memo: object) -> "Vectors":
         return self  # Nothing changes a model, and scikit-learn's `clone` would copy it all.
 
@@ -46,7 +49,7 @@ class Vectors(Similarities[Model]):
     @property
     def settings(self) -> dict[str, Any]:
         """What the model was built with; empty for vectors from a file."""
-        return self._model.saved.record.built_with if self._model.saved else {}
+        return self._model.saved.settings if self._model.saved else {}
 
     def __getitem__(self, words: Words | int | Iterable[int]) -> Array:
         """The vector of a word or a row's number, or a row for each of several."""
@@ -130,12 +133,17 @@ class Vectors(Similarities[Model]):
         return found if table is None else reviewed(self._model, found, wishes, table, runner)
 
     def export(
-        self, path: PathLike, format: str | None = None, *, dim: int | None = None
+        self,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        dim: int | None = None,
+        force: bool = False,
     ) -> tuple[int, int]:
         """Write the vectors for another tool. Returns the numbers of keys and dimensions."""
         from spembed.tools.export import export
 
-        return export(self._model, Path(path), format, dim)
+        return export(self._model, Path(path), format, dim, force=force)
 
     def to_gensim(self, dim: int | None = None) -> Any:
         """gensim's KeyedVectors, with the keys that `export` writes."""
@@ -147,13 +155,15 @@ class Vectors(Similarities[Model]):
         keyed.add_vectors(keys, matrix[rows])
         return keyed
 
-    def save(self, path: PathLike, *, text: bool = True) -> None:
-        """Save the model as a folder that `load` opens. Without its `text` it cannot explain."""
-        if text:
-            return self._model.evidence("Saving a model folder").save(Path(path))
-        from spembed.tools.sharing import save_without_text
+    def save(self, path: PathLike, *, text: bool = False, force: bool = False) -> None:
+        """Save the model as a folder that `load` opens.
 
-        save_without_text(self._model, Path(path))
+        With `text` the folder holds the whole corpus, for `explain` to quote. With `force` it may
+        replace another model.
+        """
+        from spembed.tools.sharing import save_copy
+
+        save_copy(self._model, Path(path), text=text, force=force)
 
 
 class JointModel(Similarities[Mixture]):

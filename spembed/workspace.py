@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from spembed.model import catalogue
 from spembed.model.catalogue import ModelInfo
+from spembed.model.scorers import open_model
 from spembed.options import BuildOptions, Corpus, PathLike, ReadOptions, Site
 from spembed.queries import behind
-from spembed.vectors import Vectors, face_of, load
+from spembed.vectors import Vectors, face_of
 
 if TYPE_CHECKING:
     from spembed.evaluation.folds import Tuning
@@ -51,13 +52,16 @@ class Workspace:
         keep_case: bool = False,
         encoding: str | None = None,
         field: str | None = None,
-        unwrap: bool = False,
-        tokenized: bool = False,
+        unwrap: bool | None = None,
+        tokenized: bool | None = None,
+        metadata: PathLike | None = None,
     ) -> "Extraction":
         """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`."""
         from spembed.stages.reading import extract_patterns
 
-        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold, tokenized)
+        options = ReadOptions(
+            encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
+        )
         return extract_patterns(self._site, corpus, options)
 
     def add(
@@ -68,8 +72,9 @@ class Workspace:
         keep_case: bool | None = None,
         encoding: str | None = None,
         field: str | None = None,
-        unwrap: bool = False,
-        tokenized: bool = False,
+        unwrap: bool | None = None,
+        tokenized: bool | None = None,
+        metadata: PathLike | None = None,
     ) -> int:
         """Extend the corpus, reading only the new text. Returns the number of words it now has."""
         from spembed.stages.reading import add
@@ -77,8 +82,8 @@ class Workspace:
         return add(
             self._site,
             corpus,
-            ReadOptions(encoding, field, unwrap, language, keep_case, tokenized=tokenized),
-        )
+            ReadOptions(encoding, field, unwrap, language, keep_case, None, tokenized, metadata),
+        )[0]
 
     def build(
         self,
@@ -101,13 +106,15 @@ class Workspace:
         lemma_table: PathLike | Mapping[str, str] | None = None,
         prior: PathLike | Sequence[PathLike] | None = None,
         prior_weight: float | None = None,
+        keep_identifiers: bool = False,
         threshold: float | None = None,
         language: str | None = None,
         keep_case: bool | None = None,
         encoding: str | None = None,
         field: str | None = None,
-        unwrap: bool = False,
-        tokenized: bool = False,
+        unwrap: bool | None = None,
+        tokenized: bool | None = None,
+        metadata: PathLike | None = None,
     ) -> Vectors:
         """Build and save a model, from `corpus` or else the workspace's. None keeps a default."""
         from spembed.pipeline import build_model
@@ -117,11 +124,13 @@ class Workspace:
             recipe=recipe, beta=beta, patterns=patterns, min_count=min_count, max_words=max_words,
             neighbours=neighbours, alpha=alpha, dim=dim, topic_weight=topic_weight, lemmas=lemmas,
             phrases=phrases, terms=terms, weights=weights, lemma_table=lemma_table,
-            prior=prior, prior_weight=prior_weight,
+            prior=prior, prior_weight=prior_weight, keep_identifiers=keep_identifiers,
         )  # fmt: skip
-        options = ReadOptions(encoding, field, unwrap, language, keep_case, threshold, tokenized)
+        options = ReadOptions(
+            encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
+        )
         return face_of(
-            build_model(self._site, corpus, options, recipe_for(choices, encoding), name)
+            build_model(self._site, corpus, options, recipe_for(choices, encoding), name)[0]
         )
 
     def tune(
@@ -147,18 +156,21 @@ class Workspace:
 
     def load(self, name: PathLike | None = None) -> Vectors:
         """A model by name or folder; by default, the one built last."""
-        return load(catalogue.find_model(self.path, name))
+        return face_of(open_model(catalogue.find_model(self.path, name), self.path))
 
     def models(self) -> list[ModelInfo]:
         """The workspace's models, oldest first."""
         return catalogue.list_models(self.path)
 
-    def disk(self, *, free: bool = False) -> "list[Holding]":
-        """What takes the room. With `free`, what the next build can make again is deleted first."""
+    def disk(self, *, free: bool = False, remove: str | None = None) -> "list[Holding]":
+        """Return what takes the room, largest first.
+
+        With `free`, what the next build can make again is deleted first. `remove` names kept text
+        to delete for good.
+        """
         from spembed.tools import disk
 
-        if free:
-            disk.free(self.path)
+        disk.delete(self.path, free=free, name=remove)
         return disk.holdings(self.path)
 
     def remove(self, name: PathLike) -> None:

@@ -76,7 +76,9 @@ def saved(data):
 
 def fuzz_text(data):
     """Whichever reader claims the bytes. The seeds lead it to one kind."""
-    for _, blocks in Sources(saved(data), ReadOptions("utf-8")).texts(lambda _: None):
+    for _, blocks in Sources(saved(data), ReadOptions("utf-8")).texts(
+        lambda _: None, lambda *_: None
+    ):
         b"".join(blocks).decode()
 
 

@@ -110,11 +110,11 @@ def contents(folder):
 
 def arrays(model):
     """The files that decide a model's answers."""
-    files = {name: data.tobytes() for name, data in behind(model).saved.files._contents.items()}
+    files = {name: data.tobytes() for name, data in behind(model).saved.files.contents.items()}
     return {
         name: data
         for name, data in files.items()
-        if not name.startswith(("text", "lines", "corpus"))
+        if not name.startswith(("text", "lines", "corpus", "private"))
     }
 
 
@@ -138,7 +138,7 @@ def corpus_of(
             Sources(corpus, ReadOptions(**options)),
         )
         read_corpus(sources, writing, text, runner)
-        sources.notices.report()
+        sources.account.warn()
         build_vocabulary(text, words, writing, keep_case)
         yield Vocabulary(text, words, writing, keep_case), runner
 

@@ -14,7 +14,7 @@ from support import TINY_FLAGS, TINY_OPTIONS, invoke, lines_read, refused, run, 
 from test_inputs import saved, zstd
 
 import spembed
-from spembed.formats import archives
+from spembed.files import unpacking
 
 LINES = ["The salt and pepper of rhythm & blues .", "We keep cats and dogs ."]
 TEXT, TOKENS = "\n".join(LINES) + "\n", [line.lower() for line in LINES]
@@ -162,6 +162,6 @@ def test_unsafe_members_are_skipped_by_name(pack):
 @pytest.mark.parametrize("pack", [zipped, tarred])
 @pytest.mark.parametrize("inner", [bytes, gzip.compress])
 def test_an_archive_that_unpacks_too_far_is_refused(monkeypatch, pack, inner):
-    monkeypatch.setattr(archives, "FREE_BYTES", 1 << 20)
+    monkeypatch.setattr(unpacking, "FREE_BYTES", 1 << 20)
     saved("a.bin", pack(big=inner(b"cats and dogs\n" * 10**6)))
     refused(f"build a.bin {TINY_FLAGS}", "a.bin/big", "unpacks to more")

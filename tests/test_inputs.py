@@ -188,8 +188,8 @@ def test_a_folder_is_taken_as_it_is():
 
 def test_thousands_of_tiny_files_do_not_run_together():
     for number in range(2000):
-        saved(f"texts/{number}.txt", "cats and")
-    assert lines_read("texts") == ["cats and"] * 2000
+        saved(f"texts/{number}.txt", f"{number} cats and")
+    assert lines_read("texts") == sorted(f"{n} cats and" for n in range(2000))
 
 
 BROKEN = {

@@ -8,6 +8,7 @@ import pytest
 from support import FIELD_TEXT, TINY_OPTIONS, refused, run
 
 import spembed
+from spembed.thesaurus.review_file import ReviewFile
 
 COMMAND = "thesaurus out.json --review review.tsv"
 
@@ -78,3 +79,30 @@ def test_a_row_that_cannot_be_read_is_named_and_the_file_kept(rows, added, cause
 def test_another_file_is_never_taken_for_a_review(tiny):
     refused("thesaurus out.json --review tiny.txt", "tiny.txt is no review file")
     refused("thesaurus same.tsv --review same.tsv", "would replace the review")
+
+
+def test_without_its_keys_undecided_rows_stay_so(rows):
+    save_rows([{name: cell for name, cell in row.items() if name != "key"} for row in rows])
+    run(COMMAND)
+    assert {row["decision"] for row in read_rows()} == {""}
+
+
+def test_a_spreadsheet_that_saves_older_rows_erases_no_decision(rows):
+    file = ReviewFile(Path("review.tsv"), str.lower)
+    file.decide("cat", "feline", "accept", "synonym")
+    file.decide("pcr", "polymerase chain reaction", "reject", "abbreviation")
+    for word in ("lof", "sept1"):  # The spreadsheet stays open, and saves twice.
+        row_of(rows, word)["decision"] = "reject"
+        save_rows(rows)
+        run(COMMAND)
+        assert "feline" in entries("cat") and not entries("pcr") and not entries(word)
+    save_rows([row for row in read_rows() if row["entry"] != "feline"])
+    run(COMMAND)
+    assert "feline" not in entries("cat")
+
+
+def test_a_save_during_an_update_is_kept(rows):
+    row_of(rows, "lof")["decision"] = "reject"
+    saves = [lambda: None, lambda: save_rows(rows)]
+    ReviewFile(Path("review.tsv"), str.lower).update(lambda _: saves.pop()())
+    assert row_of(read_rows(), "lof")["decision"] == "reject" and not saves

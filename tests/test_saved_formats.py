@@ -1,11 +1,14 @@
 """What a release saved opens in every later one. Never regenerate these archives; add to them."""
 
+import itertools
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from support import SMALL_MODEL, TINY, TINY_OPTIONS
+from support import SMALL_MODEL, TINY, TINY_OPTIONS, contents
 
 import spembed
 from spembed.model import record
@@ -21,7 +24,7 @@ def unpacked(request, in_empty_folder):
     shutil.unpack_archive(SAVED / f"format-{request.param}.zip")
 
 
-def test_saved_models_give_their_answers(unpacked):
+def check_answers():
     workspace, answers = (
         spembed.Workspace("workspace"),
         json.loads(Path("answers.json").read_text()),
@@ -33,6 +36,48 @@ def test_saved_models_give_their_answers(unpacked):
         assert [word for word, _ in model.antonyms("hot")] == expected["antonyms"]
         found = model.explain("cats", "dogs")
         assert found.count == expected["count"] and found.patterns[0].examples[0] in TINY
+
+
+def test_saved_models_give_their_answers_and_their_folders_lose_the_text(unpacked):
+    check_answers()
+    assert not any(b"were in the" in data for data in contents("workspace/models").values())
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_model_outside_a_workspace_is_whole_and_unchanged(version):
+    shutil.unpack_archive(SAVED / f"format-{version}.zip")
+    before = contents(Path("workspace/models/sp-beta10").rename("mine"))
+    model = spembed.load("mine")
+    assert model.explain("cats", "dogs").patterns[0].examples and contents("mine") == before
+    model.save("shared")
+    assert not any(b"were in the" in data for data in contents("shared").values())
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_migration_that_is_killed_at_any_step_goes_on(version):
+    def migrate(steps):
+        """In a child process, which dies before one of its changes to the disk."""
+        if child := os.fork():
+            return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        left = iter(range(steps, -1, -1))
+        changes = ("os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir")
+        sys.addaudithook(lambda event, _: event in changes and not next(left) and os._exit(9))
+        try:
+            spembed.Workspace("workspace").models()
+        finally:
+            os._exit(0)
+
+    shutil.unpack_archive(SAVED / f"format-{version}.zip", "warm")
+    spembed.Workspace("warm/workspace").models()  # Loads the kernels once for all children.
+    for steps in itertools.count(0, 3):
+        shutil.rmtree("workspace", ignore_errors=True)
+        shutil.unpack_archive(SAVED / f"format-{version}.zip")
+        is_killed = migrate(steps) == 9
+        check_answers()
+        assert len(list(Path("workspace").glob("**/data-*"))) == 4
+        if not is_killed:
+            break
+    assert steps > 50
 
 
 def test_a_saved_workspace_builds_and_grows(unpacked):
@@ -56,7 +101,7 @@ def test_saved_senses_place_new_sentences(unpacked):
 def test_every_kind_of_format_1_model_answers_as_it_did(name):
     shutil.unpack_archive(SAVED / "format-1-recipes.zip")
     expected = json.loads(Path("answers.json").read_text())[name]
-    spembed.Workspace("workspace").load(name).save("copy")
+    spembed.Workspace("workspace").load(name).save("copy", text=True)
     shutil.rmtree("workspace")
     model = spembed.load("copy")
     assert (

@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
@@ -69,6 +70,7 @@ def test_bad_requests_get_a_4xx_and_write_nothing(url):
         (422, ask(url, "review", "{", **JSON)),
         (422, ask(url, "review", DECISION.replace("accept", "perhaps"), **JSON)),
         (400, ask(url, "review", DECISION.replace("feline", " "), **JSON)),
+        (400, ask(url, "review", DECISION.replace("feline", "fe\\u0001line"), **JSON)),
         (422, ask(url, f"word?word={'a' * 5000}")),
         (422, ask(url, "word")),
         (404, ask(url, "word?word=%00%ff&infer=1")),
@@ -83,6 +85,24 @@ def test_a_decision_reaches_the_thesaurus(url, tiny):
     assert ask(url, "review?word=cat")[1] == {"decisions": {"feline": "accept"}}
     assert "feline" in dict(tiny.thesaurus(review="review.tsv")["cat"])
     assert "/api/review" in ask(url, "openapi.json")[1]["paths"]
+
+
+def test_twenty_clients_and_a_looping_command_lose_no_decision(url, tiny):
+    loop = "import spembed\nmodel = spembed.Workspace().load()\n"
+    loop += "while True: model.thesaurus(review='review.tsv'); print(flush=True)"
+
+    def decide(number):
+        return ask(url, "review", DECISION.replace("feline", f"feline{number}"), **JSON)[0]
+
+    with subprocess.Popen([sys.executable, "-c", loop], stdout=subprocess.PIPE) as command:
+        try:
+            assert command.stdout.readline()
+            with ThreadPoolExecutor(20) as clients:
+                assert set(clients.map(decide, range(200))) == {200}
+            assert command.poll() is None
+        finally:
+            command.kill()
+    assert Path("review.tsv").read_text().count("accept\tcat\tfeline") == 200
 
 
 def test_twenty_clients_get_right_answers_while_the_model_is_rebuilt(url):

@@ -20,8 +20,7 @@ def test_a_model_without_its_text_answers_and_holds_no_sentence(recipe):
     assert model.thesaurus() == whole.thesaurus() and "pcr" in model.thesaurus()
     assert model.most_similar("doggy", infer=True)[0][0] == "dog"
     run("report page.html --name ./shared")
-    for command in ("explain cat dog", "thesaurus out.txt --search"):
-        refused(f"{command} --name ./shared", "without its text")
+    refused("thesaurus out.txt --search --name ./shared", "without its text")
 
 
 def test_freeing_keeps_the_text_and_the_models(tiny):

@@ -24,7 +24,7 @@ def test_another_beta_rereads_and_recounts_nothing(tiny, monkeypatch, recipe):
     first = spembed.Workspace().build(recipe=recipe, **TINY_OPTIONS)
     Path("tiny.txt").unlink()
     forbid(monkeypatch, reading, "read_corpus", "read_again", "build_vocabulary")
-    forbid(monkeypatch, counts, "count_pairs", "build_lexicon")
+    forbid(monkeypatch, counts, "save_pairs", "build_lexicon")
     forbid(monkeypatch, window, "count_windows")
     second = spembed.Workspace().build(recipe=recipe, beta=-1, **TINY_OPTIONS)
     assert second.similarity("hot", "cold") > first.similarity("hot", "cold")

@@ -8,6 +8,7 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, print_table, say
+from spembed.formats.accounting import describe_input
 from spembed.options import BuildOptions, ReadOptions, Site, flag
 
 _CONTRASTS_SHOWN = 25
@@ -19,6 +20,7 @@ _CONTRASTS_SHOWN = 25
     "--threshold", default=0.15, show_default=True, help="The least symmetry of a pattern."
 )
 @flags.reading
+@flags.metadata
 @flags.keep_case
 @flags.resources
 @flags.gathered(site=Site, options=ReadOptions)
@@ -34,7 +36,8 @@ def extract_patterns(
     found = reading.extract_patterns(site, corpus, options)
     if as_json:
         return print_json(found)
-    say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.\n")
+    say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.")
+    say(f"{describe_input(found.input)}\n")
     rows = [
         (p.pattern, p.role, f"{p.symmetry:.2f}", f"{p.count:,}", p.example)
         for p in (*found.patterns, *found.contrast[:_CONTRASTS_SHOWN])
@@ -50,6 +53,7 @@ def extract_patterns(
 @flags.command()
 @click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
 @flags.reading
+@flags.metadata
 @flags.keep_case
 @flags.resources
 @flags.gathered(site=Site, options=ReadOptions)
@@ -57,9 +61,10 @@ def add(corpus: tuple[Path, ...], site: Site, options: ReadOptions, as_json: boo
     """Add CORPUS to the workspace's corpus, reading only the new text."""
     from spembed.stages import reading
 
-    words = reading.add(site, corpus, options)
+    words, account = reading.add(site, corpus, options)
     if as_json:
-        return print_json({"words": words})
+        return print_json({"words": words, "input": account.summary})
+    say(describe_input(account.summary))
     say(f"The corpus has {words:,} words. Run `spembed build` to use them.")
 
 
@@ -111,9 +116,13 @@ def _weights(
     metavar="FILE",
     help="Forms and their headwords, which overrule spembed's.",
 )
+@click.option(
+    "--keep-identifiers", is_flag=True, help="Give vectors to addresses, URLs and long codes too."
+)
 @click.option("--name", help="The model's name or folder.  [default: from recipe and beta]")
 @click.option("--threshold", type=float, help="The least symmetry of a pattern.  [default: 0.15]")
 @flags.reading
+@flags.metadata
 @flags.keep_case
 @flags.resources
 @flags.gathered(site=Site, options=ReadOptions, choices=BuildOptions)
@@ -130,12 +139,14 @@ def build(
     from spembed.recipes import recipe_for
     from spembed.vectors import face_of
 
-    vectors = face_of(
-        build_model(site, corpus or None, options, recipe_for(choices, options.encoding), name)
-    )
-    sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}
+    recipe = recipe_for(choices, options.encoding)
+    model, account = build_model(site, corpus or None, options, recipe, name)
+    vectors = face_of(model)
     if as_json:
-        return print_json({"name": vectors.name, **sizes, "settings": vectors.settings})
+        sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}
+        settings = {"settings": vectors.settings, "input": account.summary}
+        return print_json({"name": vectors.name, **sizes, **settings})
+    say(describe_input(account.summary))
     say(f"Built {vectors.name}: {len(vectors):,} words, {vectors.vector_size:,} dimensions.")
 
 
@@ -171,21 +182,26 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
 
 @flags.command()
 @click.option("--free", is_flag=True, help="Delete what the next build can make again.")
+@click.option("--remove", metavar="NAME", help="Delete this kept text for good.")
 @flags.workdir
 @flags.as_json
-def disk(free: bool, workdir: Path | None, as_json: bool) -> None:
+def disk(free: bool, remove: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show what takes the workspace's room."""
     from spembed.tools import disk as room
 
     path = Site(workdir).path
-    freed, found = room.free(path) if free else 0, room.holdings(path)
+    freed, found = room.delete(path, free=free, name=remove), room.holdings(path)
     if as_json:
         return print_json({"holdings": found, "freed": freed})
-    rows = [(one.name, f"{one.bytes / 1e6:,.1f}", "yes" * one.rebuildable) for one in found]
-    print_table(["what", "MB", "can be rebuilt"], rows, right="1")
+    rows = [
+        (one.name, f"{one.bytes / 1e6:,.1f}", "yes" * one.rebuildable, one.note) for one in found
+    ]
+    print_table(["what", "MB", "can be rebuilt", "note"], rows, right="1")
     spare = sum(one.bytes for one in found if one.rebuildable)
     say(
-        f"\nFreed {freed / 1e6:,.1f} MB." if free else f"\n--free would free {spare / 1e6:,.1f} MB."
+        f"\nFreed {freed / 1e6:,.1f} MB."
+        if free or remove
+        else f"\n--free would free {spare / 1e6:,.1f} MB."
     )
 
 
@@ -204,5 +220,6 @@ def _as_flags(settings: dict[str, Any]) -> str:
     words += [f"--prior {source}" for source in settings["prior"]]
     words += [f"--weight {relation}={weight:g}" for relation, weight in settings["weights"].items()]
     words += [f"--language {settings['language']}", *["--no-lemmas"] * (not settings["lemmas"])]
-    words += [flag(name) for name in ("phrases", "keep_case", "terms") if settings[name]]
+    switches = "phrases", "keep_case", "keep_identifiers", "terms"
+    words += [flag(name) for name in switches if settings.get(name)]
     return " ".join(words)

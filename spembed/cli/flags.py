@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
+from spembed.files import ledger
+from spembed.options import Site
 from spembed.progress import log
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -44,8 +46,16 @@ reading = group(
     click.option("--language", help="A code such as en or de.  [default: guessed]"),
     encoding,
     click.option("--field", help="The text column of JSONL, CSV, TSV or Parquet.  [default: text]"),
-    click.option("--unwrap", is_flag=True, help="Join the lines of each paragraph."),
-    click.option("--tokenized", is_flag=True, help="Words are what white space separates."),
+    click.option("--unwrap/--no-unwrap", default=None, help="Join the lines of each paragraph."),
+    click.option(
+        "--tokenized/--no-tokenized", default=None, help="Words are what white space separates."
+    ),
+)
+metadata = click.option(
+    "--metadata", type=PATH, metavar="FILE", help="A table of fields, by file name or record id."
+)
+force = click.option(
+    "--force", is_flag=True, help="Replace even an input, a review file or another model."
 )
 keep_case = click.option(
     "--keep-case/--no-keep-case", default=None, help="Tell `Apple` from `apple`."
@@ -103,6 +113,10 @@ class Subcommand(click.Command):
                 name = max(option.opts, key=len)
                 log.warning("%s was given %d times: all but the last have no effect.", name, times)
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with ledger.recording(Site(ctx.params.get("workdir")).path):
+            return super().invoke(ctx)
 
 
 command = functools.partial(click.command, cls=Subcommand)

@@ -30,6 +30,7 @@ inducing = flags.group(
         "--lemmas/--no-lemmas", default=True, help="Ablation: keep substitutes inflected."
     ),
     click.option("--tfidf/--no-tfidf", default=True, help="Ablation: weigh all substitutes alike."),
+    flags.force,
     flags.workdir,
     flags.as_json,
 )
@@ -58,11 +59,11 @@ def induce(
     """Find the senses of WORD in CORPUS, or in the workspace's corpus."""
     call = {
         name: given.pop(name)
-        for name in ("sample", "assignments", "encoding", "field", "unwrap", "tokenized")
+        for name in ("sample", "assignments", "encoding", "field", "unwrap", "tokenized", "force")
     }
     found = spembed.SenseInducer(**given).induce(word, corpus or None, **call)
     if save:
-        found.save(save)
+        found.save(save, force=call["force"])
     summary_aside(save, call["assignments"])
     if as_json:
         return print_json({"word": found.word, "uses": found.uses, "senses": found.senses})
@@ -79,6 +80,7 @@ def induce(
 @click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
 @click.option("--assignments", type=flags.PATH, metavar="FILE", help="Write JSONL here instead.")
 @flags.reading
+@flags.force
 @flags.workdir
 @flags.as_json
 @flags.gathered(site=Site, options=ReadOptions)
@@ -86,6 +88,7 @@ def assign(
     saved: Path,
     corpus: tuple[Path, ...],
     assignments: Path | None,
+    force: bool,
     site: Site,
     options: ReadOptions,
     as_json: bool,
@@ -93,6 +96,7 @@ def assign(
     """Assign each use in CORPUS to the SENSES that `induce --save` wrote."""
     import numpy as np
 
+    from spembed.files.gate import Output
     from spembed.senses.inducer import uses_in, write_assignments
     from spembed.senses.inventory import assign_uses
 
@@ -101,7 +105,7 @@ def assign(
     with uses_in(found.word, corpus, site, options) as uses:
         placed = assign_uses(found, uses.fetch(np.arange(len(uses))))
         if assignments:
-            write_assignments(placed, assignments)
+            write_assignments(placed, Output(assignments, "uses", force))
         summary_aside(assignments)
         if as_json:
             return print_json({"uses": len(uses), "assignments": list(placed)})
@@ -116,9 +120,11 @@ def assign(
 @click.option("--language", help="A code such as en or de.  [default: en]")
 @flags.encoding
 @inducing
-def semeval(xml: Path, key: Path, encoding: str | None, as_json: bool, **given: Any) -> None:
+def semeval(
+    xml: Path, key: Path, encoding: str | None, force: bool, as_json: bool, **given: Any
+) -> None:
     """Answer SemEval-2013 task 13, whose contexts are in XML."""
-    instances = spembed.SenseInducer(**given).semeval(xml, key, encoding=encoding)
+    instances = spembed.SenseInducer(**given).semeval(xml, key, encoding=encoding, force=force)
     summary_aside(key)
     if as_json:
         return print_json({"instances": instances})

@@ -14,6 +14,8 @@ from spembed.queries import behind
 if TYPE_CHECKING:
     from spembed.tools.explain import PatternEvidence
 
+_FIELD_CHARACTERS = 120
+
 
 @flags.command()
 @click.argument("word")
@@ -79,7 +81,9 @@ def _show_evidence(found: "list[PatternEvidence]", first: str, second: str) -> N
         orders = f"{entry.forward:,} with {first} as X, {entry.reverse:,} with {second} as X"
         say(f"\n{entry.pattern}  ({entry.role}): {orders}")
         for example, source in zip(entry.examples, entry.sources, strict=True):
-            say(f"    {example}\n        {source['file']}:{source['line']}")
+            fields = "".join(f"  {key}={value}" for key, value in source.get("fields", {}).items())
+            place = f"{source['file']}:{source['line']}"
+            say(f"    {example}\n        {place}{fields[:_FIELD_CHARACTERS]}")
 
 
 @flags.command()
@@ -101,13 +105,15 @@ def explain(
 ) -> None:
     """Show the counts and sentences behind two words' similarity."""
     found = spembed.Workspace(workdir).load(name).explain(first, second, examples, infer=infer)
+    if found.note:
+        log.info("%s", found.note)
     if as_json:
         return print_json(found)
     say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
     for word, kin in found.inferred_from.items():
         say(f"{word} has an inferred vector. It is spelt like: {', '.join(kin) or 'nothing'}")
-    if found.beta and not found.inferred:
-        neutral = found.similarity_without_beta
+    neutral = found.similarity_without_beta
+    if found.beta and not found.inferred and neutral is not None:
         change = found.similarity - neutral
         say(f"β = {found.beta:g} moved it by {change:+.3f}, from {neutral:.3f} at β = 0.")
     shared = ", ".join(f"{entry['word']} {entry['score']:.3f}" for entry in found.shared_neighbours)

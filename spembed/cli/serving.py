@@ -29,7 +29,8 @@ def serve(port: int, review: Path, name: str | None, workdir: Path | None, as_js
     from spembed.explorer.session import Session
 
     with server.listen(check_number("port", port, 0, 65535, whole=True)) as listener:
-        session = Session(lambda: find_model(Site(workdir).path, name), review.absolute())
+        workspace = Site(workdir).path
+        session = Session(lambda: find_model(workspace, name), review.absolute(), workspace)
         url = f"http://{server.HOST}:{listener.getsockname()[1]}/"
         if as_json:
             print_json({"url": url, "review": str(review)})

@@ -19,17 +19,21 @@ from spembed.cli.output import print_json, say, summary_aside
     "[default: word2vec, or by the suffix .bin or .npz]",
 )
 @click.option("--dim", type=int, help="Project to this many dimensions.  [default: 300 if sparse]")
+@flags.force
 @flags.model
 def export(
     file: Path,
     format: str | None,
     dim: int | None,
+    force: bool,
     name: str | None,
     workdir: Path | None,
     as_json: bool,
 ) -> None:
     """Write the vectors to FILE."""
-    words, dimensions = spembed.Workspace(workdir).load(name).export(file, format, dim=dim)
+    words, dimensions = (
+        spembed.Workspace(workdir).load(name).export(file, format, dim=dim, force=force)
+    )
     summary_aside(file)
     if as_json:
         return print_json({"words": words, "dimensions": dimensions})
@@ -56,29 +60,31 @@ def export(
 @click.option("--review", type=flags.PATH, metavar="FILE", help="A table of your decisions.")
 @flags.encoding
 @flags.machine
+@flags.force
 @flags.model
 def thesaurus(
     file: Path,
     format: str | None,
     words: Path | None,
     top: int,
+    force: bool,
     name: str | None,
     workdir: Path | None,
     as_json: bool,
     **given: Any,
 ) -> None:
     """Write abbreviations, spellings and synonyms to FILE, with opposites left out."""
+    from spembed.files.gate import Output
     from spembed.files.tables import read_word_list
-    from spembed.files.targets import check_parent
     from spembed.thesaurus.writers import thesaurus_format
 
     format = thesaurus_format(file, format)
-    check_parent(file)
     if given["review"] and given["review"].resolve() == file.resolve():
         raise click.UsageError(f"Writing {file} would replace the review. Give two names.")
     listed = None if words is None else read_word_list(words, "word list", given["encoding"])
+    Output(file, "thesaurus", force)
     found = spembed.Workspace(workdir).load(name).thesaurus(listed, topn=top, **given)
-    spembed.write_thesaurus(found, file, format)
+    spembed.write_thesaurus(found, file, format, force=force)
     summary_aside(file)
     kinds = Counter(entry.kind for entries in found.values() for entry in entries)
     if as_json:
@@ -93,10 +99,15 @@ def thesaurus(
 @click.option(
     "--words", default=3000, show_default=True, help="How many common words can be searched."
 )
+@flags.force
 @flags.model
-def report(file: Path, words: int, name: str | None, workdir: Path | None, as_json: bool) -> None:
+def report(
+    file: Path, words: int, force: bool, name: str | None, workdir: Path | None, as_json: bool
+) -> None:
     """Write one self-contained HTML page about the model to FILE."""
-    searchable = spembed.write_report(spembed.Workspace(workdir).load(name), file, words=words)
+    searchable = spembed.write_report(
+        spembed.Workspace(workdir).load(name), file, words=words, force=force
+    )
     summary_aside(file)
     if as_json:
         return print_json({"file": str(file), "words": searchable})
@@ -105,11 +116,16 @@ def report(file: Path, words: int, name: str | None, workdir: Path | None, as_js
 
 @flags.command()
 @click.argument("folder", type=flags.PATH)
-@click.option("--text/--no-text", default=True, help="Keep the text, which `explain` quotes.")
+@click.option(
+    "--text/--no-text", default=False, help="Put the whole corpus in, for `explain` to quote."
+)
+@flags.force
 @flags.model
-def save(folder: Path, text: bool, name: str | None, workdir: Path | None, as_json: bool) -> None:
-    """Copy a model to FOLDER. With --no-text it is small, and holds no sentence."""
-    spembed.Workspace(workdir).load(name).save(folder, text=text)
+def save(
+    folder: Path, text: bool, force: bool, name: str | None, workdir: Path | None, as_json: bool
+) -> None:
+    """Copy a model to FOLDER. It holds no sentence, unless you give --text."""
+    spembed.Workspace(workdir).load(name).save(folder, text=text, force=force)
     size = sum(file.stat().st_size for file in folder.glob("data-*/*"))
     if as_json:
         return print_json({"folder": str(folder), "bytes": size})

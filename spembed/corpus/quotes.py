@@ -10,12 +10,12 @@ import msgspec
 import numpy as np
 
 from spembed.arrays import Array
+from spembed.corpus.documents import Documents
 from spembed.corpus.spelling import LINE_ENDS, Writing
 from spembed.corpus.tokenizer import find_tokens
 from spembed.files.storage import DamagedError, Folder
 from spembed.formats.layout import SOFT_LINE_END, as_written
 
-QUOTED_FILES = ("text-*", "lines-*", "corpus.sp.json")
 _CONTEXT_BYTES = 300
 # A full stop after a lone capital or a short title is more often an abbreviation's.
 # The mark comes first, which lets the search skip all other characters quickly.
@@ -34,6 +34,7 @@ class Quote:
     line: int
     start: int
     end: int
+    fields: dict[str, str]
 
 
 class Quoter:
@@ -46,11 +47,11 @@ class Quoter:
                 for key in ("tokens", "bytes", "lines")
             )
             self.source_offsets = [int(source["offset"]) for source in record["sources"]]
-            self.holds_records = [bool(source.get("records")) for source in record["sources"]]
             self.names = [str(source["name"]) for source in record["sources"]]
-            self._writing = msgspec.convert(record.get("writing", {"version": 1}), Writing)
+            self._writing = msgspec.convert(record["writing"], Writing)
         except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
             raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
+        self.documents = Documents(folder)
         self._load = lru_cache(4)(self._load_checked)
         self._line_ends = lru_cache(8)(self._find_line_ends)
         self._spans = lru_cache(1)(self._find_spans)
@@ -120,4 +121,6 @@ class Quoter:
         source = bisect_right(self.source_offsets, offset) - 1
         number = self._line_at(offset) - self._first_line(self.source_offsets[source]) + 1
         sentence = before + word + after
-        return Quote(sentence, self.names[source], number, len(before), len(before) + len(word))
+        span = len(before), len(before) + len(word)
+        fields = self.documents.fields(self.documents.at(offset))
+        return Quote(sentence, self.names[source], number, *span, fields)

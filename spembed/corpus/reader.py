@@ -7,7 +7,6 @@ small table per shard then leads to the corpus's numbering.
 import hashlib
 import re
 import sys
-import tempfile
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -23,15 +22,18 @@ from spembed.arrays import Array
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.corpus import chunks
+from spembed.corpus.documents import FIELDS, INDEX, Documents, writing_documents
+from spembed.corpus.intake import Intake
 from spembed.corpus.interning import PADDING, StringTable
 from spembed.corpus.sources import Sources
 from spembed.corpus.spelling import Writing
 from spembed.corpus.stream import ESCAPE
 from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
 from spembed.files.storage import DamagedError, Folder
+from spembed.formats.accounting import InputAccount
 from spembed.formats.layout import SOFT_LINE_END, as_written
 
-SHARD_FILES = ("text-*", "lines-*", "ids-*", "escaped-*", "spellings-*")
+SHARD_FILES = ("text-[0-9]*", "lines-*", "ids-*", "escaped-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
 BYTES_PER_SPELLING = 140
 _PADDING = np.full(PADDING + 1, ord("\n"), np.uint8)
@@ -93,35 +95,6 @@ def _tokenize_shard(folder: Folder, writing: Writing, index: int) -> _Tokenized:
     return _Tokenized(table.blob.copy(), counts, shard, overlong)
 
 
-def _source_blocks(
-    sources: Sources, spool: str | None, record: dict[str, Any], advance: progress.Advance
-) -> Iterator[bytes]:
-    """All the text, noting where each source starts. With a `spool`, known text is left out."""
-    offset = sum(shard["bytes"] for shard in record["shards"])
-    known = {source["sha256"]: source["name"] for source in record["sources"]}
-    for name, blocks in sources.texts(advance):
-        checksum, size = hashlib.sha256(), 0
-        with tempfile.SpooledTemporaryFile(chunks.SHARD_BYTES, dir=spool) as held:
-            for block in blocks:
-                checksum.update(block)
-                size += len(block)
-                if spool:
-                    held.write(block)
-                else:
-                    yield block
-            if spool and (twin := known.get(checksum.hexdigest())):
-                reason = f"its text is already in the corpus, from {twin}"
-                sources.notices.skip(name, reason)
-                continue
-            held.seek(0)
-            yield from iter(partial(held.read, 1 << 20), b"")
-        if size:
-            known[checksum.hexdigest()] = name
-            entry = {"name": name, "offset": offset, "sha256": checksum.hexdigest()}
-            record["sources"].append(entry | {"records": name in sources.record_files})
-            offset += size
-
-
 def _stored_blocks(
     stored: Folder, record: dict[str, Any], advance: progress.Advance
 ) -> Iterator[bytes]:
@@ -145,22 +118,39 @@ def _stored_blocks(
             yield block.tobytes()
     if [checksum.hexdigest() for checksum in checksums] != expected:
         raise DamagedError(stored.path, "its text is not what was read")
-    record["sources"] = sources
+    record["sources"], record["account"] = sources, found.get("account", {})
 
 
 def read_corpus(
     sources: Sources, writing: Writing, folder: Folder, runner: Runner, extend: Folder | None = None
 ) -> None:
     """Fill `folder` from the sources, after the shards of the corpus to `extend`."""
-    blocks = partial(_source_blocks, sources, str(folder.path) if extend else None)
-    _fill(blocks, sources.total_bytes(), writing, folder, runner, extend)
-    _save_lemmas(supplied_lemmas(extend) + sources.lemmas, folder)
+    before = Documents(extend) if extend else None
+    record = extend.load_record("corpus") if extend else _new_record(writing)
+    with writing_documents(folder) as documents:
+        if before:
+            documents.copy(before)
+        intake = Intake(sources, record, documents, folder.path)
+        _fill(intake.blocks, sources.total_bytes(), record, folder, runner, extend)
+    if sources.metadata:
+        first_new = len(before) if before and sources.items else 0
+        insist = "metadata" not in sources.options.remembered
+        sources.metadata.join(folder, first_new, sources.account, insist=insist)
+    account = InputAccount.from_record(record["account"]) + sources.account
+    folder.save_record("corpus", record | {"account": vars(account)})
+    _save_lemmas(supplied_lemmas(extend) + intake.lemmas, folder)
 
 
 def read_again(stored: Folder, writing: Writing, folder: Folder, runner: Runner) -> None:
     """Fill `folder` from the text of another, whose tokens are out of date or damaged."""
-    _fill(partial(_stored_blocks, stored), None, writing, folder, runner, None)
+    record = _new_record(writing)
+    _fill(partial(_stored_blocks, stored, record), None, record, folder, runner, None)
+    folder.link_from(stored, [stored.file(name).name for name in (INDEX, FIELDS)])
     _save_lemmas(supplied_lemmas(stored), folder)
+
+
+def _new_record(writing: Writing) -> dict[str, Any]:
+    return {"shards": [], "sources": [], "account": {}, "writing": msgspec.to_builtins(writing)}
 
 
 def _save_lemmas(lemmas: Counter[tuple[str, str]], folder: Folder) -> None:
@@ -175,23 +165,22 @@ def supplied_lemmas(corpus: Folder | None) -> Counter[tuple[str, str]]:
 
 
 def _fill(
-    text: Callable[[dict[str, Any], progress.Advance], Iterator[bytes]],
+    text: Callable[[progress.Advance], Iterator[bytes]],
     size: int | None,
-    writing: Writing,
+    record: dict[str, Any],
     folder: Folder,
     runner: Runner,
     extend: Folder | None,
 ) -> None:
-    record: dict[str, Any] = {"shards": [], "sources": [], "writing": msgspec.to_builtins(writing)}
+    writing = msgspec.convert(record["writing"], Writing)
     table, counts = StringTable(), np.zeros(0, np.int64)
     if extend:
         folder.link_from(extend, SHARD_FILES)
-        record = extend.load_record("corpus")
         table.add_blob(extend.load("spellings"))
         counts = extend.load("counts").copy()
     overlong = done = 0
     with progress.task("Reading text", size, "B") as advance:
-        blocks = text(record, advance)
+        blocks = text(advance)
         shards = enumerate(chunks.cut_shards(blocks, chunks.SHARD_BYTES), len(record["shards"]))
         saved = map(partial(_save_text, folder), shards)
         for result in runner.distribute(partial(_tokenize_shard, folder, writing), saved):

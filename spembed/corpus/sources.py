@@ -5,26 +5,39 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from spembed.corpus.metadata import Metadata
 from spembed.errors import SpembedError, shown
-from spembed.files.decoding import NotTextError, check_encoding, unpacked
-from spembed.formats import archives, registry
-from spembed.formats.document import BLOCK_CHARACTERS, Document, Notices, listed
+from spembed.files import ledger
+from spembed.files.decoding import NotTextError, check_encoding
+from spembed.files.storage import KEPT, MANIFEST, MODEL_RECORD, MODELS, TEXTS
+from spembed.files.unpacking import UnpackLimit, unpacked
+from spembed.formats import archives, parquet, registry
+from spembed.formats.accounting import InputAccount, listed
+from spembed.formats.document import Document
+from spembed.formats.input_file import BLOCK_CHARACTERS, InputFile
 from spembed.formats.layout import as_tokens, own_tokens, without_colours
-from spembed.formats.records import find_column, laid_out, longest_record, no_column, record_text
+from spembed.formats.records import (
+    find_column,
+    longest_record,
+    no_column,
+    record_document,
+    record_text,
+)
 from spembed.options import Corpus, ReadOptions
 from spembed.progress import Advance
 
-_OWN_MARKERS = ("spembed-stages", "spembed-model.json")
-_OWN_NAMES = {"spembed-stages", "spembed-workspace.json", "spembed.lock", "models"}
+_OWN_MARKERS = ("spembed-stages", MODEL_RECORD)
+_OWN_NAMES = {"spembed-stages", "spembed.lock", MANIFEST, MODELS, TEXTS, KEPT, ledger.LEDGER}
+LETTER = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _MIME_TYPES = mimetypes.MimeTypes()
 
 
@@ -32,8 +45,17 @@ _MIME_TYPES = mimetypes.MimeTypes()
 class Source:
     name: str
     path: Path | None = None
-    sentences: Iterable[Any] | None = None
+    # Texts given in Python, each with its other columns.
+    records: Iterable[tuple[Any, Iterable[tuple[str, object]]]] | None = None
     in_folder: bool = False
+    # Of an archive, whose path it then has.
+    is_member: bool = False
+    # How often the file gives each form each lemma. It fills as the file is read.
+    lemmas: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+
+# Takes a document's first byte within its source's text, and its fields.
+OnDocument = Callable[[int, dict[str, str]], None]
 
 
 class Sources:
@@ -41,40 +63,49 @@ class Sources:
 
     def __init__(
         self,
-        corpus: Corpus,
+        corpus: Corpus | None,
         options: ReadOptions,
         workdir: Path | None = None,
         memory: int | None = None,
     ) -> None:
         if options.encoding is not None:
             check_encoding(options.encoding)
-        self.options, self.notices = options, Notices()
+        self.options, self.account = options, InputAccount()
         self._longest_record = longest_record(memory)
         self.items: list[Source] = []
-        self.record_files: set[str] = set()
-        self.lemmas: Counter[tuple[str, str]] = Counter()
         self._workdir = os.path.realpath(workdir) if workdir else None
         self._seen: set[tuple[int, int]] = set()
         self._given: list[str] = []
-        if isinstance(corpus, str | os.PathLike):
-            corpus = [Path(corpus)]
-        elif hasattr(corpus, "columns") or hasattr(corpus, "column_names"):
-            corpus = _column(corpus, options.field)
-        if not isinstance(corpus, Iterable):
+        self.metadata = None
+        if options.metadata is not None:
+            self.metadata = Metadata.read(Path(options.metadata), options.encoding)
+            self._seen.add(_identity(self.metadata.path))  # It may lie among the texts.
+        if hasattr(corpus, "columns") or hasattr(corpus, "column_names"):
+            self._add_records(_rows(corpus, options.field))
+        elif paths := named_paths(corpus):
+            for path in paths:
+                self._add_named(path)
+        elif isinstance(corpus, Iterable):
+            self._add_items(iter(corpus))
+        elif corpus is not None:
             raise SpembedError(f"{shown(corpus)} is no corpus. Give a path, or some sentences.")
-        items = iter(corpus)
+
+    def _add_items(self, items: Iterator[Any]) -> None:
         first = next(items, "")
-        if isinstance(first, os.PathLike):
-            for path in chain([first], items):
-                self._add_named(Path(path))
-        else:
-            self._given.append("the given sentences")
-            self.items.append(Source("<sentences>", sentences=chain([first], items)))
+        if not isinstance(first, os.PathLike):
+            return self._add_records((item, ()) for item in chain([first], items))
+        for path in chain([first], items):
+            self._add_named(Path(path))
+
+    def _add_records(self, records: Iterable[tuple[Any, Iterable[tuple[str, object]]]]) -> None:
+        self._given.append("the given sentences")
+        self.items.append(Source("<sentences>", records=records))
 
     def _add_named(self, path: Path) -> None:
         self._given.append(str(path))
         if str(path) == "-":
             self.items.append(Source("<stdin>"))
+            ledger.note_read(Path("/dev/stdin"), "corpus")  # A file, if the shell redirected it.
         elif not os.path.exists(path):
             raise SpembedError(
                 f"The corpus {shown(path, 200)} does not exist. Give a file, a folder, or - for "
@@ -92,19 +123,23 @@ class Sources:
             try:
                 reason = self._reason_to_skip(path) if path is not top else None
                 if not reason and (identity := _identity(path)) in self._seen:
-                    reason = "already listed under another name or link"
+                    is_table = self.metadata and identity == _identity(self.metadata.path)
+                    reason = (
+                        "the metadata" if is_table else "already listed under another name or link"
+                    )
                 if reason:
-                    self.notices.skip(str(path), reason)
+                    self.account.skip(str(path), reason)
                     continue
                 self._seen.add(identity)
                 if path.is_dir():
                     stack.extend(sorted(path.iterdir(), reverse=True))
                 else:
                     self.items.append(Source(str(path), path, in_folder=path is not top))
+                    ledger.note_read(path, "corpus")
             except OSError as error:
                 if path is top:
                     raise
-                self.notices.skip(str(path), f"unreadable ({error.strerror})")
+                self.account.skip(str(path), f"unreadable ({error.strerror})")
 
     def _reason_to_skip(self, path: Path) -> str | None:
         if _is_hidden(path.name):
@@ -135,70 +170,83 @@ class Sources:
             described,
             options.encoding,
             options.field,
-            options.unwrap,
-            options.tokenized,
+            bool(options.unwrap),
+            bool(options.tokenized),
+            self.metadata and self.metadata.rows,
+            self.metadata and self.metadata.header,
         ]
 
     def total_bytes(self) -> int | None:
         sizes = [source.path.stat().st_size if source.path else None for source in self.items]
         return None if None in sizes else sum(filter(None, sizes)) or None
 
-    def texts(self, advance: Advance) -> Iterator[tuple[str, Iterator[bytes]]]:
-        """Each file's name and its text as blocks of UTF-8. Read each before taking the next."""
+    def texts(
+        self, advance: Advance, on_document: OnDocument
+    ) -> Iterator[tuple[Source, Iterator[bytes]]]:
+        """Yield each source with its text as blocks of UTF-8. Read each before taking the next."""
         for source in self.items:
-            if source.sentences is not None:
-                sentences = laid_out(_sentences(source.sentences, advance), self.options)
-                self.record_files.add(source.name)
-                yield source.name, self._encoded(sentences)
+            if source.records is not None:
+                yield source, self._encoded(self._records(source.records, advance), on_document)
                 continue
             with self._skipping(source), ExitStack() as closing:
-                raw = (
-                    closing.enter_context(source.path.open("rb"))
-                    if source.path
-                    else sys.stdin.buffer
-                )
-                allowance = archives.Allowance(source.name, 0)
+                path = source.path
+                raw = closing.enter_context(path.open("rb")) if path else sys.stdin.buffer
+                limit = UnpackLimit(source.name, path.stat().st_size if path else 0)
 
-                def counted(size: int, allowance: archives.Allowance = allowance) -> None:
-                    allowance.packed += size
+                def on_packed(size: int, limit: UnpackLimit = limit) -> None:
+                    limit.count_packed(size)
                     advance(size)
 
-                document = self._document(source, raw, closing, counted)
-                if archives.claims(document):
-                    allowance.packed += source.path.stat().st_size if source.path else 0
-                    yield from self._members(document, allowance)
+                file = self._opened(source, raw, closing, limit, on_packed)
+                if archives.claims(file):
+                    yield from self._members(file, on_document)
                 else:
-                    yield source.name, self._read(source, document)
+                    yield source, self._read(source, file, on_document)
 
-    def _document(
-        self, source: Source, raw: IO[bytes], closing: ExitStack, advance: Advance | None = None
-    ) -> Document:
-        head, stream = closing.enter_context(unpacked(raw, source.name, advance))
-        shared = self.options, self.notices, closing, self.lemmas, self._longest_record
-        return Document(source.name, head, stream, source.path, *shared)
+    def _opened(
+        self,
+        source: Source,
+        raw: IO[bytes],
+        closing: ExitStack,
+        limit: UnpackLimit,
+        on_packed: Advance,
+    ) -> InputFile:
+        def on_unpacked(size: int) -> None:
+            limit.count_unpacked(size)
+            file.bytes_read += size
+
+        head, stream = closing.enter_context(unpacked(raw, source.name, on_packed, on_unpacked))
+        shared = self.options, self.account, closing, limit, source.lemmas, self._longest_record
+        path = None if source.is_member else source.path
+        file = InputFile(source.name, head, stream, path, *shared)
+        return file
 
     def _members(
-        self, archive: Document, allowance: archives.Allowance
-    ) -> Iterator[tuple[str, Iterator[bytes]]]:
+        self, archive: InputFile, on_document: OnDocument
+    ) -> Iterator[tuple[Source, Iterator[bytes]]]:
+        limit = archive.limit
+
         def text(member: Source, content: IO[bytes]) -> Iterator[bytes]:
             try:
                 with ExitStack() as closing:
-                    document = self._document(member, content, closing)
-                    if archives.claims(document):
-                        self.notices.skip(member.name, "an archive inside an archive")
-                        return
-                    document.stream = allowance.metered(document.stream)  # It may be packed too.
-                    yield from self._read(member, document)
+                    # Its bytes were counted with the archive's, but it may be packed once more.
+                    file = self._opened(
+                        member, content, closing, limit, lambda size: limit.count_unpacked(-size)
+                    )
+                    if archives.claims(file):
+                        self.account.skip(member.name, "an archive inside an archive")
+                    else:
+                        yield from self._read(member, file, on_document)
             except archives.DAMAGE as error:
                 raise archives.damaged(member.name, error) from error
 
-        for path, content in archives.members(archive, allowance):
-            member = Source(f"{archive.name}/{path}", in_folder=True)
+        for path, content in archives.members(archive, limit):
+            member = Source(f"{archive.name}/{path}", archive.path, in_folder=True, is_member=True)
             reason = content if isinstance(content, str) else _reason_by_name(Path(path).parts)
             if reason or isinstance(content, str):
-                self.notices.skip(member.name, str(reason))
+                self.account.skip(member.name, str(reason))
             else:
-                yield member.name, text(member, content)
+                yield member, text(member, content)
 
     @contextmanager
     def _skipping(self, source: Source) -> Iterator[None]:
@@ -207,29 +255,57 @@ class Sources:
         except NotTextError as error:
             if not source.in_folder and (len(self.items) == 1 or error.reason != "empty"):
                 raise
-            self.notices.skip(source.name, error.reason)
+            self.account.skip(source.name, error.reason)
         except PermissionError:
             if not source.in_folder:
                 raise
-            self.notices.skip(source.name, "unreadable (Permission denied)")
+            self.account.skip(source.name, "unreadable (Permission denied)")
 
-    def _read(self, source: Source, document: Document) -> Iterator[bytes]:
-        with self._skipping(source), document.closing:
-            reader = registry.reader_for(document)
-            if reader in registry.RECORD_READERS:
-                self.record_files.add(source.name)
-            yield from self._encoded(reader.read(document))
+    def _read(self, source: Source, file: InputFile, on_document: OnDocument) -> Iterator[bytes]:
+        with self._skipping(source), file.closing:
+            reader = registry.reader_for(file)
+            size, has_text = 0, False
+            for block in self._encoded(reader.read(file), on_document):
+                size, has_text = size + len(block), has_text or bool(LETTER.search(block))
+                yield block
+            if not has_text:
+                self.account.skip(source.name, "no text was found in it")
+            elif reader is not parquet:
+                scale = file.bytes_read / len(file.head)
+                self.account.check_yield(source.name, file.text.sample, scale, size)
 
-    def _encoded(self, pieces: Iterator[str]) -> Iterator[bytes]:
-        """Text as blocks of UTF-8, ending in a line end."""
-        last = b"\n"
-        for block in _batched(without_colours(pieces)):
-            last = (as_tokens(block) if self.options.tokenized else block).encode(
-                "utf-8", "replace"
-            )
-            yield last
-        if not last.endswith(b"\n"):
-            yield b"\n"
+    def _records(
+        self, records: Iterable[tuple[Any, Iterable[tuple[str, object]]]], advance: Advance
+    ) -> Iterator[Document]:
+        for number, (sentence, others) in enumerate(records, 1):
+            is_list = isinstance(sentence, list | tuple | np.ndarray)
+            if is_list and all(isinstance(word, str) for word in sentence):
+                sentence = own_tokens(sentence)
+            if not isinstance(sentence, str):
+                raise SpembedError(
+                    f"Sentence {number} is {shown(sentence)}, a {type(sentence).__name__}. "
+                    "Give strings, or lists of words."
+                )
+            advance(len(sentence))
+            text = record_text(sentence.removesuffix("\n"))
+            yield record_document(text, others, self.options, self.account)
+
+    def _encoded(self, documents: Iterable[Document], on_document: OnDocument) -> Iterator[bytes]:
+        """The documents' text as blocks of UTF-8, ending in a line end."""
+        held, size, last = bytearray(), 0, b"\n"
+        for document in documents:
+            start, has_text = size, False
+            for block in _batched(without_colours(document.text)):
+                marked = as_tokens(block) if self.options.tokenized else block
+                last = marked.encode("utf-8", "replace")
+                size, has_text = size + len(last), has_text or not block.isspace()
+                held += last
+                if len(held) >= BLOCK_CHARACTERS:
+                    yield bytes(held)
+                    held.clear()
+            if has_text:
+                on_document(start, document.fields)
+        yield bytes(held) + b"\n" * (not last.endswith(b"\n"))
 
     def describe(self) -> str:
         return listed(self._given)
@@ -248,34 +324,31 @@ def _reason_by_name(parts: Sequence[str]) -> str | None:
     return "an image, sound or video" if kind.startswith(("image", "audio", "video")) else None
 
 
-def _column(frame: Any, field: str | None) -> Iterator[Any]:
-    """The text of a DataFrame, with its missing values as empty rows."""
+def named_paths(corpus: Corpus | None) -> list[Path]:
+    """Return the paths that a corpus is given as, if that can be told without consuming it."""
+    given = corpus if isinstance(corpus, list | tuple) else ()
+    if isinstance(corpus, str | os.PathLike):
+        return [Path(corpus)]
+    return list(map(Path, given)) if given and isinstance(given[0], os.PathLike) else []
+
+
+def _rows(frame: Any, field: str | None) -> Iterator[tuple[Any, list[tuple[str, object]]]]:
+    """The text of each row of a DataFrame, empty where it is missing, and the other cells."""
     columns = list(getattr(frame, "column_names", None) or frame.columns)
-    column = find_column(list(map(str, columns)), field)
+    names = list(map(str, columns))
+    column = find_column(names, field)
     if column is None and (field or len(columns) != 1):
-        raise no_column("The table", map(str, columns), field)
-    for cell in frame[columns[column or 0]]:
-        value = cell.as_py() if hasattr(cell, "as_py") else cell
-        yield value if isinstance(value, Iterable) else ""
+        raise no_column("The table", names, field)
+    for cells in zip(*(frame[name] for name in columns), strict=True):
+        values = (cell.as_py() if hasattr(cell, "as_py") else cell for cell in cells)
+        others = list(zip(names, values, strict=True))
+        text = others.pop(column or 0)[1]
+        yield text if isinstance(text, Iterable) else "", others
 
 
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
-
-
-def _sentences(sentences: Iterable[Any], advance: Advance) -> Iterator[str]:
-    for number, sentence in enumerate(sentences, 1):
-        is_list = isinstance(sentence, list | tuple | np.ndarray)
-        if is_list and all(isinstance(word, str) for word in sentence):
-            sentence = own_tokens(sentence)
-        if not isinstance(sentence, str):
-            raise SpembedError(
-                f"Sentence {number} is {shown(sentence)}, a {type(sentence).__name__}. "
-                "Give strings, or lists of words."
-            )
-        advance(len(sentence))
-        yield record_text(sentence.removesuffix("\n")) + "\n"
 
 
 def _batched(pieces: Iterable[str]) -> Iterator[str]:

@@ -37,6 +37,17 @@ def count_pairs(
     return tally.pieces(consume)
 
 
+def save_pairs(matcher: Matcher, folder: Folder, runner: Runner) -> None:
+    """Save each key and count as `pairs`, and its first and last position as `places`."""
+    with (
+        folder.appending("pairs", np.int64, (2,)) as add_pairs,
+        folder.appending("places", np.int64, (2,)) as add_places,
+    ):
+        for run in count_pairs(matcher, runner, np.asarray, placed=True):
+            add_pairs(run[:, :2])
+            add_places(run[:, 2:])
+
+
 @kernel
 def _sum_patterns(run: Array, chosen: Array) -> tuple[Array, Array, Array]:
     """Each ordered pair's X, Y and count over the chosen patterns."""
@@ -67,7 +78,7 @@ class PairCounts:
     rows: Array
 
     def __len__(self) -> int:
-        return len(self.folder.array("pairs", (np.int64,), (None, 4)))
+        return len(self.folder.array("pairs", (np.int64,), (None, 2)))
 
     def ordered(self, patterns: Sequence[str]) -> sparse.csr_array:
         """M[x, y]: the instances over some patterns. float64 counts exactly up to 2**53."""
@@ -96,9 +107,8 @@ class PairCounts:
         joined[ordered.indices] = True
         return replace(self, rows=self.rows[joined])
 
-    def between(self, x: int, y: int) -> Array:
-        """The rows of the run in which x fills X and y fills Y."""
-        run = self.folder.load("pairs")
-        low = (int(self.rows[x]) << ROW_BITS | int(self.rows[y])) << PATTERN_BITS
-        start, stop = np.searchsorted(run[:, KEY], [low, low + (1 << PATTERN_BITS)])
-        return run[start:stop].copy()
+    def between(self, x: Array, y: Array) -> tuple[Array, Array]:
+        """Return where each pair's entries start and stop in `pairs`, with x as X and y as Y."""
+        keys = self.folder.array("pairs", (np.int64,), (None, 2))[:, KEY]
+        lows = (self.rows[x].astype(np.int64) << ROW_BITS | self.rows[y]) << PATTERN_BITS
+        return np.searchsorted(keys, lows), np.searchsorted(keys, lows + (1 << PATTERN_BITS))

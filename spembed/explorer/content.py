@@ -8,9 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from spembed.arrays import Array
-from spembed.compute.runs import COUNT, FIRST, KEY, LAST
-from spembed.counting.matcher import PATTERN_BITS, ROW_BITS
 from spembed.explorer.overview import file_name, flat_places, spread_out
 from spembed.model.scorers import Model
 from spembed.patterns import ANTONYM, CONTRAST, LIST
@@ -28,7 +25,7 @@ class Lexicographer:
 
     def __init__(self, model: Model) -> None:
         self.model, saved = model, model.evidence("A page")
-        self.witness = Witness(saved) if saved.has_text else None
+        self.witness = Witness(saved)
         self.is_ranked = model.has_relation("synonyms")
         self._find = lru_cache(1 << 16)(model.lookup.find)
 
@@ -58,41 +55,21 @@ class Lexicographer:
                 done = end
         return [*pieces, shown[done:]]
 
-    def _instances(self, witness: Witness, pairs: Array) -> list[list[list[int]]]:
-        """Each pair's rows of the counted run, in both orders."""
-        run, counted = witness.files.load("pairs"), witness.counts.rows[pairs].astype(np.int64)
-        found: list[list[list[int]]] = [[] for _ in pairs]
-        for x, y in (counted.T, counted.T[::-1]):
-            lows = (x << ROW_BITS | y) << PATTERN_BITS
-            starts, stops = (
-                np.searchsorted(run[:, KEY], keys) for keys in (lows, lows + (1 << PATTERN_BITS))
-            )
-            for at in np.flatnonzero(stops > starts):
-                found[at] += run[starts[at] : stops[at]].tolist()
-        return found
-
-    def _add_evidence(
-        self, witness: Witness, wanted: list[tuple[int, int, Item]], quotes: int
-    ) -> None:
-        texts, places = witness.counts.patterns, []
+    def _add_evidence(self, wanted: list[tuple[int, int, Item]], quotes: int) -> None:
+        witness, places = self.witness, []
         pairs = np.array([pair[:2] for pair in wanted], int).reshape(-1, 2)
-        for (row, _, item), seen in zip(wanted, self._instances(witness, pairs), strict=True):
-            named = [
-                (texts[key], one)
-                for one in seen
-                if (key := one[KEY] % (1 << PATTERN_BITS)) < len(texts)
-            ]
+        for (row, _, item), seen in zip(wanted, witness.instances(pairs), strict=True):
             fitting = (ANTONYM, CONTRAST) if item["kind"] == "opposite" else ("symmetric", LIST)
-            named.sort(key=lambda pair: (self._roles[pair[0]] not in fitting, -pair[1][COUNT]))
-            item["count"] = sum(one[COUNT] for _, one in named)
-            found = {one[end]: text for text, one in named for end in (FIRST, LAST)}
+            seen.sort(key=lambda one: (self._roles[one.pattern] not in fitting, -one.count))
+            item["count"] = sum(one.count for one in seen)
+            found = {place: one.pattern for one in seen for place in one.places}
             places += [
                 (place, rank, found[place], row, item)
                 for rank, place in enumerate(list(found)[:quotes])
             ]
             item["sentences"] = [None] * min(quotes, len(found))
         for place, rank, pattern, row, item in sorted(places, key=lambda entry: entry[0]):
-            quote = witness.quoter.quote(place)
+            quote = witness.quote(place)
             item["sentences"][rank] = {
                 "pieces": self._marked(
                     quote.text, quote.start, [self.model.words[row], item["word"]]
@@ -162,6 +139,5 @@ class Lexicographer:
             if not entry["inferred"]
             for item in entry["opposites"] + entry["similar"]
         ]
-        if self.witness:
-            self._add_evidence(self.witness, wanted, quotes)
+        self._add_evidence(wanted, quotes)
         return entries

@@ -80,7 +80,7 @@ def overview(model: Model, searchable: int) -> dict[str, Any]:
         "language_code": record.language,
         "files": list(map(file_name, files[:NAMED_FILES])),
         "corpus": msgspec.to_builtins(record.corpus),
-        "settings": settings | {"prior": list(map(file_name, settings["prior"]))},
+        "settings": settings,
         "patterns": [msgspec.to_builtins(pattern) for pattern in record.patterns if pattern.count],
         "vocabulary": record.vocabulary,
         "dimensions": record.dimensions,

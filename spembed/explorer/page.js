@@ -129,11 +129,12 @@ function showEntry(entry) {
 
 function explanation(found) {
   const line = (text) => element("p", {}, text);
-  const moved = found.beta && !found.inferred.length ? ` Without the pushes (β = 0) it is ${figure(found.similarity_without_beta)}.` : "";
+  const moved = found.beta && !found.inferred.length && found.similarity_without_beta !== null ? ` Without the pushes (β = 0) it is ${figure(found.similarity_without_beta)}.` : "";
   const shared = found.shared_neighbours.map((item) => item.word).join(", ") || "none";
   return [
     line(`${found.words.join(" and ")}: similarity ${figure(found.similarity)}.${moved}`),
     line(`Shared neighbours: ${shared}. The pair stands in the model's patterns ${whole(found.count)} time(s).`),
+    ...(found.note ? [line(found.note)] : []),
     ...[...found.patterns, ...found.other_patterns].flatMap((one) =>
       one.examples.map((text, at) => quotation({ pieces: [text], pattern: `${one.pattern} (${one.role}, ${one.count}×)`, source: `${one.sources[at].file}:${one.sources[at].line}` })),
     ),

@@ -14,10 +14,11 @@ import numpy as np
 from spembed.compute.runner import Runner, single_threaded_blas
 from spembed.explorer.content import NEIGHBOURS, Item, Lexicographer
 from spembed.explorer.overview import overview
-from spembed.files.targets import check_parent, write_text
+from spembed.files.gate import Output
 from spembed.linalg.nearest import nearest
 from spembed.model.scorers import Model
 from spembed.options import check_number
+from spembed.progress import log
 from spembed.queries import Similarities, behind
 
 
@@ -49,15 +50,25 @@ def _entries(model: Model, rows: int, runner: Runner) -> list[Item]:
 
 
 def write_report(
-    vectors: Similarities[Model], path: str | os.PathLike[str], *, words: int = 3000
+    vectors: Similarities[Model],
+    path: str | os.PathLike[str],
+    *,
+    words: int = 3000,
+    force: bool = False,
 ) -> int:
     """Write a page on which the commonest `words` can be searched. Returns how many there are."""
     model, runner = behind(vectors), Runner.create()
     rows = min(check_number("words", words, 1, 1_000_000, whole=True), len(model.words))
-    check_parent(Path(path))
+    output = Output(Path(path), "report", force)
     with single_threaded_blas():
         entries, whole = runner.both(
             lambda: _entries(model, rows, runner), lambda: overview(model, rows)
         )
-    write_text(Path(path), [page({"overview": whole, "entries": entries})])
+    output.write_text([page({"overview": whole, "entries": entries})])
+    if model.evidence("A page").has_text:
+        log.warning(
+            "%s quotes sentences of your text, and names its files. For a page without them, "
+            "run `spembed save FOLDER`, and then `spembed report FILE --name FOLDER`.",
+            path,
+        )
     return rows

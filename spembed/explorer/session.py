@@ -7,13 +7,13 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
 from spembed.compute.runner import Runner
 from spembed.errors import SpembedError
 from spembed.explorer.content import NEIGHBOURS, Item, Lexicographer
 from spembed.explorer.overview import file_name, overview
-from spembed.model.record import RECORD
+from spembed.files.storage import MODEL_RECORD
+from spembed.model.saved import NO_TEXT
 from spembed.model.scorers import Model, open_model
 from spembed.queries import Similarities
 from spembed.thesaurus.reviewing import open_review
@@ -74,6 +74,8 @@ class View:
         from spembed.senses.uses import Use
 
         model, row = self.model, self.model.lookup.row(word)
+        if not model.evidence("Senses").has_text:
+            raise SpembedError(f"Senses come from sentences, and {model.name} {NO_TEXT}")
         with self._reading:
             forms = [form for form, _ in model.pooled_under(row)]
             quotes = variants_of(model, Runner.create()).text.uses(forms, SENSE_USES)
@@ -84,15 +86,17 @@ class View:
 
 
 class Session:
-    def __init__(self, locate: Callable[[], Path], review: Path) -> None:
-        self._locate, self.review_path = locate, review
+    def __init__(
+        self, locate: Callable[[], Path], review: Path, workspace: Path | None = None
+    ) -> None:
+        self._locate, self._workspace, self.review_path = locate, workspace, review
         self._opening, self._reviewing = Lock(), Lock()
-        self._state, self._view = self._now(), View(open_model(locate()))
-        self._decisions: tuple[Any, dict[str, dict[str, str]]] = None, {}
-        self.decisions()  # A damaged review file shows now.
+        self._state, self._view = self._now(), View(open_model(locate(), workspace))
+        self._review = open_review(self._view.model, review)
+        self._decisions: tuple[object, dict[str, dict[str, str]]] = None, {}
 
     def _now(self) -> tuple[Path, int, int]:
-        status = ((path := self._locate()) / RECORD).stat()
+        status = ((path := self._locate()) / MODEL_RECORD).stat()
         return path, status.st_ino, status.st_mtime_ns
 
     @property
@@ -100,29 +104,20 @@ class Session:
         """The model as last built. While that cannot be opened, the one before answers."""
         with self._opening, suppress(SpembedError, OSError):
             if (state := self._now()) != self._state:
-                self._state, self._view = state, View(open_model(state[0]))
+                self._state, self._view = state, View(open_model(state[0], self._workspace))
         return self._view
 
     def decisions(self) -> dict[str, dict[str, str]]:
         with self._reviewing:
-            stamp = self.review_path.stat().st_mtime_ns if self.review_path.exists() else None
-            if stamp != self._decisions[0]:
+            if (stamp := self._review.stamp) != self._decisions[0]:
                 found: dict[str, dict[str, str]] = {}
-                for (word, entry), row in open_review(
-                    self._view.model, self.review_path
-                ).rows.items():
+                for (word, entry), row in self._review.read().rows.items():
                     if row["decision"]:
                         found.setdefault(word, {})[entry] = row["decision"]
                 self._decisions = stamp, found
             return self._decisions[1]
 
     def decide(self, word: str, entry: str, decision: str, kind: str) -> None:
-        """The file is read afresh, since a spreadsheet may have saved it meanwhile."""
-        fold = self._view.model.lookup.fold
-        if not (fold(word) and fold(entry)):
-            raise SpembedError("The word or the entry is empty. Give both.")
         with self._reviewing:
-            review = open_review(self._view.model, self.review_path)
-            review.rows.setdefault((fold(word), fold(entry)), {"kind": kind})["decision"] = decision
-            review.save()
+            self._review.decide(word, entry, decision, kind)
             self._decisions = False, {}

@@ -2,24 +2,22 @@
 
 import codecs
 import io
-import lzma
 import re
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import chardet
-from xopen import xopen
 
 from spembed.errors import SpembedError, shown
-from spembed.progress import Advance, log
+from spembed.files import ledger
+from spembed.files.unpacking import UnpackLimit, unpacked
+from spembed.progress import log
 
-SAMPLE_BYTES = 1 << 16
 MAX_LIST_CHARACTERS = 1 << 27
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")
 _faults = threading.local()
@@ -38,8 +36,6 @@ _NOT_TEXT = {
     rb"\xba\x16\x4f\x2f": ("a fastText model", _AS_VECTORS.format("`load_facebook_vectors`")),
     rb"\x93NUMPY": ("a NumPy array without words", "Give text, or word2vec vectors."),
 }
-# pzstd starts with a frame that decoders skip, and xopen does not know it.
-_SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
 
 
 def _replace_and_count(error: UnicodeError) -> tuple[str, int]:
@@ -57,46 +53,6 @@ class NotTextError(SpembedError):
     def __init__(self, name: str, reason: str, way_out: str = _GIVE_TEXT) -> None:
         super().__init__(f"{name} is {reason}. {way_out}")
         self.reason = reason
-
-
-class Replay(io.RawIOBase):
-    """A nameless stream: bytes already read from another one, then the rest of it."""
-
-    def __init__(self, head: bytes, rest: IO[bytes], advance: Advance | None = None) -> None:
-        self.head, self.rest, self.advance = io.BytesIO(head), rest, advance
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size = self.head.readinto(buffer) or self.rest.readinto(buffer)  # type: ignore[attr-defined]
-        if self.advance:
-            self.advance(size)
-        return size
-
-
-@contextmanager
-def unpacked(
-    raw: IO[bytes], name: str, advance: Advance | None = None
-) -> Iterator[tuple[bytes, IO[bytes]]]:
-    """Yield a sample and the whole stream, decompressed as the content says."""
-    try:
-        magic = raw.read(16)
-        nameless = io.BufferedReader(Replay(magic, raw, advance))
-        packing = "zst" if _SKIPPABLE_FRAME.match(magic) else None
-        with xopen(nameless, "rb", threads=0, format=packing) as stream:
-            head = stream.read(SAMPLE_BYTES)
-            yield head, io.BufferedReader(Replay(head, stream))
-    except Exception as error:
-        broken = isinstance(error, EOFError | lzma.LZMAError | zlib.error)
-        broken |= isinstance(error, OSError) and error.errno is None
-        broken |= any(codec in type(error).__module__ + type(error).__name__.lower()
-                      for codec in ("zstd", "isal", "zlib_ng"))  # fmt: skip
-        if not broken:
-            raise
-        raise SpembedError(
-            f"{name} is compressed, but cut short or damaged ({error}). Fetch or pack it again."
-        ) from error
 
 
 def check_encoding(encoding: str) -> None:
@@ -167,7 +123,12 @@ def opened(path: Path, kind: str) -> Iterator[tuple[bytes, IO[bytes]]]:
     if path.is_dir() or not path.exists():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise SpembedError(f"The {kind} {path} {problem}. Give the path of a file.")
-    with path.open("rb") as raw, unpacked(raw, str(path)) as found:
+    ledger.note_read(path, kind)
+    limit = UnpackLimit(str(path), path.stat().st_size)
+    with (
+        path.open("rb") as raw,
+        unpacked(raw, str(path), limit.count_packed, limit.count_unpacked) as found,
+    ):
         yield found
 
 

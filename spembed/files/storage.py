@@ -9,7 +9,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
 from pathlib import Path
@@ -22,6 +22,9 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.errors import SpembedError
 
+MANIFEST, MODEL_RECORD = "spembed-workspace.json", "spembed-model.json"
+# A workspace's folders for its models, the text that they quote, and text that has no other copy.
+MODELS, TEXTS, KEPT = "models", "spembed-texts", "kept"
 OWN_SUFFIXES = (".sp.npy", ".sp.json", ".sp.part")
 _LONG_LIST = 100
 # Python 3.11 fails now and then if two threads parse literals at once, as numpy does for a header.
@@ -130,6 +133,10 @@ def discard(file: Path) -> None:
         file.unlink()
 
 
+def as_lines(strings: Iterable[str]) -> Array:
+    return np.frombuffer("".join(f"{string}\n" for string in strings).encode(), np.uint8)
+
+
 class Folder:
     """Named arrays, string lists and records on disk. Nothing is pickled."""
 
@@ -149,14 +156,27 @@ class Folder:
         self, name: str, pieces: Iterable[Array], dtype: Any, row_shape: tuple[int, ...]
     ) -> None:
         """Save the pieces end to end, holding one at a time."""
+        with self.appending(name, dtype, row_shape) as append:
+            for piece in pieces:
+                append(piece)
+
+    @contextmanager
+    def appending(
+        self, name: str, dtype: Any, row_shape: tuple[int, ...] = ()
+    ) -> Iterator[Callable[[Array], None]]:
+        """Yield a function that adds rows to a new array."""
         header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (0, *row_shape)}
+        rows = 0
+
+        def append(piece: Array) -> None:
+            nonlocal rows
+            out.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
+            rows += len(piece)
+
         with atomic_file(self.file(name)) as out:
             # numpy pads the header so that the length can be filled in afterwards.
             np.lib.format.write_array_header_1_0(out, header)
-            rows = 0
-            for piece in pieces:
-                out.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
-                rows += len(piece)
+            yield append
             out.seek(0)
             np.lib.format.write_array_header_1_0(out, {**header, "shape": (rows, *row_shape)})
 
@@ -189,7 +209,7 @@ class Folder:
         return array
 
     def save_strings(self, name: str, strings: Iterable[str]) -> None:
-        self.save(name, np.frombuffer("".join(f"{s}\n" for s in strings).encode(), np.uint8))
+        self.save(name, as_lines(strings))
 
     def load_strings(self, name: str) -> list[str]:
         return self.load(name).tobytes().decode("utf-8", "replace").split("\n")[:-1]

@@ -3,7 +3,8 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import dropwhile
 from pathlib import Path
 
 from spembed.errors import SpembedError, shown
@@ -11,6 +12,7 @@ from spembed.files.decoding import read_lines
 
 SEPARATORS = "\t;,|"
 MAX_LINE_CHARACTERS, MAX_ENTRIES = 100_000, 1_000_000
+CONTROL = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _HASHTAG_PAIR = re.compile(r'#\w+"?[\t;,| ]+"?#\w')
 _HASHTAG = re.compile(r'#\w\S*$|#\w+"?[\t;,|]')
 # The commas of 2,4-dinitrophenol and N,N-dimethylglycine.
@@ -22,6 +24,10 @@ def _cells(line: str, separator: str) -> list[str]:
     cells = line.split()
     if separator != " ":
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return _trimmed(cells)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
     cells = [cell.strip() for cell in cells]
     while cells and not cells[-1]:
         cells.pop()
@@ -64,20 +70,51 @@ def split_rows(lines: Sequence[tuple[int, str]], columns: int) -> list[tuple[int
     return [(n, cells if any(cells[:margin]) else cells[margin:]) for n, cells in rows]
 
 
+def read_table(lines: Sequence[str]) -> list[tuple[int, list[str]]]:
+    """Return the rows from the header on, with their line numbers. A cell may hold line breaks.
+
+    A title above the header and empty columns to the left are left out.
+    """
+    numbered = content_lines(lines, "The table", _HASHTAG)
+    sample = [line for _, line in numbered[:200]]
+    separator = _choose_separator(sample, SEPARATORS, 2) if sample else ","
+    fed = (f"{line}\n" for _, line in numbered)
+    reader = csv.reader(fed, delimiter=separator, skipinitialspace=True)
+    rows = [(numbered[reader.line_num - 1][0], _trimmed(cells)) for cells in reader]
+    rows = list(dropwhile(lambda row: sum(map(bool, row[1])) < 2, rows))
+    margin = min((next((i for i, c in enumerate(cells) if c), 0) for _, cells in rows), default=0)
+    return [(number, cells[margin:]) for number, cells in rows]
+
+
+def _list_separator(lines: Sequence[str]) -> str | None:
+    """The separator of a word list that is a table. The comma of `Athens, Georgia` is none."""
+    for separator in SEPARATORS:
+        rows = [_cells(line, separator) for line in lines]
+        if sum(separator in line for line in lines) > 0.8 * len(lines):
+            is_punctuation = all(f"{separator} " in line for line in lines if separator in line)
+            has_header = any(
+                row and row[0].lower() in _WORD_HEADERS and row[1:] for row in rows[:2]
+            )
+            has_numbers = all(row[-1].replace(".", "").isdigit() for row in rows if row[1:])
+            if separator in "\t|" or not is_punctuation or has_header or has_numbers:
+                return separator
+    return None
+
+
 def read_word_list(path: Path, kind: str, encoding: str | None = None) -> list[str]:
     """The entries of a one-per-line list, or the first column of a table."""
     every = read_lines(path, kind, encoding)
     if (count := len(every) - every.count("")) > 1.1 * MAX_ENTRIES:  # A few may be comments.
         raise SpembedError(f"The {kind} {path} has {count:,} lines. Give at most {MAX_ENTRIES:,}.")
     lines = content_lines(every, str(path), _HASHTAG)
-    sample = [_LOCANTS.sub("", line) for _, line in lines[:200]]
-    common = (s for s in SEPARATORS if sum(s in line for line in sample) > 0.8 * len(sample))
-    separator = next(common, "\t")
-    entries = [next(filter(None, _cells(line, separator)), "") for _, line in lines]
-    # A header is followed by data and has at most a title above it.
+    separator = _list_separator([_LOCANTS.sub("", line) for _, line in lines[:200]])
+    entries = [next(filter(None, _cells(line, separator or "\t")), "") for _, line in lines]
     headers = [i for i, entry in enumerate(entries[:2]) if entry.lower() in _WORD_HEADERS]
-    if headers and len(entries) > headers[0] + 1 and (headers[0] == 0 or lines[1][0] > 2):
-        entries = entries[headers[0] + 1 :]
+    if headers and len(entries) > headers[0] + 1:
+        # In a plain list `word` is an entry, unless a title and an empty line stand above it.
+        is_table = separator or path.suffix.lower() in (".csv", ".tsv")
+        if is_table if headers[0] == 0 else lines[1][0] > lines[0][0] + 1:
+            entries = entries[headers[0] + 1 :]
     if not entries:
         raise SpembedError(f"The {kind} {path} is empty. Put one entry on each line.")
     return list(filter(None, entries))
@@ -87,9 +124,10 @@ def read_pairs(path: Path, kind: str, encoding: str | None = None) -> dict[str, 
     """A table of two columns, with or without a header."""
     lines = content_lines(read_lines(path, kind, encoding), str(path), _HASHTAG)
     rows = split_rows(lines, 2) if lines else []
-    headers = [i for i, (_, cells) in enumerate(rows[:3]) if _is_header(cells)]
+    headers = [i for i, (_, c) in enumerate(rows[:3]) if _is_header(c) or _is_header(c[::-1])]
+    order = -1 if headers and not _is_header(rows[headers[0]][1]) else 1
     pairs: dict[str, str] = {}
-    for number, cells in rows[headers[0] + 1 if headers else 0 :]:
+    for number, cells in ((n, c[::order]) for n, c in rows[headers[0] + 1 if headers else 0 :]):
         if len(cells) != 2 or not all(cells) or pairs.setdefault(*cells) != cells[1]:
             raise SpembedError(
                 f"{path}, line {number}: {shown(' '.join(cells))} is not a new form with its "
@@ -103,7 +141,21 @@ def _is_header(cells: list[str]) -> bool:
     return len(names) == 2 and names[0] in ("form", "word") and names[1] in ("lemma", "headword")
 
 
+def find_header(lines: Sequence[str], names: Set[str]) -> tuple[int, str, list[str]] | None:
+    """The index, separator and cells of the first line with all these names, in any case."""
+    for at, line in enumerate(lines):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line[:MAX_LINE_CHARACTERS]], delimiter=separator), [])
+            if names <= {cell.strip().lower() for cell in cells}:
+                return at, separator, [cell.strip() for cell in cells]
+    return None
+
+
+def find_review_header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
+    return find_header(lines[:10], {"decision", "word", "entry"})
+
+
 def as_text_cell(text: str) -> str:
     """Keep a spreadsheet from reading a TSV cell as a formula or a quoted field."""
-    flat = " ".join(text.split())
+    flat = " ".join(CONTROL.sub(" ", text).split())
     return f"'{flat}" if flat.startswith(("=", "+", "-", "@", '"')) else flat

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -96,11 +96,6 @@ def target_file(path: Path) -> Iterator[BinaryIO]:
         with ExitStack() as mark, atomic_file(path) as out:
             mark.enter_context(_marked_in_use(Path(out.name)))
             yield out
-
-
-def write_text(path: Path, pieces: Iterable[str]) -> None:
-    with target_file(path) as out:
-        out.writelines(piece.encode("utf-8", "replace") for piece in pieces)
 
 
 def keep_copy(file: Path, replacement: bytes) -> None:

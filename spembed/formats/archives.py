@@ -1,62 +1,38 @@
 """The members of zip and tar archives, read in place and never written to disk."""
 
-import io
 import re
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from spembed.errors import SpembedError
-from spembed.files.decoding import NotTextError, Replay
-from spembed.formats.document import Document
+from spembed.files.decoding import NotTextError
+from spembed.files.unpacking import UnpackLimit
+from spembed.formats.input_file import InputFile
 
-# An archive may unpack to this many bytes, and this many times its own size more.
-FREE_BYTES, MAX_RATIO = 1 << 28, 100
 _MAX_HEADER = 1 << 20
 
 
-class Allowance:
-    """Counts what an archive unpacks to. Text packs about fivefold, and a bomb a thousandfold."""
-
-    def __init__(self, name: str, packed: int) -> None:
-        self.name, self.packed, self._declared, self._read = name, packed, 0, 0
-
-    def expect(self, size: int) -> None:
-        self._declared += size
-        self._spend(0)
-
-    def _spend(self, size: int) -> None:
-        self._read += size
-        if max(self._declared, self._read) > FREE_BYTES + MAX_RATIO * self.packed:
-            raise SpembedError(
-                f"{self.name} unpacks to more than {FREE_BYTES >> 20} MiB and {MAX_RATIO} times "
-                "the archive's size. If it really is text, unpack it and give the folder."
-            )
-
-    def metered(self, stream: IO[bytes]) -> IO[bytes]:
-        return io.BufferedReader(Replay(b"", stream, self._spend))
+def _is_zip(file: InputFile) -> bool:
+    return file.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
-def _is_zip(document: Document) -> bool:
-    return document.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+def claims(file: InputFile) -> bool:
+    return _is_zip(file) or file.head[257:265] in (b"ustar\x0000", b"ustar  \0")
 
 
-def claims(document: Document) -> bool:
-    return _is_zip(document) or document.head[257:262] == b"ustar"
-
-
-def _zip_members(document: Document) -> Iterator[tuple[str, int, IO[bytes] | str]]:
-    if not (document.path and document.path.is_file() and zipfile.is_zipfile(document.path)):
+def _zip_members(file: InputFile) -> Iterator[tuple[str, int, IO[bytes] | str]]:
+    if not (file.path and file.path.is_file() and zipfile.is_zipfile(file.path)):
         way_out = "Give the whole zip file by its name: it cannot be read from a stream."
-        raise NotTextError(document.name, "a zip archive that is cut short or not a file", way_out)
-    with zipfile.ZipFile(document.path) as archive:
+        raise NotTextError(file.name, "a zip archive that is cut short or not a file", way_out)
+    with zipfile.ZipFile(file.path) as archive:
         names = set(archive.namelist())
         if names & {"[Content_Types].xml", "META-INF/manifest.xml"}:
-            is_sheet = "xl/workbook.xml" in names or b".spreadsheet" in document.head[:200]
+            is_sheet = "xl/workbook.xml" in names or b".spreadsheet" in file.head[:200]
             kind = "a spreadsheet, such as Excel's" if is_sheet else "an office document"
-            raise NotTextError(document.name, kind, f"Save it as {'CSV' if is_sheet else 'text'}.")
+            raise NotTextError(file.name, kind, f"Save it as {'CSV' if is_sheet else 'text'}.")
         is_book = "META-INF/container.xml" in names
         for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
             if member.is_dir() or (is_book and not re.search(r"\.x?html?$", member.filename)):
@@ -72,7 +48,22 @@ def _zip_members(document: Document) -> Iterator[tuple[str, int, IO[bytes] | str
                     yield member.filename, member.file_size, stream
 
 
-class _SmallHeaders(tarfile.TarInfo):
+class _CheckedHeaders(tarfile.TarInfo):
+    @classmethod
+    def fromtarfile(cls, archive: Any) -> Any:
+        """tarfile takes a bad or missing header for the archive's end. Only zeros end one."""
+        try:
+            member = super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            kind = type(error).__name__
+            if kind == "EOFHeaderError":
+                archive.has_ended = True
+            elif kind != "EmptyHeaderError" or not getattr(archive, "has_ended", False):
+                raise tarfile.ReadError(f"{error} at byte {archive.offset:,}") from error
+            raise
+        archive.has_ended = False
+        return member
+
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
         """tarfile's hook for subclasses. It would read an extended header of any size whole."""
         if not self.isfile() and self.size > _MAX_HEADER:
@@ -80,8 +71,11 @@ class _SmallHeaders(tarfile.TarInfo):
         return super()._proc_member(archive)  # type: ignore[misc]
 
 
-def _tar_members(document: Document) -> Iterator[tuple[str, int, IO[bytes] | str]]:
-    with tarfile.open(fileobj=document.stream, mode="r|", tarinfo=_SmallHeaders) as archive:
+def _tar_members(file: InputFile) -> Iterator[tuple[str, int, IO[bytes] | str]]:
+    # Archives that were joined with `cat` have zeros between them.
+    with tarfile.open(
+        fileobj=file.stream, mode="r|", tarinfo=_CheckedHeaders, ignore_zeros=True
+    ) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
             if not member.isdir():
@@ -96,16 +90,16 @@ def damaged(name: str, error: Exception) -> SpembedError:
     return SpembedError(f"{name} is cut short or damaged ({error}). Fetch or pack it again.")
 
 
-def members(document: Document, allowance: Allowance) -> Iterator[tuple[str, IO[bytes] | str]]:
+def members(file: InputFile, limit: UnpackLimit) -> Iterator[tuple[str, IO[bytes] | str]]:
     """Each member's path, with its bytes or the reason to skip it."""
     try:
-        for path, size, content in (_zip_members if _is_zip(document) else _tar_members)(document):
-            allowance.name = f"{document.name}/{path}"
-            allowance.expect(size)
+        for path, size, content in (_zip_members if _is_zip(file) else _tar_members)(file):
+            limit.name = f"{file.name}/{path}"
+            limit.count_declared(size)
             leaves = re.search(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)", path)
             if leaves or isinstance(content, str):
                 yield path, "its path leaves the archive" if leaves else content
             else:
                 yield path.removeprefix("./"), content
     except (*DAMAGE, RecursionError, OverflowError) as error:
-        raise damaged(document.name, error) from error
+        raise damaged(file.name, error) from error

@@ -1,89 +1,54 @@
-"""One file as the readers see it, and what they notice about it."""
+"""A document: the text of a file or of one record, and the fields that describe it."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 
-from spembed.files.decoding import SAMPLE_BYTES, Decoded, NotTextError, decoded
-from spembed.formats import layout
-from spembed.options import ReadOptions
-from spembed.progress import log
+from spembed.errors import shown
+from spembed.formats.accounting import InputAccount
 
-# Small, because decoding a block holds the GIL, which the tokenising threads need now and then.
-BLOCK_CHARACTERS = 1 << 16
-_JUDGED_LINES = 300
-_PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
-
-
-class Notices:
-    """Warnings, each given once for all the files that it concerns."""
-
-    def __init__(self) -> None:
-        self._files: defaultdict[str, list[str]] = defaultdict(list)
-        self.skipped_records: Counter[str] = Counter()
-
-    def note(self, name: str, message: str) -> None:
-        """The first {} of the message stands for the files."""
-        self._files[message].append(name)
-
-    def skip(self, name: str, reason: str) -> None:
-        self.note(name, f"Skipped {{}}: {reason}.")
-
-    def report(self) -> None:
-        for message, names in self._files.items():
-            log.warning("%s", message.replace("{}", listed(names), 1))
-        for reason, count in (+self.skipped_records).items():
-            log.warning("Skipped %d %s.", count, reason)
+MAX_FIELD_CHARACTERS, MAX_FIELDS = 200, 50
+_LEFT_OUT = (
+    f"Left out the fields {{}} where they are longer than {MAX_FIELD_CHARACTERS} characters, "
+    f"nested more than one level, or past the first {MAX_FIELDS}."
+)
 
 
 @dataclass
 class Document:
-    """`head` is the start of `stream`, and both are decompressed."""
+    """`text` comes in pieces, since a file may be larger than memory.
 
-    name: str
-    head: bytes
-    stream: IO[bytes]
-    path: Path | None
-    options: ReadOptions
-    notices: Notices
-    closing: ExitStack
-    # How often the file gives each form each lemma.
-    lemmas: Counter[tuple[str, str]]
-    longest_record: int
+    A header is parsed along with the text, so `fields` is complete only once that has been read.
+    """
 
-    @property
-    def suffix(self) -> str:
-        return Path(_PACKED_SUFFIX.sub("", self.name.lower())).suffix
+    text: Iterable[str]
+    fields: dict[str, str] = field(default_factory=dict)
 
-    @cached_property
-    def text(self) -> Decoded:
-        decoding = decoded(self.head, self.stream, self.name, self.options.encoding)
-        text = self.closing.enter_context(decoding)
-        if not text.sample.strip() and len(self.head) < SAMPLE_BYTES:
-            raise NotTextError(self.name, "empty")
-        if layout.looks_unsegmented(text.sample):
-            self.notices.note(
-                self.name,
-                "{} is in a script without spaces, so whole clauses count as words. "
-                "Segment it into words first.",
-            )
-        return text
 
-    @cached_property
-    def lines(self) -> list[str]:
-        """The sample's first whole lines."""
-        lines = self.text.sample.split("\n")
-        return lines[: min(_JUDGED_LINES, len(lines) - (len(self.head) == SAMPLE_BYTES))]
+def _as_text(value: object) -> str | None:
+    """None for a value that is no scalar and no list of scalars."""
+    if isinstance(value, list | tuple):
+        is_flat = not any(isinstance(part, Mapping | list | tuple | bytes) for part in value)
+        return "; ".join(map(str, value)) if is_flat else None
+    if isinstance(value, Mapping | bytes):
+        return None
+    is_missing = value is None or str(value) in ("nan", "<NA>", "NaT")
+    return "" if is_missing else str(value).lower() if isinstance(value, bool) else str(value)
 
-    @cached_property
-    def start(self) -> str:
-        return self.text.sample.lstrip()
+
+def short_fields(values: Iterable[tuple[str, object]], account: InputAccount) -> dict[str, str]:
+    """Return the values that can serve as fields, and enter the others' names in the account.
+
+    An object's values are named like `meta.year`. `file` is taken, and becomes `record.file`.
+    """
+    fields: dict[str, str] = {}
+    for name, value in values:
+        inner = value.items() if type(value) is dict else [(None, value)]
+        for part, scalar in inner:
+            full = name if part is None else f"{name}.{part}"
+            text = scalar if type(scalar) is str else _as_text(scalar)
+            is_short = text is not None and max(len(text), len(full)) <= MAX_FIELD_CHARACTERS
+            if text is None or not is_short or len(fields) == MAX_FIELDS:
+                account.doubt_once(shown(full, 40), _LEFT_OUT)
+            elif full and (text := " ".join(text.split())):
+                fields["record.file" if full == "file" else full] = text
+    return fields

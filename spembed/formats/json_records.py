@@ -8,16 +8,18 @@ from typing import Any
 
 from spembed.errors import SpembedError
 from spembed.formats.document import Document
+from spembed.formats.input_file import InputFile
 from spembed.formats.records import (
     cell_text,
     find_column,
-    laid_out,
     no_column,
+    record_document,
     record_lines,
     too_large,
 )
 
 MAX_JSON_DEPTH = 500
+_BLANK_LINE = object()
 
 
 def _parse_json(text: str, name: str, line: int) -> Any:
@@ -34,11 +36,15 @@ def _parse_json(text: str, name: str, line: int) -> Any:
         ) from error
 
 
-def _texts(records: Iterable[tuple[str, Any]], document: Document) -> Iterator[str]:
-    name, field, skipped = document.name, document.options.field, document.notices.skipped_records
+def _documents(records: Iterable[tuple[str, Any]], file: InputFile) -> Iterator[Document]:
+    name, field = file.name, file.options.field
     columns: dict[str, None] = {}
     found = lacking = 0
     for place, record in records:
+        if record is _BLANK_LINE:
+            yield Document(["\n"])
+            continue
+        others = []
         if isinstance(record, dict):
             column = find_column(list(record), field)
             if column is None:
@@ -49,45 +55,50 @@ def _texts(records: Iterable[tuple[str, Any]], document: Document) -> Iterator[s
                 record = None
             else:
                 found += 1
-                record = list(record.values())[column]
-        yield cell_text(record, place) + "\n"
+                others = list(record.items())
+                record = others.pop(column)[1]
+        yield record_document(cell_text(record, place), others, file.options, file.account)
     if lacking and not found:
         raise no_column(name, columns, field)
-    skipped[f"record(s) without a field {field or 'text'!r}"] += lacking
+    if lacking:
+        file.account.doubt(name, f"Some records of {{}} have no field {field or 'text'!r}.")
 
 
-def _by_line(document: Document) -> Iterator[tuple[str, Any]]:
-    name = document.name
-    for number, line in enumerate(record_lines(document), 1):
+def _by_line(file: InputFile) -> Iterator[tuple[str, Any]]:
+    name = file.name
+    for number, line in enumerate(record_lines(file), 1):
         bare = line.lstrip("\ufeff").strip()
-        yield f"{name}, line {number},", _parse_json(bare, name, number) if bare else None
+        yield f"{name}, line {number},", _parse_json(bare, name, number) if bare else _BLANK_LINE
 
 
-def _whole(document: Document) -> Iterator[tuple[str, Any]]:
-    text = document.text.stream.read(document.longest_record + 1)
-    if len(text) > document.longest_record:
-        raise too_large(document.name, document.longest_record)
-    value = _parse_json(text, document.name, 1)
+def _whole(file: InputFile) -> Iterator[tuple[str, Any]]:
+    text = file.text.stream.read(file.longest_record + 1)
+    if len(text) > file.longest_record:
+        raise too_large(file.name, file.longest_record)
+    value = _parse_json(text, file.name, 1)
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
-        yield f"{document.name}, record {number},", record
+        yield f"{file.name}, record {number},", record
 
 
-def _has_lines(document: Document) -> bool:
-    if document.suffix in (".jsonl", ".ndjson"):
-        return not re.match(r"\[\s*\{", document.start)
-    first, line_end, _ = document.start.partition("\n")
+def _has_lines(file: InputFile) -> bool:
+    if file.suffix in (".jsonl", ".ndjson"):
+        return not re.match(r"\[\s*\{", file.start)
+    first, line_end, _ = file.start.partition("\n")
     if not re.match(r'\{\s*"', first):
+        return False
+    # A broken line among records is an error, but prose after a record is prose.
+    others = [line.lstrip("\ufeff \t") for line in file.lines if line.strip()]
+    if file.suffix != ".json" and not all(line.startswith("{") for line in others):
         return False
     try:
         return isinstance(json.loads(first, strict=False), dict)
     except (ValueError, RecursionError):  # A first record may be longer than the sample.
-        return not line_end and document.suffix != ".txt"
+        return not line_end and file.suffix != ".txt"
 
 
-def claims(document: Document) -> bool:
-    return _has_lines(document) or document.suffix in (".json", ".jsonl", ".ndjson")
+def claims(file: InputFile) -> bool:
+    return _has_lines(file) or file.suffix in (".json", ".jsonl", ".ndjson")
 
 
-def read(document: Document) -> Iterator[str]:
-    records = _by_line(document) if _has_lines(document) else _whole(document)
-    return laid_out(_texts(records, document), document.options)
+def read(file: InputFile) -> Iterator[Document]:
+    return _documents(_by_line(file) if _has_lines(file) else _whole(file), file)

@@ -3,13 +3,14 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from html.entities import html5
 from typing import IO, Any
 
 from spembed.errors import SpembedError
-from spembed.formats.document import BLOCK_CHARACTERS
+from spembed.formats.headers import Header
+from spembed.formats.input_file import BLOCK_CHARACTERS
 from spembed.formats.layout import SOFT_LINE_END
 
 ENTITY = re.compile(r"&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[^\W\d][\w.:-]{0,63});")
@@ -40,10 +41,23 @@ class Dialect:
         "said quote ref xref ext-link link named-content styled-content inline-formula w c pc lb pb"
     )
     spaced: frozenset[str] = _names("lb pb cb w break")
+    # The text that an element holds in its attributes.
+    attribute_text: Callable[[str, Any], str] | None = None
+
+
+def _alto_word(name: str, attributes: Any) -> str:
+    """A word that is broken at a line's end stands whole in its first part."""
+    if name != "string":
+        return ""
+    part = attributes.get("SUBS_TYPE") if attributes.get("SUBS_CONTENT") else None
+    if part == "HypPart2":
+        return ""
+    return attributes.get("SUBS_CONTENT" if part == "HypPart1" else "CONTENT", "") + " "
 
 
 HTML = Dialect(
-    skipped=_names("head script style template noscript nav footer svg math select iframe rt"),
+    # Not the head itself: in a page without <body>, the parser puts an <article> there.
+    skipped=_names("title script style template noscript nav footer svg math select iframe rt"),
     blocks=_names(
         "address article aside blockquote body br button caption dd details div dl dt figcaption "
         "figure form h1 h2 h3 h4 h5 h6 header hr li main ol p pre section summary table td th tr ul"
@@ -66,10 +80,20 @@ TEI = Dialect(
 )
 
 
+ALTO = Dialect(
+    skipped=_names("description styles tags alternative glyph"),
+    blocks=_names("textblock"),
+    inline=None,
+    spaced=_names(""),
+    attribute_text=_alto_word,
+)
+
+
 class _Collector:
     """lxml's parser target. A line of the file is a soft line end, and a block a hard one."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, header: Header) -> None:
+        self._header = header
         self.dialect, self.line, self._written_lines = dialect, 0, 0
         self.pieces: list[str] = []
         # For each open element: its name, whether its text is kept, and what follows its end.
@@ -84,6 +108,7 @@ class _Collector:
     def start(self, tag: str, attributes: Any) -> None:
         dialect, (parent, is_kept, _) = self.dialect, self._open[-1]
         name = tag.rpartition("}")[2].rpartition(":")[2].lower()
+        self._header.start(name, attributes)
         guises = name, f"{parent}/{name}", f"{name}.{attributes.get('type')}"
         is_kept = name in dialect.kept or (is_kept and dialect.skipped.isdisjoint(guises))
         flows = dialect.inline is None or name in dialect.inline or self._has_text[-1]
@@ -94,10 +119,13 @@ class _Collector:
         self._open.append((name, is_kept, gap))
         self._has_text.append(gap != "\r" and self._has_text[-1])
         self._preformatted += name == "pre"
+        if dialect.attribute_text and is_kept:
+            self.pieces.append(dialect.attribute_text(name, attributes))
         if len(self._open) > MAX_DEPTH:
             raise RecursionError
 
     def end(self, tag: str) -> None:
+        self._header.end()
         name, is_kept, gap = self._open.pop()
         had_text = self._has_text.pop()
         self._has_text[-1] |= had_text and gap != "\r"
@@ -105,6 +133,7 @@ class _Collector:
         self.pieces.append(gap if is_kept else "")
 
     def data(self, text: str) -> None:
+        self._header.data(text)
         if self._open[-1][1]:
             self._has_text[-1] |= not text.isspace()
             self._written_lines += text.count("\n")
@@ -149,11 +178,15 @@ def _by_number(text: str, skipped: Counter[str]) -> str:
 
 
 def running_text(
-    stream: IO[str], name: str, dialect: Dialect, skipped: Counter[str]
+    stream: IO[str],
+    name: str,
+    dialect: Dialect,
+    skipped: Counter[str],
+    header: Header | None = None,
 ) -> Iterator[str]:
     from lxml import etree
 
-    collector, is_html, started = _Collector(dialect), dialect is HTML, False
+    collector, is_html, started = _Collector(dialect, header or Header({})), dialect is HTML, False
     options = {"target": collector, "encoding": "utf-8", "no_network": True}
     parser = (
         etree.HTMLParser(huge_tree=True, **options)

@@ -1,35 +1,34 @@
-"""One column of a Parquet file."""
+"""The records of a Parquet file."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from spembed.errors import SpembedError, import_extra
 from spembed.formats.document import Document
-from spembed.formats.records import cell_text, find_column, laid_out, no_column
+from spembed.formats.input_file import InputFile
+from spembed.formats.records import cell_text, find_column, no_column, record_document
 
 
-def _column(path: Path | None, field: str | None) -> Iterator[str]:
+def claims(file: InputFile) -> bool:
+    return file.head.startswith(b"PAR1") and b"\0" in file.head and bool(file.path)
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    path, field = file.path, file.options.field
     library = import_extra("pyarrow.parquet", "parquet", f"Reading {path}")
     try:
-        file = library.ParquetFile(path)
-        columns = file.schema_arrow.names
+        table = library.ParquetFile(path)
+        columns = table.schema_arrow.names
         column = find_column(columns, field)
         if column is None:
             raise no_column(str(path), columns, field)
-        for batch in file.iter_batches(1024, columns=[columns[column]]):
-            for value in batch.column(0).to_pylist():
-                yield cell_text(value, str(path)) + "\n"
+        for batch in table.iter_batches(1024):
+            file.limit.count_unpacked(batch.nbytes)
+            for record in batch.to_pylist():
+                text = cell_text(record.pop(columns[column]), str(path))
+                yield record_document(text, record.items(), file.options, file.account)
     except SpembedError:
         raise
     except (ValueError, OSError) as error:
         raise SpembedError(
             f"{path} is not a whole, uncompressed Parquet file ({error}). Write it again."
         ) from error
-
-
-def claims(document: Document) -> bool:
-    return document.head.startswith(b"PAR1") and b"\0" in document.head and bool(document.path)
-
-
-def read(document: Document) -> Iterator[str]:
-    return laid_out(_column(document.path, document.options.field), document.options)

@@ -12,7 +12,9 @@ from itertools import islice
 from spembed.compute.runner import BASE_MEMORY, JOB_MEMORY
 from spembed.errors import SpembedError, shown
 from spembed.files.storage import PARSING_LITERAL
-from spembed.formats.document import Document
+from spembed.formats.accounting import InputAccount
+from spembed.formats.document import Document, short_fields
+from spembed.formats.input_file import InputFile
 from spembed.formats.layout import OWN_TOKEN, own_tokens, unwrap_record
 from spembed.formats.markup import HTML, STRUCTURE, running_text, unescaped
 from spembed.options import ReadOptions
@@ -33,10 +35,18 @@ def without_markup(record: str) -> str:
     return record.replace(body, text, 1)
 
 
-def laid_out(records: Iterator[str], options: ReadOptions) -> Iterator[str]:
-    if not options.tokenized:
-        records = (text if OWN_TOKEN in text else without_markup(text) for text in records)
-    return map(unwrap_record, records) if options.unwrap else records
+def record_document(
+    text: str, others: Iterable[tuple[str, object]], options: ReadOptions, account: InputAccount
+) -> Document:
+    """Return the document of one record, whose other columns give the fields."""
+    if not text.strip():
+        account.skipped_records += 1
+        return Document([text, "\n"])
+    account.records += 1
+    if not options.tokenized and OWN_TOKEN not in text:
+        text = without_markup(text)
+    text = unwrap_record(text) if options.unwrap else text
+    return Document([text, "\n"], short_fields(others, account))
 
 
 def record_text(text: str) -> str:
@@ -49,11 +59,11 @@ def longest_record(memory: int | None) -> int:
     return int(min(MAX_RECORD_CHARACTERS, room / _BYTES_PER_CHARACTER))
 
 
-def record_lines(document: Document) -> Iterator[str]:
-    stream, most = document.text.stream, document.longest_record
+def record_lines(file: InputFile) -> Iterator[str]:
+    stream, most = file.text.stream, file.longest_record
     for number, line in enumerate(iter(lambda: stream.readline(most + 1), ""), 1):
         if len(line) > most:
-            raise too_large(f"{document.name}, line {number},", most)
+            raise too_large(f"{file.name}, line {number},", most)
         yield line
 
 

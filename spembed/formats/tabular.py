@@ -4,27 +4,30 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from typing import Any
 
 from spembed.errors import SpembedError
 from spembed.files.tables import SEPARATORS
 from spembed.formats.document import Document
+from spembed.formats.input_file import InputFile
 from spembed.formats.layout import SOFT_LINE_END
 from spembed.formats.records import (
     MAX_RECORD_CHARACTERS,
     cell_text,
     find_column,
-    laid_out,
     no_column,
+    record_document,
     record_lines,
 )
 
 _HEADER_ROWS = 30
+_SUFFIXES = (".csv", ".tsv", ".tab")
 
 
-def _rows(document: Document, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(file: InputFile, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
     """Each row of a table, with the number of the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
-    lines, name, most = record_lines(document), document.name, document.longest_record
+    lines, name, most = record_lines(file), file.name, file.longest_record
     again: deque[str] = deque()
     taken: list[str] = []
 
@@ -93,40 +96,62 @@ def _is_list(text: str) -> bool:
     return text.startswith("[") and "\n" not in text
 
 
-def _column(document: Document) -> Iterator[str]:
-    name, field = document.name, document.options.field
-    separator, header_line, header = _find_header(document.text.sample, name, field)
+def _is_table(lines: list[str], separator: str, field: str | None) -> bool:
+    """Whether a header of short names is followed only by rows that are as wide as it is."""
+    quoting: Any = csv.QUOTE_MINIMAL
+    if separator == "\t" and len({line.count("\t") for line in lines}) == 1:
+        quoting = csv.QUOTE_NONE
+    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
+    header = [cell.strip(' "') for cell in next(reader)]
+    if any(len(cell.split()) > 3 for cell in header) or f"{separator} " in lines[0]:
+        return False
+    # With --field, a table that lacks the column is an error, and no prose.
+    if (len(header) == 1 or not field) and find_column(header, field) is None:
+        return False
+    if len(header) == 1:
+        return bool(field)
+    widths = list(map(len, reader))
+    is_open = bool(widths) and widths[-1] < len(header) and "".join(lines).count('"') % 2 == 1
+    return set(widths[: len(widths) - is_open]) <= {len(header)} and bool(widths)
+
+
+def claims(file: InputFile) -> bool:
+    """A file that is not named as a table is one only if all its lines are rows."""
+    if file.suffix in _SUFFIXES:
+        return bool(file.start)
+    lines = [line.replace("\0", " ") for line in file.lines if line.strip()]
+    return bool(lines) and any(_is_table(lines, mark, file.options.field) for mark in SEPARATORS)
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    name, field = file.name, file.options.field
+    separator, header_line, header = _find_header(file.text.sample, name, field)
     column = find_column(header, field) or 0
     line = 1
-    for number, row in _rows(document, separator, len(header)):
-        if number <= header_line or row == header:
+    for number, row in _rows(file, separator, len(header)):
+        if number <= header_line or row == header or not row:
             continue
         if len(header) == 1:
             row = [f"{separator} ".join(row)]
+        elif len(row) < len(header) and file.suffix not in _SUFFIXES:
+            raise SpembedError(
+                f"{name} starts as a table of {len(header)} columns, but line {number} has "
+                f"{len(row)}. Put the table and the prose in files of their own."
+            )
         elif any(cell.strip() for cell in row[len(header) :]):
             raise SpembedError(
                 f"{name}, line {number}, has {len(row)} columns, but the header has {len(header)}. "
                 f"Put quotes around text that holds {separator!r}."
             )
+        if number > line:
+            yield Document(["\n" * (number - line)])
         text = row[column] if column < len(row) else ""
-        yield "\n" * (number - line) + (cell_text(text, name) if _is_list(text) else text)
-        line = number + text.count("\n")
-
-
-def claims(document: Document) -> bool:
-    """A file that is not named as a table may have a header all the same."""
-    field, first = document.options.field, document.start.partition("\n")[0]
-    cells = [cell.strip(' "').casefold() for cell in re.split("[\t;,|]", first)]
-    is_header = all(len(cell.split()) <= 2 for cell in cells) and (len(cells) > 1 or bool(field))
-    return bool(first) and (
-        document.suffix in (".csv", ".tsv", ".tab")
-        or (is_header and (field or "text").casefold() in cells)
-        or (field is not None and document.suffix != ".txt")
-    )
-
-
-def read(document: Document) -> Iterator[str]:
-    """Only the ends of records stay \\n, so that a record can be told as one document."""
-    for record in laid_out(_column(document), document.options):
-        body = record.lstrip("\n")
-        yield "\n" * (len(record) - len(body)) + body.replace("\n", "\r" + SOFT_LINE_END)
+        line = number + text.count("\n") + 1
+        cells = enumerate(zip(header, row, strict=False))
+        others = [(title.strip(), cell) for at, (title, cell) in cells if at != column]
+        text = cell_text(text, name) if _is_list(text) else text
+        document = record_document(text, others, file.options, file.account)
+        body, end = document.text
+        # A line break in a cell is a boundary and a line of the file, but ends no record.
+        document.text = [body.replace("\n", "\r" + SOFT_LINE_END), end]
+        yield document

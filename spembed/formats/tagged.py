@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from spembed.formats.document import Document
+from spembed.formats.input_file import InputFile
 from spembed.formats.layout import as_tokens
 from spembed.formats.records import record_lines
 
@@ -11,13 +12,23 @@ from spembed.formats.records import record_lines
 _TAG = re.compile(r"(?<=\S)(?:[_|][^\sa-z_|]{1,12}|/[^\s/]{1,12})(?!\S)")
 
 
-def claims(document: Document) -> bool:
-    words = document.start[:5000].split()
-    tags = [found[0] for word in words if (found := _TAG.search(word))]
-    has_letters = sum(any(map(str.isalpha, tag)) for tag in tags) > len(tags) / 2
-    return len(tags) >= max(3, 0.9 * len(words)) and has_letters
+def _is_tagged(text: str) -> bool:
+    words = text.split()
+    return len(_TAG.findall(text)) >= 0.9 * len(words)
 
 
-def read(document: Document) -> Iterator[str]:
-    lines = record_lines(document)
-    return (as_tokens(_TAG.sub("", line)) for line in lines)
+def claims(file: InputFile) -> bool:
+    if not _is_tagged(file.start[:5000]) or not _is_tagged(file.start):
+        return False
+    tags = _TAG.findall(file.start)
+    return len(tags) >= 3 and sum(any(map(str.isalpha, tag)) for tag in tags) > len(tags) / 2
+
+
+def _text(file: InputFile) -> Iterator[str]:
+    for line in record_lines(file):
+        is_prose = 2 * len(_TAG.findall(line)) < len(line.split())
+        yield line if is_prose else as_tokens(_TAG.sub("", line))
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    yield Document(_text(file))

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from spembed.formats.document import Document
+from spembed.formats.input_file import InputFile
 from spembed.formats.markup import HTML, running_text
 
 _START = re.compile(r"(<\?xml[^>]*>\s*|<!--[^>]*>\s*){0,9}<(!doctype html|html|head|body)\b", re.I)
 
 
-def claims(document: Document) -> bool:
-    return document.suffix in (".html", ".htm", ".xhtml") or bool(_START.match(document.start))
+def claims(file: InputFile) -> bool:
+    return file.suffix in (".html", ".htm", ".xhtml") or bool(_START.match(file.start))
 
 
-def read(document: Document) -> Iterator[str]:
-    return running_text(document.text.stream, document.name, HTML, document.notices.skipped_records)
+def read(file: InputFile) -> Iterator[Document]:
+    yield Document(running_text(file.text.stream, file.name, HTML, file.account.left_out))

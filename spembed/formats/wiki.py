@@ -1,20 +1,25 @@
 """WikiExtractor's output."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spembed.formats.document import Document
+from spembed.formats.input_file import InputFile
 from spembed.formats.markup import unescaped
 from spembed.formats.records import record_lines
+from spembed.formats.sections import split_documents
 
-_TAG = re.compile(r"<doc id=.*>$|</doc>$")
-
-
-def claims(document: Document) -> bool:
-    return document.start.startswith("<doc id=")
+_TAG = re.compile(r"""<doc id=(?:"[^"<]*"|[^<>])*+>|</doc>""")
 
 
-def read(document: Document) -> Iterator[str]:
-    lines = record_lines(document)
+def claims(file: InputFile) -> bool:
+    return file.start.startswith("<doc id=")
+
+
+def _text(lines: Iterable[tuple[int, str]]) -> Iterator[str]:
     # It escapes its output once more than the wiki did.
-    return ("\n" if _TAG.match(line) else unescaped(unescaped(line)) for line in lines)
+    return (unescaped(unescaped(_TAG.sub("\r", line))) for _, line in lines)
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    return split_documents(record_lines(file), _text, file.account)

@@ -10,7 +10,9 @@ from spembed.arrays import Array, inverse, slices, unit_rows
 from spembed.errors import UnknownWordError, shown
 from spembed.inference.clues import PriorClue, SentenceClue, SpellingClue
 from spembed.linalg.spaces import Matrix, as_dense, unit
+from spembed.model.privacy import LOCAL
 from spembed.model.scorers import Mixture, Model, Scorer, WordModel
+from spembed.progress import log
 
 MAX_CHARACTERS = 200
 SENTENCE_WEIGHT, PRIOR_WEIGHT, PHRASE_WEIGHT = 1.0, 2.0, 1.0
@@ -22,8 +24,12 @@ class Clues:
     def __init__(self, model: Model) -> None:
         self._model, saved = model, model.saved
         self._sentences = SentenceClue(model) if saved and saved.files.has("uses") else None
-        sources = saved.record.built_with["prior"] if saved else []
-        self._priors = [PriorClue(model, *numbered) for numbered in enumerate(sources)]
+        sources = saved.settings["prior"] if saved else []
+        self._priors = [
+            PriorClue(model, n, name) for n, name in enumerate(sources) if name != LOCAL
+        ]
+        if LOCAL in sources:
+            log.info("Inferring without a prior that was a local file, whose path is not kept.")
 
     @cached_property
     def _spelling(self) -> SpellingClue:

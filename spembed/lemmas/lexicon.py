@@ -1,10 +1,12 @@
 """The rows of a model: which words get a vector, and which forms are pooled under each."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from spembed.arrays import Array
+from spembed.corpus.identifiers import is_identifier
 from spembed.corpus.multiword import Text
 from spembed.corpus.spelling import headword
 from spembed.errors import SpembedError
@@ -39,7 +41,9 @@ class Lexicon:
         )
 
 
-def build_lexicon(text: Text, pooling: Pooling, min_count: int, max_words: int | None) -> Lexicon:
+def build_lexicon(
+    text: Text, pooling: Pooling, min_count: int, max_words: int | None, keep_identifiers: bool
+) -> Lexicon:
     vocabulary = text.vocabulary
     ids = vocabulary.word_ids
     wanted = text.counts[ids] >= min_count
@@ -51,6 +55,11 @@ def build_lexicon(text: Text, pooling: Pooling, min_count: int, max_words: int |
     first_merged = len(vocabulary.counts)
     ids = np.concatenate([ids, first_merged + np.arange(len(text.merged))])
     forms, lemmas = [*forms, *text.merged], [*lemmas, *text.merged]
+
+    if not keep_identifiers:
+        is_term = (ids >= first_merged) & (ids < first_merged + text.terms)
+        is_word = is_term | ~np.fromiter(map(is_identifier, forms), bool, len(forms))
+        ids, forms, lemmas = ids[is_word], *(list(compress(x, is_word)) for x in (forms, lemmas))
 
     numbered: dict[str, int] = {}
     lemma_ids = np.array([numbered.setdefault(lemma, len(numbered)) for lemma in lemmas], int)

@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from spembed.errors import SpembedError, shown
+from spembed.files import ledger
+from spembed.files.storage import MANIFEST, MODEL_RECORD, MODELS
 from spembed.model.folder import remove_model
-from spembed.model.record import RECORD, read_model_record
+from spembed.model.migration import migrate_workspace
+from spembed.model.record import read_stored_record
+from spembed.model.saved import SavedModel
 from spembed.options import PathLike
 from spembed.progress import log
-from spembed.store.manifest import MANIFEST, read_manifest
+from spembed.store.manifest import read_manifest
 
-MODELS = "models"
 _NAME = re.compile(r"\w[\w.+=@ -]{0,99}")
 
 
@@ -49,7 +52,7 @@ def model_path(workdir: Path, name: PathLike) -> Path:
 def _saved(workdir: Path) -> list[Path]:
     """The models' folders, oldest first."""
     records = sorted(
-        (workdir / MODELS).glob(f"*/{RECORD}"), key=lambda file: file.stat().st_mtime_ns
+        (workdir / MODELS).glob(f"*/{MODEL_RECORD}"), key=lambda file: file.stat().st_mtime_ns
     )
     return [file.parent for file in records]
 
@@ -59,10 +62,12 @@ def find_model(workdir: Path, name: PathLike | None, *, only_inside: bool = Fals
 
     A bare name may be a folder here too, unless it is looked for `only_inside` the workspace.
     """
+    ledger.consult(workdir)
     if name is not None and is_path(name):
         if not Path(name).is_dir():
             raise SpembedError(f"There is no model folder {name}. Check the path.")
         return Path(name)
+    migrate_workspace(workdir, wait=False)
     last = read_manifest(workdir).last_model
     saved = _saved(workdir)
     if name is None:
@@ -71,7 +76,7 @@ def find_model(workdir: Path, name: PathLike | None, *, only_inside: bool = Fals
         choices = [model_path(workdir, name)] if name != "." else []
         choices += [] if only_inside else [Path(name)]
     for path in choices:
-        if (path / RECORD).exists():
+        if (path / MODEL_RECORD).exists():
             return path
     if not saved:
         wanted = "no model" if name is None else f"no model {shown(name)}, and no other,"
@@ -90,7 +95,9 @@ def free_name(workdir: Path, wanted: str, fingerprint: str) -> str:
         try:
             if path.is_file():
                 continue
-            if not (path / RECORD).exists() or read_model_record(path).fingerprint == fingerprint:
+            if not (path / MODEL_RECORD).exists():
+                break
+            if read_stored_record(path).get("fingerprint") == fingerprint:
                 break
         except SpembedError:
             continue
@@ -104,11 +111,11 @@ def list_models(workdir: Path) -> list[ModelInfo]:
     models = []
     for path in saved:
         try:
-            record = read_model_record(path)
+            model = SavedModel.open(path)
         except SpembedError as error:
             log.warning("%s", error)
             continue
-        sizes, settings = (record.vocabulary, record.dimensions), record.built_with
+        sizes, settings = (model.record.vocabulary, model.record.dimensions), model.settings
         models.append(
             ModelInfo(path.name, settings["recipe"], *sizes, settings, str(path), path == latest)
         )
@@ -122,8 +129,8 @@ def remove(workdir: Path, name: PathLike) -> None:
 
     path = find_model(workdir, name, only_inside=True)
     with transaction(workdir, Runner()) if (workdir / MANIFEST).exists() else nullcontext():
-        if not (path / RECORD).exists():
+        if not (path / MODEL_RECORD).exists():
             raise SpembedError(f"{path} is not a spembed model, so nothing was removed.")
-        remove_model(path)
+        remove_model(path, workdir)
     if path.exists():
         log.info("Left %s in place: it holds files that spembed did not write.", path)

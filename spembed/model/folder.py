@@ -1,25 +1,26 @@
 """A model's folder: a small record that points to a subfolder of arrays.
 
 Replacing the record is what replaces the model, so a reader sees the old one or the new one.
-A folder may come from a stranger: it holds no code, and every index is checked when it opens.
+The text that a model quotes lies in its workspace, in a folder named like its arrays' folder.
 """
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from spembed.errors import SpembedError
 from spembed.files import storage
-from spembed.files.snapshot import Snapshot
-from spembed.files.storage import Folder
+from spembed.files.storage import MODEL_RECORD, MODELS, TEXTS, Folder
 from spembed.files.targets import remove_abandoned_drafts
-from spembed.model.record import DATA_NAME, RECORD, ModelRecord, read_model_record
+from spembed.model.record import DATA_NAME, ModelRecord
 
-_LOCK = ".lock.sp.json"
+LOCK = ".lock.sp.json"
+# Saves a model's arrays in the first folder and its text in the second, and returns its record.
+Fill = Callable[[Folder, Folder], ModelRecord]
 
 
 def check_destination(path: Path) -> None:
@@ -27,77 +28,72 @@ def check_destination(path: Path) -> None:
         raise SpembedError(f"{path} is a file, and a model is a folder. Choose another name.")
 
 
-def write_model(path: Path, fill: Callable[[Folder], ModelRecord]) -> ModelRecord:
-    """`fill` saves the arrays and gives their record."""
-    from spembed.store.lock import locked
+def workspace_around(path: Path) -> Path | None:
+    """Return the workspace among whose models a folder lies."""
+    parent = Path(os.path.realpath(path)).parent
+    is_inside = parent.name == MODELS and (parent.parent / storage.MANIFEST).exists()
+    return parent.parent if is_inside else None
+
+
+def origin_of(workspace: Path, path: Path) -> str:
+    """Return a digest that is the same for every model built under one name in one workspace."""
+    return storage.digest([os.path.realpath(workspace), os.path.realpath(path)])
+
+
+def write_model(path: Path, fill: Fill, workspace: Path | None = None) -> ModelRecord:
+    """Write or replace a model. Without a `workspace`, any text goes into its own folder."""
+    from spembed.files.lock import locked  # filelock would slow every query's start.
 
     check_destination(path)
+    with locked(path / LOCK):
+        return write_locked_model(path, fill, workspace)
+
+
+def write_locked_model(path: Path, fill: Fill, workspace: Path | None) -> ModelRecord:
     data = Folder(path / f"data-{storage.random_name()}")
-    with locked(path / _LOCK):
-        try:
-            data.path.mkdir()
-            record = fill(data)
-            content = msgspec.to_builtins(record) | {"data": data.path.name}
-            storage.write_json(path / RECORD, content)
-            return record
-        finally:
-            (tidy if (path / RECORD).exists() else remove_model)(path)
-
-
-def tidy(path: Path) -> None:
-    """Remove the arrays that the record does not point to."""
+    text = Folder(workspace / TEXTS / data.path.name) if workspace else data
     try:
-        current = storage.read_json(path / RECORD).get("data") if (path / RECORD).exists() else None
+        data.path.mkdir()
+        text.path.mkdir(parents=True, exist_ok=True)
+        record = fill(data, text)
+        content = msgspec.to_builtins(record) | {"data": data.path.name}
+        storage.write_json(path / MODEL_RECORD, content)
+        return record
+    finally:
+        (tidy if (path / MODEL_RECORD).exists() else remove_model)(path, workspace)
+
+
+def tidy(path: Path, workspace: Path | None) -> None:
+    """Remove the arrays that the record does not point to, and the text that only they quote."""
+    file, workspace = path / MODEL_RECORD, workspace_around(path) or workspace
+    try:
+        current = storage.read_json(file).get("data") if file.exists() else None
     except SpembedError:
         return
     for data in path.iterdir():
         if re.match(DATA_NAME, data.name) and data.name != current:
+            if workspace and all(map(data.samefile, workspace.glob(f"{MODELS}/*/{data.name}"))):
+                Folder(workspace / TEXTS / data.name).remove()
             Folder(data).remove()
 
 
-def clean_after_kill(path: Path) -> None:
+def clean_after_kill(path: Path, workspace: Path) -> None:
     """Remove what a killed writer left, unless another is at work."""
-    from spembed.store.lock import attempt
+    from spembed.files.lock import attempt
 
     with suppress(OSError):
-        if lock := attempt(path / _LOCK):
+        if lock := attempt(path / LOCK):
             try:
-                tidy(path)
+                tidy(path, workspace)
                 remove_abandoned_drafts(path)
             finally:
                 lock.release()
 
 
-def remove_model(path: Path) -> None:
-    (path / RECORD).unlink(missing_ok=True)
+def remove_model(path: Path, workspace: Path | None) -> None:
+    (path / MODEL_RECORD).unlink(missing_ok=True)
     with suppress(FileNotFoundError):
-        tidy(path)
-    storage.discard(path / _LOCK)
+        tidy(path, workspace)
+    storage.discard(path / LOCK)
     with suppress(OSError):
         path.rmdir()
-
-
-@dataclass(frozen=True)
-class SavedModel:
-    record: ModelRecord
-    files: Snapshot
-
-    @classmethod
-    def open(cls, path: Path) -> "SavedModel":
-        while True:  # A build may replace the model while it is being opened.
-            record, files = read_model_record(path), None
-            with suppress(FileNotFoundError):
-                files = Snapshot(path.absolute() / record.data)
-            if files and read_model_record(path).data == record.data:
-                return cls(record, files)
-
-    @property
-    def has_text(self) -> bool:
-        return self.record.with_text
-
-    def save(self, path: Path) -> None:
-        def fill(out: Folder) -> ModelRecord:
-            self.files.copy_into(out)
-            return self.record
-
-        write_model(path, fill)

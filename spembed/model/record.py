@@ -1,18 +1,18 @@
 """The small JSON file that describes a model and points to its arrays."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
-from spembed.corpus.spelling import FORMAT_1_WRITING, Writing
+from spembed.corpus.spelling import Writing
 from spembed.errors import SpembedError
-from spembed.files.storage import DamagedError, read_record
+from spembed.files.storage import MODEL_RECORD, DamagedError, check_format, read_json
 from spembed.options import MAX_DIMENSIONS, MAX_NEIGHBOURS, MAX_ROWS, MAX_WEIGHT
 
-FORMAT = 2
-RECORD = "spembed-model.json"
+FORMAT = 3
 DATA_NAME = r"^data-[0-9a-f]{16}\Z"
 
 _Weight = Annotated[float, Meta(ge=-MAX_WEIGHT, le=MAX_WEIGHT)]
@@ -33,8 +33,8 @@ class _UsedSettings(Struct):
     weights: dict[str, _Weight]
     antonym_floor: int
     own_weight: _Weight
-    prior: list[str] = []
-    prior_weight: float | None = None
+    prior: list[str]
+    prior_weight: float | None
 
 
 class PatternRecord(Struct):
@@ -51,17 +51,18 @@ class CorpusSize(Struct):
 
 
 class ModelRecord(Struct, kw_only=True):
-    """`recipe` lists every setting of every part. Format 1 has none."""
+    """It holds no sentence, local path or list of the user's, since it is handed on."""
 
     format: int
     data: Annotated[str, Meta(pattern=DATA_NAME)] = ""
     settings: dict[str, Any]
-    recipe: dict[str, Any] | None = None
+    # Every setting of every part of the recipe.
+    recipe: dict[str, Any] | None
     language: str
     keep_case: bool
-    writing: Writing = FORMAT_1_WRITING
-    same: list[tuple[str, str]] = []
-    terms: int = 0
+    writing: Writing
+    same: list[tuple[str, str]]
+    terms: int
     patterns: list[PatternRecord]
     corpus: CorpusSize
     vocabulary: _Rows
@@ -69,25 +70,41 @@ class ModelRecord(Struct, kw_only=True):
     counted_rows: _Rows
     neighbour_weight: _Weight
     # `antonyms` lists the stored opposites from this score on.
-    sure_opposite: float = 0.5
-    with_text: bool = True
-    fingerprint: str = ""
+    sure_opposite: float
+    # Whether `similar` leaves a word's opposites out.
+    hides_opposites: bool
+    # Whether a thesaurus has the text's abbreviations and spellings.
+    has_variants: bool = True
+    # Whether the stored rows at beta = 0 are already smoothed and projected.
+    neutral_is_finished: bool
+    # Digests of what went into the model, and of the workspace and name that it was built under.
+    fingerprint: str
+    origin: str = ""
 
     @property
     def built_with(self) -> dict[str, Any]:
         read_with = {"language": self.language, "keep_case": self.keep_case, "terms": self.terms}
-        return {"prior": [], "prior_weight": None} | msgspec.to_builtins(self.settings) | read_with
+        return msgspec.to_builtins(self.settings) | read_with
 
 
-def read_model_record(path: Path) -> ModelRecord:
-    file = path / RECORD
+def read_stored_record(path: Path) -> dict[str, Any]:
+    """Return the JSON in a model's folder, of this format or an older one."""
+    file = path / MODEL_RECORD
     if not file.is_file():
-        raise SpembedError(f"{path} is not a spembed model: it has no {RECORD}.")
-    record = read_record(file, ModelRecord, FORMAT)
+        raise SpembedError(f"{path} is not a spembed model: it has no {MODEL_RECORD}.")
+    stored = read_json(file)
+    check_format(file, stored, FORMAT)
+    if not re.match(DATA_NAME, str(stored.get("data"))):
+        raise DamagedError(file, "its 'data' is wrong")
+    return stored
+
+
+def checked_record(path: Path, stored: dict[str, Any]) -> ModelRecord:
     try:
+        record = msgspec.convert(stored, ModelRecord)
         msgspec.convert(record.settings, _UsedSettings)
     except msgspec.ValidationError as error:
-        raise DamagedError(file, f"its settings are wrong: {error}") from error
-    if not record.data or record.counted_rows > record.corpus.words + record.terms:
-        raise DamagedError(file, "its 'data' or 'counted_rows' is wrong")
+        raise DamagedError(path / MODEL_RECORD, error) from error
+    if record.counted_rows > record.corpus.words + record.terms:
+        raise DamagedError(path / MODEL_RECORD, "its 'counted_rows' is wrong")
     return record

@@ -12,8 +12,8 @@ from spembed.arrays import Array, best_first, unit_rows
 from spembed.errors import SpembedError
 from spembed.linalg.saving import has_matrix, load_compressed, load_space
 from spembed.linalg.spaces import Space
-from spembed.model.folder import SavedModel
 from spembed.model.lookup import Habits, Lookup
+from spembed.model.saved import SavedModel
 from spembed.options import check_number
 from spembed.progress import log
 
@@ -103,7 +103,12 @@ class Model(WordModel):
     def __reduce__(self) -> tuple[object, ...]:
         if self.saved:  # Its arrays are views of the saved files, which are pickled once.
             return _from_saved, (self.saved, self.name)
-        return Model, (self.words, self.space, None, self.name)
+        return Model, (self.words, self.space, None, Path(self.name).name)
+
+    def without_text(self) -> "Model":
+        if self.saved is None or not self.saved.has_text:
+            return self
+        return Model(self.words, self.space, self.saved.without_text(), self.name)
 
     def vectors(self, words: Iterable[str]) -> Array:
         return self.space.rows(self.rows(words))
@@ -188,12 +193,7 @@ class Model(WordModel):
         """Function words, for a content word; and its opposites, where beta sets them apart."""
         row, saved = self.lookup.find(word), self.saved
         barred = self.function_rows[:0] if row in self.function_rows else self.function_rows
-        if (
-            row is not None
-            and saved
-            and saved.record.format > 1
-            and saved.record.settings["beta"] > 0
-        ):
+        if row is not None and saved and saved.record.hides_opposites:
             return np.append(barred, self.sure_opposites(row)[0])
         return barred
 
@@ -251,5 +251,5 @@ def _from_saved(saved: SavedModel, name: str) -> Model:
     return Model(words, space, saved, name)
 
 
-def open_model(path: Path) -> Model:
-    return _from_saved(SavedModel.open(path), path.resolve().name)
+def open_model(path: Path, workspace: Path | None = None) -> Model:
+    return _from_saved(SavedModel.open(path, workspace), path.resolve().name)

@@ -12,9 +12,10 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
 from spembed.errors import SpembedError, import_extra, shown
+from spembed.files import ledger
+from spembed.files.storage import MODEL_RECORD
 from spembed.linalg.spaces import space_of
 from spembed.linalg.svd import project
-from spembed.model.record import RECORD
 from spembed.model.scorers import Model, open_model
 from spembed.model.vector_files import read_vector_file
 from spembed.options import PathLike
@@ -28,6 +29,7 @@ _FILE_SUFFIXES = (".txt", ".vec", ".bin", ".gz", ".xz", ".bz2", ".zst", ".zip", 
 def locate(source: PathLike) -> str:
     """An absolute path, or a hub's name. What can only be a file is never looked for on a hub."""
     if os.path.exists(source):
+        ledger.note_read(Path(source), "prior")  # Its cached vectors may spare reading it.
         return os.path.abspath(source)
     if (
         not isinstance(source, str)
@@ -99,5 +101,5 @@ class _Encoded(Prior):
 def open_prior(source: str, *, offline: bool = False) -> Prior:
     """Nothing is read until it is asked for vectors."""
     path = Path(source)
-    is_listed = (path / RECORD).exists() if path.is_dir() else path.is_absolute()
+    is_listed = (path / MODEL_RECORD).exists() if path.is_dir() else path.is_absolute()
     return (_Listed if is_listed else _Encoded)(source, offline=offline)

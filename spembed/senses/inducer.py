@@ -12,7 +12,8 @@ import numpy as np
 
 from spembed import progress
 from spembed.errors import SpembedError, shown
-from spembed.files.targets import check_parent, write_text
+from spembed.files import ledger
+from spembed.files.gate import Output
 from spembed.languages import UNKNOWN, Language, load_language
 from spembed.options import Corpus, PathLike, ReadOptions, Site, check_number
 from spembed.senses import semeval
@@ -34,6 +35,7 @@ MAX_POINTS = 16_000
 def uses_in(word: str, corpus: Corpus | None, site: Site, options: ReadOptions) -> Iterator[Uses]:
     """A word's uses in a corpus, which is read aside, or else in the workspace's own."""
     single_word(word)
+    ledger.consult(site.path)
     with ExitStack() as stack:
         if corpus is None:
             options = ReadOptions(language=options.language)
@@ -115,6 +117,7 @@ class SenseInducer:
         field: str | None = None,
         unwrap: bool = False,
         tokenized: bool = False,
+        force: bool = False,
     ) -> SenseInventory:
         """Cluster a seeded sample of a word's uses in `corpus`, or else in the workspace's.
 
@@ -122,10 +125,9 @@ class SenseInducer:
         """
         most = MAX_POINTS // max(1, self._recipe.representatives)
         sample = check_number("sample", sample, 1, most, whole=True)
-        if assignments is not None:
-            check_parent(Path(assignments))
         options = ReadOptions(encoding, field, unwrap, self._language, tokenized=tokenized)
         with uses_in(word, corpus, self._site, options) as uses:
+            output = None if assignments is None else Output(Path(assignments), "uses", force)
             language = uses.language
             # A few sentences may not show their language, and are then taken for English.
             is_default = self._model in (None, DEFAULT_MODEL) and not self._conjunction
@@ -147,16 +149,18 @@ class SenseInducer:
                 progress.log.warning(
                     "%r has only %d use(s): too few to show its senses.", word, len(uses)
                 )
-            if assignments is not None:
-                write_assignments(_all_assignments(found, uses, chosen), assignments)
+            if output:
+                write_assignments(_all_assignments(found, uses, chosen), output)
         return found
 
-    def semeval(self, contexts: PathLike, key: PathLike, *, encoding: str | None = None) -> int:
+    def semeval(
+        self, contexts: PathLike, key: PathLike, *, encoding: str | None = None, force: bool = False
+    ) -> int:
         """Answer SemEval-2013 task 13 in its key format. Returns the number of instances."""
-        check_parent(Path(key))
         language = load_language(self._language or "en")
         recipe = in_language(self._recipe, language, self._conjunction)
         items = semeval.read_contexts(Path(contexts), encoding)
+        output = Output(Path(key), "key", force)
         sizes = [len(uses) for uses in items.values()]
         if max(sizes) * max(1, recipe.representatives) > MAX_POINTS:
             raise SpembedError(
@@ -171,7 +175,7 @@ class SenseInducer:
             answers[item] = semeval.as_labels(
                 item, list(uses), cluster(views, recipe, self._seed)[1]
             )
-        write_text(Path(key), semeval.format_key(answers))
+        output.write_text(semeval.format_key(answers))
         return sum(sizes)
 
 
@@ -188,5 +192,5 @@ def _all_assignments(found: SenseInventory, uses: Uses, chosen: np.ndarray) -> I
             advance(1)
 
 
-def write_assignments(assignments: Iterator[Assignment], path: PathLike) -> None:
-    write_text(Path(path), (json.dumps(asdict(one)) + "\n" for one in assignments))
+def write_assignments(assignments: Iterator[Assignment], output: Output) -> None:
+    output.write_text(json.dumps(asdict(one)) + "\n" for one in assignments)

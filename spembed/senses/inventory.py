@@ -13,10 +13,11 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.corpus.tokenizer import find_tokens
 from spembed.errors import SpembedError, shown
-from spembed.files import storage
-from spembed.files.targets import write_text
+from spembed.files import ledger, storage
+from spembed.files.gate import Output
 from spembed.languages import load_language
 from spembed.lemmas.dictionary import lemmatizer
+from spembed.progress import log
 from spembed.senses.clustering import Clustering, cluster, telling_substitutes
 from spembed.senses.language_model import Query
 from spembed.senses.methods import SenseRecipe
@@ -98,7 +99,7 @@ class SenseInventory:
         uses = [self._first_use(text, n, lemmatize) for n, text in enumerate(listed, 1)]
         return list(self._assign_uses(uses))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a JSON file that `load_senses` opens."""
         found = self._clustering
         record = {
@@ -115,7 +116,8 @@ class SenseInventory:
             "idf": np.round(found.idf, 5).tolist(),
             "means": np.round(found.means.astype(float), 6).tolist(),
         }
-        write_text(Path(path), [json.dumps(record), "\n"])
+        Output(Path(path), "senses", force).write_text([json.dumps(record), "\n"])
+        log.info("%s quotes up to %d sentences of your text for each sense.", path, EXAMPLES)
 
 
 def assign_uses(inventory: SenseInventory, uses: Iterable[Use]) -> Iterator[Assignment]:
@@ -167,6 +169,7 @@ def load_senses(
         raise SpembedError(
             f"There is no file {file}. Write one with `spembed senses induce WORD --save FILE`."
         )
+    ledger.note_read(file, "file of senses")
     record = storage.read_json(file)
     storage.check_format(file, record, FORMAT)
     try:

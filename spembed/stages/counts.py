@@ -15,7 +15,7 @@ from spembed.counting import surroundings
 from spembed.counting.closing import function_words
 from spembed.counting.evidence import Evidence
 from spembed.counting.matcher import Matcher
-from spembed.counting.pairs import PairCounts, count_pairs
+from spembed.counting.pairs import PairCounts, save_pairs
 from spembed.discovery.selection import NoPatternError
 from spembed.errors import SpembedError, shown
 from spembed.files.storage import Folder
@@ -71,6 +71,7 @@ class WordChoice(Part):
     terms: tuple[str, ...] = ()
     lemma_table: tuple[tuple[str, str], ...] = ()
     only_joined: bool = False
+    keep_identifiers: bool = False
 
 
 def default_min_count(words: int) -> int:
@@ -180,7 +181,7 @@ class Counts:
 
     @cached_property
     def lexicon_stage(self) -> Stage:
-        limits = self.min_count, self.choice.max_words
+        limits = self.min_count, self.choice.max_words, self.choice.keep_identifiers
 
         def make(out: Folder) -> None:
             kept = int(np.count_nonzero(self.text.counts >= self.min_count))
@@ -189,7 +190,7 @@ class Counts:
             )
             build_lexicon(self.text, self.pooled, *limits).save(out)
 
-        return Stage("lexicon", 2, limits, [self._multiword_stage], make)
+        return Stage("lexicon", 3, limits, [self._multiword_stage], make)
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -203,10 +204,9 @@ class Counts:
     def pair_stage(self) -> Stage:
         def make(out: Folder) -> None:
             matcher = Matcher.compile(self._counted, self.text, self.lexicon.row_of_type)
-            pieces = count_pairs(matcher, self.runner, np.asarray, placed=True)
-            out.save_rows("pairs", pieces, np.int64, (4,))
+            save_pairs(matcher, out, self.runner)
 
-        return Stage("pairs", 1, self.patterns, [self.lexicon_stage], make)
+        return Stage("pairs", 2, self.patterns, [self.lexicon_stage], make)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -290,9 +290,3 @@ class Counts:
         kept = np.flatnonzero(model_row[lexicon.form_rows] >= 0)
         forms = [lexicon.forms[index] for index in kept]
         return forms, model_row[lexicon.form_rows[kept]], lexicon.form_counts[kept]
-
-    def term_words(self) -> dict[str, str]:
-        """The headword of each form of the terms' words, by which a query finds its term."""
-        heads = self.pooled.heads
-        used = {heads.get(word, word) for term in self.text.merged for word in term.split()}
-        return {form: head for form, head in heads.items() if head in used}

@@ -1,31 +1,36 @@
 """The stages from text to patterns, and the `patterns.txt` that the user may edit."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import msgspec
 
 from spembed.compute.runner import MIB, Runner, single_threaded_blas
 from spembed.corpus import spelling, tokenizer
 from spembed.corpus.multiword import Text
+from spembed.corpus.only_copies import keep_only_copies
 from spembed.corpus.reader import read_again, read_corpus, text_samples
-from spembed.corpus.sources import Sources
+from spembed.corpus.sources import Sources, named_paths
 from spembed.corpus.spelling import Writing
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
 from spembed.counting import contrasts
 from spembed.counting.survey import survey
 from spembed.discovery import candidates, selection
 from spembed.errors import SpembedError
-from spembed.files import storage
+from spembed.files import ledger, storage
 from spembed.files.storage import DamagedError, Folder
-from spembed.files.targets import keep_copy, write_text
+from spembed.files.targets import keep_copy, target_file
+from spembed.formats.accounting import InputAccount
 from spembed.languages import UNKNOWN, Language, guess_language, load_language
 from spembed.lemmas.dictionary import Dictionary
 from spembed.lemmas.pooling import Judge
-from spembed.options import Corpus, ReadOptions, Site
+from spembed.model.migration import migrate_workspace
+from spembed.options import Corpus, ReadOptions, Site, flag
 from spembed.patterns import (
     ANTONYM,
     CONTRAST,
@@ -37,6 +42,7 @@ from spembed.patterns import (
     read_patterns,
 )
 from spembed.progress import log
+from spembed.store.manifest import Manifest, ReadWith, read_manifest, text_digest
 from spembed.store.stage import Stage, constants_of
 from spembed.store.transaction import TEXT, Transaction, transaction
 
@@ -50,6 +56,7 @@ class Reading:
     def __init__(self, held: Transaction) -> None:
         self.held, self.runner, self.manifest = held, held.runner, held.manifest
         self._unwritten_patterns: str | None = None
+        self._replaced: Folder | None = None
         self.discovered = PatternFile(())
 
     def _read_again(self, out: Folder) -> None:
@@ -58,10 +65,10 @@ class Reading:
                 f"The workspace {self.held.path} has no corpus yet. Run `spembed extract-patterns "
                 "CORPUS` or `spembed build CORPUS` first, or give the right --workdir."
             )
-        stored = [folder for folder in self.held.others(TEXT) if folder.has("text-0")]
-        if not stored:
+        stored = self.held.stored_text()
+        if stored is None:
             raise DamagedError(self.held.path, "its corpus is gone")
-        read_again(stored[0], self._writing, out, self.runner)
+        read_again(stored, self._writing, out, self.runner)
 
     @property
     def _writing(self) -> Writing:
@@ -72,23 +79,31 @@ class Reading:
     def text_stage(self) -> Stage:
         writing = msgspec.to_builtins(self._writing)
         return Stage(
-            TEXT, 3, [self.manifest.corpus, writing, constants_of(tokenizer)], (), self._read_again
+            TEXT, 4, [self.manifest.corpus, writing, constants_of(tokenizer)], (), self._read_again
         )
 
     def read(self, sources: Sources, *, extend: bool = False) -> None:
         """Make the sources the workspace's corpus, or add them to it."""
         previous = self.held.open(self.text_stage) if extend else None
         identity, before = sources.fingerprint() or storage.random_name(), self.manifest.corpus
+        self._replaced = None if extend else self.held.stored_text()
         self.manifest.corpus = storage.digest([identity, extend and before])
+        is_cached = True
 
         def make(out: Folder) -> None:
+            nonlocal is_cached
+            is_cached = False
             read_corpus(sources, self._writing, out, self.runner, previous)
 
         try:
             text = self.held.open(replace(self.text_stage, make=make))
-        finally:
-            sources.notices.report()
-        if previous and text.load_record("corpus") == previous.load_record("corpus"):
+        except BaseException:
+            sources.account.warn()
+            raise
+        record = text.load_record("corpus")
+        (InputAccount.from_record(record["account"]) if is_cached else sources.account).warn()
+        is_same = previous and record["sources"] == previous.load_record("corpus")["sources"]
+        if is_same and not sources.metadata:
             self.manifest.corpus = before  # Nothing was new, so the cached stages still hold.
         if self.manifest.corpus != before:
             self._guess_language(text)
@@ -142,7 +157,16 @@ class Reading:
         return selection.DEFAULT_THRESHOLD if threshold is None else threshold
 
     def _discovery_inputs(self) -> list[object]:
-        return [self.manifest.corpus, self.manifest.keep_case, self.language.code, self._threshold]
+        return [self.text_digest, self.manifest.keep_case, self.language.code, self._threshold]
+
+    @cached_property
+    def text_digest(self) -> str:
+        return text_digest(self.vocabulary.corpus.load_record("corpus"))
+
+    @property
+    def account(self) -> InputAccount:
+        """What became of all the input that the corpus was read from."""
+        return InputAccount.from_record(self.vocabulary.corpus.load_record("corpus")["account"])
 
     @cached_property
     def judge(self) -> Judge | None:
@@ -206,16 +230,23 @@ class Reading:
         is_current = written.get("inputs") == self._discovery_inputs()
         if self._file_is_users() and (is_current or not is_new):
             log.info("Using the patterns of %s, as edited.", file)
+            self.manifest.patterns = written | {"inputs": self._discovery_inputs()}
             return read_patterns(file)
         self.discover(lemmas_next=lemmas_next)
         return self.discovered
 
     def commit(self) -> None:
+        if self._replaced and self._replaced.path != self.vocabulary.corpus.path:
+            try:
+                keep_only_copies(self._replaced, self.vocabulary.corpus, self.held.path)
+            except (DamagedError, KeyError, TypeError):
+                log.warning("The old corpus is damaged, so none of its text was kept.")
         if self._unwritten_patterns is not None:
             file, content = self.held.path / PATTERNS_FILE, self._unwritten_patterns.encode()
             if self._file_is_users():
                 keep_copy(file, content)
-            write_text(file, [self._unwritten_patterns])
+            with target_file(file) as out:
+                out.write(content)
             inputs = self._discovery_inputs()
             self.manifest.patterns = {"sha256": _checksum(content), "inputs": inputs}
         self.held.commit()
@@ -229,6 +260,36 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def _real_paths(corpus: Corpus | None) -> list[str]:
+    return sorted(os.path.realpath(path) for path in named_paths(corpus) if str(path) != "-")
+
+
+def _with_remembered(options: ReadOptions, manifest: Manifest) -> ReadOptions:
+    """Fill in what the corpus was read with, where the user says nothing else."""
+    stored = msgspec.structs.asdict(manifest.read_with)
+    values = {name: v for name, v in stored.items() if v and getattr(options, name) is None}
+    if values:
+        flags = (flag(name) + f" {value}" * (value is not True) for name, value in values.items())
+        log.info("Reading with %s, as the corpus was read before.", " ".join(flags))
+    return replace(options, **values, remembered=tuple(values))
+
+
+def _sources(
+    site: Site, corpus: Corpus | None, options: ReadOptions, memory: int | None, *, extend: bool
+) -> Sources | None:
+    if corpus is None and (options.field or options.unwrap or options.tokenized):
+        raise SpembedError(
+            "--field, --unwrap and --tokenized act on text as it is read. Give the CORPUS too."
+        )
+    if corpus is None and options.metadata is None:
+        return None
+    manifest = read_manifest(site.path)
+    is_same_corpus = bool(manifest.paths) and manifest.paths == _real_paths(corpus)
+    if corpus is not None and (extend or is_same_corpus):
+        options = _with_remembered(options, manifest)
+    return Sources(corpus, options, site.path, memory)
+
+
 @contextmanager
 def hold(
     site: Site,
@@ -240,20 +301,25 @@ def hold(
 ) -> Iterator[Reading]:
     """Hold a workspace, with `corpus` read into it. The work ahead needs `memory` bytes."""
     runner = Runner.create(site.jobs, site.memory)
-    if corpus is None and (options.field or options.unwrap or options.tokenized):
-        raise SpembedError(
-            "--field, --unwrap and --tokenized act on text as it is read. Give the CORPUS too."
-        )
-    sources = None if corpus is None else Sources(corpus, options, site.path, runner.memory)
+    ledger.consult(site.path)
+    sources = _sources(site, corpus, options, runner.memory, extend=extend)
+    extend = extend or corpus is None  # Metadata alone is added to the corpus.
     least, size = max(memory, LEAST_MEMORY), sources and sources.total_bytes()
     # The counts of a text take less than half of its size.
     growth = 1.25 + (size or 0) / 2 / least
     runner.require(least, "this recipe" if memory else "reading text", growth=growth)
     language = load_language(options.language).code if options.language else None
+    migrate_workspace(site.path, wait=True)
     with transaction(site.path, runner) as held, single_threaded_blas(), ExitStack() as stack:
         manifest = held.manifest
         if sources and not extend:  # A new corpus starts from the defaults.
             manifest.keep_case, manifest.language, manifest.threshold = False, None, None
+            manifest.paths, manifest.read_with = _real_paths(corpus), ReadWith()
+        if sources:
+            given = {name: getattr(sources.options, name) for name in ReadWith.__struct_fields__}
+            given["metadata"] = given["metadata"] and os.path.abspath(given["metadata"])
+            given = {name: value for name, value in given.items() if value is not None}
+            manifest.read_with = msgspec.structs.replace(manifest.read_with, **given)
         manifest.language = language or manifest.language
         if options.keep_case is not None:
             manifest.keep_case = bool(options.keep_case)
@@ -275,6 +341,7 @@ class Extraction:
     """The corpus's running and distinct words, its language, and the patterns found.
 
     `contrast` has the patterns of the roles contrast and list, discovered or the language's.
+    `input` counts the files and records that were read and skipped.
     """
 
     words: int
@@ -283,6 +350,7 @@ class Extraction:
     patterns: list[PatternSummary]
     contrast: list[PatternSummary]
     negating_prefixes: list[str]
+    input: dict[str, Any]
 
 
 def extract_patterns(site: Site, corpus: Corpus, options: ReadOptions) -> Extraction:
@@ -291,14 +359,14 @@ def extract_patterns(site: Site, corpus: Corpus, options: ReadOptions) -> Extrac
         reading.commit()
         main = [row for row in found if row.role in (SYMMETRIC, ANTONYM)]
         facts = reading.language.facts | reading.discovered.facts
-        others = (
-            [row for row in found if row not in main],
-            facts.get("negating-prefixes", "").split(),
-        )
-        return Extraction(*reading.vocabulary.totals, reading.language.code, main, *others)
+        others = [row for row in found if row not in main]
+        prefixes, summary = facts.get("negating-prefixes", "").split(), reading.account.summary
+        words, types = reading.vocabulary.totals
+        return Extraction(words, types, reading.language.code, main, others, prefixes, summary)
 
 
-def add(site: Site, corpus: Corpus, options: ReadOptions) -> int:
+def add(site: Site, corpus: Corpus, options: ReadOptions) -> tuple[int, InputAccount]:
+    """Return the words that the corpus now has, and what became of all its input."""
     with hold(site, corpus, options, extend=True) as reading:
         reading.commit()
-        return reading.vocabulary.totals[0]
+        return reading.vocabulary.totals[0], reading.account

@@ -16,7 +16,6 @@ from spembed.linalg.spaces import (
     row_lengths,
     space_of,
     unit,
-    usual_partners,
 )
 from spembed.patterns import ANTONYM
 from spembed.steps.contrast import ContrastGraph, normalised
@@ -86,23 +85,6 @@ class SubtractOpposedRows(Step):
         nothing = sparse.csr_array((space.shape[0],) * 2, dtype=np.float32)
         added = self.opposed(space.base, ground) * -self.beta if self.beta else nothing
         return mix(space, added, ground.runner)
-
-
-class PadThinRows(Step):
-    """Format 1's way with thin rows: a column that no other row has. `explain` still needs it."""
-
-    fair_partners: int = 16
-    fair_share: float = 0.1
-
-    def apply(self, space: Space, ground: Ground) -> Space:
-        rows: sparse.csr_array = space.base
-        fair = min(self.fair_partners, usual_partners(rows) * self.fair_share)
-        partners = np.diff(rows.indptr) - 1
-        thin = np.flatnonzero((partners > 0) & (partners < fair))
-        values = row_lengths(rows)[thin] * np.sqrt((fair / partners[thin]) ** 2 - 1)
-        places = thin.astype(np.int32), np.arange(len(thin), dtype=np.int32)
-        padding = sparse.csr_array((values, places), (rows.shape[0], len(thin)), np.float32)
-        return space_of(sparse.hstack([rows, padding], format="csr"))
 
 
 class UnitRows(Step):

@@ -6,10 +6,17 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from spembed.errors import SpembedError
-from spembed.files.storage import read_record
+from spembed.files.storage import MANIFEST, digest, read_record
 
-FORMAT = 2
-MANIFEST = "spembed-workspace.json"
+FORMAT = 3
+
+
+class ReadWith(Struct, frozen=True):
+    encoding: str | None = None
+    field: str | None = None
+    unwrap: bool | None = None
+    tokenized: bool | None = None
+    metadata: str | None = None
 
 
 class Manifest(Struct):
@@ -21,6 +28,9 @@ class Manifest(Struct):
     patterns: dict[str, Any] | None
     last_model: str | None
     guessed_language: str | None = None
+    # The paths that the corpus was given as, and the options that it was read with.
+    paths: list[str] = []
+    read_with: ReadWith = ReadWith()
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -30,3 +40,8 @@ def read_manifest(path: Path) -> Manifest:
     if not (path / MANIFEST).exists():
         return Manifest(FORMAT, None, False, None, None, None, None)
     return read_record(path / MANIFEST, Manifest, FORMAT)
+
+
+def text_digest(record: dict[str, Any]) -> str:
+    """Return a name for a corpus's text that ignores its files' names, dates and order."""
+    return digest(sorted(source["sha256"] for source in record["sources"]))

@@ -14,16 +14,16 @@ import msgspec
 
 from spembed.compute.runner import Runner
 from spembed.errors import SpembedError
-from spembed.files import storage
-from spembed.files.storage import Folder
+from spembed.files import ledger, storage
+from spembed.files.lock import locked
+from spembed.files.storage import MANIFEST, Folder
 from spembed.files.targets import remove_abandoned_drafts
 from spembed.progress import log
-from spembed.store.lock import locked
-from spembed.store.manifest import FORMAT, MANIFEST, read_manifest
+from spembed.store.manifest import read_manifest
 from spembed.store.stage import Stage
 
 STAGES, TEXT = "spembed-stages", "text"
-_LOCK = "spembed.lock"
+LOCK = "spembed.lock"
 _STAGE_NAME = re.compile(r"(?P<corpus>[0-9a-f]{16})-(?P<kind>[a-z]+)-[0-9a-f]{16}")
 _DRAFT_NAME = re.compile(r"draft-[0-9a-f]{16}")
 _KEPT_OF_A_KIND = 4
@@ -56,6 +56,11 @@ class Transaction:
         """The corpus's stages of one name, whatever made them and whatever their state."""
         return [Folder(path) for path in sorted(self.stages.glob(self._place(name, "*").name))]
 
+    def stored_text(self) -> Folder | None:
+        """Return a folder that has the corpus's text, whatever state its tokens are in."""
+        stored = (folder for folder in self.others(TEXT) if folder.has("text-0"))
+        return max(stored, key=lambda folder: folder.path.stat().st_mtime_ns, default=None)
+
     def open(self, stage: Stage) -> Folder:
         """The corpus's folder for a stage, made if it is missing or damaged."""
         folder = Folder(self._place(stage.name, stage.key))
@@ -77,10 +82,8 @@ class Transaction:
         return folder
 
     def commit(self) -> None:
-        # No stage of an earlier format has a key that is still asked for.
-        spare = _KEPT_OF_A_KIND if self.manifest.format == FORMAT else 0
-        self.manifest.format = FORMAT
         storage.write_json(self.path / MANIFEST, msgspec.to_builtins(self.manifest))
+        ledger.save(self.path)
         self._made.clear()
         by_kind = defaultdict(list)
         for path in self.stages.iterdir():
@@ -89,7 +92,7 @@ class Transaction:
         for (is_current, kind), paths in by_kind.items():
             paths.sort(key=lambda path: (path in self._used, path.stat().st_mtime_ns), reverse=True)
             used = len(self._used.intersection(paths))
-            kept = 1 if kind == TEXT else max(spare, used)
+            kept = 1 if kind == TEXT else max(_KEPT_OF_A_KIND, used)
             for path in paths[kept if is_current else 0 :]:
                 Folder(path).remove()
 
@@ -114,7 +117,7 @@ def transaction(path: Path, runner: Runner) -> Iterator[Transaction]:
     """Lock a workspace. A user's error undoes the command; a fault keeps its finished stages."""
     read_manifest(path)
     created = [folder for folder in (path, *path.parents) if not folder.exists()]
-    with locked(path / _LOCK):
+    with locked(path / LOCK):
         held = Transaction(path, runner)
         try:
             yield held
@@ -126,6 +129,6 @@ def transaction(path: Path, runner: Runner) -> Iterator[Transaction]:
             if not (path / MANIFEST).exists():
                 with suppress(OSError):
                     held.stages.rmdir()
-                    (path / _LOCK).unlink()
+                    (path / LOCK).unlink()
                     for folder in created:
                         folder.rmdir()

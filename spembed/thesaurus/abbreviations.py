@@ -71,8 +71,12 @@ def long_form(short: str, before: str) -> str | None:
     is_plain_word = (
         short.islower() and short.isalpha() and long.count(" ") + long.count("-") < len(short) - 2
     )
+    # `Send parcel to 9 Mill Row (SPM)` has the letters, but runs on past the last of them.
+    runs_on = not set(letters[-2:]) & set(long.rpartition(" ")[2]) or any(
+        word.isdigit() and word not in letters for word in long.split()
+    )
     repeats = letters in re.split(r"\W+", long) or short.lower() in long.split()
-    return None if is_plain_word or repeats or len(long) < len(short) + 3 else long
+    return None if is_plain_word or runs_on or repeats or len(long) < len(short) + 3 else long
 
 
 def _is_spelt_out(short: str, bracket: str) -> bool:

@@ -10,8 +10,10 @@ import numpy as np
 from rapidfuzz.distance import Postfix
 
 from spembed.compute.runner import Runner, single_threaded_blas
+from spembed.corpus.identifiers import is_identifier
 from spembed.errors import SpembedError, shown
 from spembed.linalg.nearest import nearest
+from spembed.model.saved import NO_TEXT
 from spembed.model.scorers import Model
 from spembed.parts import TELLING_WORDS
 from spembed.progress import log
@@ -41,7 +43,7 @@ def _is_thin(model: Model) -> bool:
 class Compiler:
     def __init__(self, model: Model, wishes: Wishes, runner: Runner) -> None:
         self.model, self.wishes, self.runner = model, wishes, runner
-        self.has_variants = model.saved is not None and model.saved.record.format > 1
+        self.has_variants = model.saved is not None and model.saved.record.has_variants
         self.find = cache(model.lookup.find)
         self.is_ranked = model.has_relation("synonyms")
         self.kinds = set(wishes.wanted_kinds)
@@ -217,7 +219,9 @@ class Compiler:
         if self.wishes.search and RELATED in self.kinds:
             others += self._expansions(wanted)
         for word, entry in others:
-            if self._function_rows.isdisjoint(map(self.find, (word, entry.word))):
+            pair = word, entry.word
+            is_private = any(is_identifier(w) and self.find(w) is None for w in pair)
+            if self._function_rows.isdisjoint(map(self.find, pair)) and not is_private:
                 found.setdefault(word, []).append(entry)
         return {word: self._chosen(word, entries) for word, entries in found.items()}
 
@@ -241,10 +245,7 @@ def _report_unknown(model: Model, words: list[str], found: Thesaurus) -> None:
 
 def compile_thesaurus(model: Model, wishes: Wishes, runner: Runner) -> Thesaurus:
     if wishes.search and not model.evidence("--search").has_text:
-        raise SpembedError(
-            f"--search reads the documents, and {model.name} was saved without its text. "
-            "Use the whole model."
-        )
+        raise SpembedError(f"--search reads the documents, and {model.name} {NO_TEXT}")
     compiler = Compiler(model, wishes, runner)
     words = None if wishes.words is None else _headwords(model, wishes.words)
     with single_threaded_blas():

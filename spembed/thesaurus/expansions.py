@@ -16,7 +16,7 @@ from spembed.linalg.svd import Fitting, truncated_svd
 from spembed.progress import log
 from spembed.thesaurus.passages import Passages
 
-ENOUGH_FILES, PASSAGE_TOKENS, MOST_STEMS = 50, 60, 40_000
+ENOUGH_DOCUMENTS, PASSAGE_TOKENS, MOST_STEMS = 50, 60, 40_000
 
 
 @dataclass(frozen=True)
@@ -33,30 +33,17 @@ class Expanding:
     most_share: float = 0.25
 
 
-def _line_ends(text: Passages) -> tuple[Array, Array]:
-    """The token after each line, and the number of the file that it is in."""
-    quoter, lines = (
-        text.quoter,
-        [text.quoter.lines(shard).astype(np.int64) for shard in text.shards],
-    )
-    ends = [found[:, 0] + start + 1 for found, start in zip(lines, text.starts, strict=False)]
-    offsets = [
-        found[:, 1] + quoter.first_bytes[s] for found, s in zip(lines, text.shards, strict=True)
-    ]
-    return np.concatenate(ends), np.searchsorted(
-        quoter.source_offsets, np.concatenate(offsets), "right"
-    ) - 1
-
-
 def _document_ends(text: Passages) -> Array:
-    """A record is a document, and so is each of many files. Other text is cut into passages."""
-    ends, files = _line_ends(text)
-    holds_records = np.array(text.quoter.holds_records)
-    is_end = holds_records[files] | np.append(files[1:] != files[:-1], True)
-    if (
-        0 < np.count_nonzero(~holds_records) < ENOUGH_FILES
-        and np.count_nonzero(is_end) < ENOUGH_FILES * 10
-    ):
+    """Return 0 and the token after each document. Few, long documents are cut into passages."""
+    quoter = text.quoter
+    lines = [quoter.lines(shard).astype(np.int64) for shard in text.shards]
+    ends = np.concatenate(
+        [found[:, 0] + at + 1 for found, at in zip(lines, text.starts, strict=False)]
+    )
+    firsts = (quoter.first_bytes[shard] for shard in text.shards)
+    offsets = np.concatenate([found[:, 1] + at for found, at in zip(lines, firsts, strict=True)])
+    is_end = np.diff(np.searchsorted(quoter.documents.starts, offsets, "right"), append=-1) != 0
+    if len(quoter.documents) < ENOUGH_DOCUMENTS and len(ends) > 2 * len(quoter.documents):
         log.warning(
             "The text has no document boundaries, so --search took its lines for documents, with "
             "short ones joined into passages of about %d words. To give real ones, build from "

@@ -12,7 +12,7 @@ from spembed.corpus.spelling import headword
 from spembed.corpus.tokenizer import find_tokens
 from spembed.corpus.vocabulary import folded
 from spembed.formats.layout import INNER_SPACE
-from spembed.model.folder import SavedModel
+from spembed.model.saved import SavedModel
 
 # So many shards are read, from all over the text: some 20 million words.
 MOST_SHARDS = 8

@@ -1,4 +1,4 @@
-"""A table in which a person accepts, rejects and adds entries. It alone holds their decisions."""
+"""A table in which a person accepts, rejects and adds entries."""
 
 import csv
 import io
@@ -9,8 +9,7 @@ from pathlib import Path
 
 from spembed.errors import SpembedError, shown
 from spembed.files.decoding import read_lines
-from spembed.files.tables import SEPARATORS, as_text_cell
-from spembed.files.targets import check_parent, write_text
+from spembed.files.tables import as_text_cell, find_review_header
 
 ACCEPT, REJECT = "accept", "reject"
 COLUMNS = (
@@ -32,7 +31,8 @@ _DECISIONS = {
     **dict.fromkeys(["reject", "rejected", "r", "no", "n", "drop", "false", "0"], REJECT),
     "": "",
 }
-_KEY = re.compile(r"key (.+) >> (.+)")
+# The number is the revision of the file that the row was written in.
+_KEY = re.compile(r"key(\d{0,12}) (.+) >> (.+)")
 # What a spreadsheet makes of words like sept1, 2e5 and true.
 _MANGLED = re.compile(
     r"[\d\s/.,:+e%-]+|\d{1,4}[ ./-]+[^\W\d]{3,9}\.?([ ./-]+\d{2,4})?|[^\W\d]{3,9}\.?[ ./-]+\d{1,4}"
@@ -43,7 +43,6 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
 _DATE = re.compile(
     rf"\d+([/.-])\d\d?\1\d+( [\d:]+)?|\d\d?[ .-]+{_MONTH}\.?([ -]\d+)?|{_MONTH}-\d\d", re.IGNORECASE
 )
-_HEADER_ROWS = 10
 
 Pair = tuple[str, str]
 
@@ -60,34 +59,33 @@ class Review:
     separator: str
     columns: list[str] = field(default_factory=lambda: list(COLUMNS))
     rows: dict[Pair, dict[str, str]] = field(default_factory=dict)
+    revision: int = 0
+    has_keys: bool = True
 
     @classmethod
-    def open(cls, path: Path, fold: Callable[[str], str], encoding: str | None = None) -> "Review":
-        check_parent(path)
+    def read(cls, path: Path, fold: Callable[[str], str], encoding: str | None = None) -> "Review":
         review = cls(path, "," if path.suffix.lower() == ".csv" else "\t")
         if path.exists() and path.stat().st_size:
-            review._read(read_lines(path, "review file", encoding), fold)
+            review._parse(read_lines(path, "review file", encoding), fold)
         return review
 
     def _find_header(self, lines: list[str]) -> int:
-        for at, line in enumerate(lines[:_HEADER_ROWS]):
-            for separator in SEPARATORS:
-                cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator), [])]
-                if {"decision", "word", "entry"} <= set(map(str.lower, cells)):
-                    self.separator = separator
-                    named = (c.lower() if c.lower() in COLUMNS else c for c in cells)
-                    self.columns = [
-                        c if c and cells.index(cells[n]) == n else f"column {n + 1}"
-                        for n, c in enumerate(named)
-                    ]
-                    return at
-        raise SpembedError(
-            f"{self.path} is no review file: it has no header with decision, word and entry. "
-            "Restore its first row, or give --review the name of a new file."
-        )
+        if (found := find_review_header(lines)) is None:
+            raise SpembedError(
+                f"{self.path} is no review file: it has no header with decision, word and entry. "
+                "Restore its first row, or give --review the name of a new file."
+            )
+        at, self.separator, cells = found
+        named = (cell.lower() if cell.lower() in COLUMNS else cell for cell in cells)
+        self.columns = [
+            name if name and cells.index(cells[n]) == n else f"column {n + 1}"
+            for n, name in enumerate(named)
+        ]
+        return at
 
-    def _read(self, lines: list[str], fold: Callable[[str], str]) -> None:
+    def _parse(self, lines: list[str], fold: Callable[[str], str]) -> None:
         header = self._find_header(lines)
+        self.has_keys = "key" in self.columns
         reader = csv.reader(
             (f"{line}\n" for line in lines[header + 1 :]), delimiter=self.separator, strict=True
         )
@@ -113,7 +111,8 @@ class Review:
             [_plain(row.get(name, "")) for name in ("word", "entry")],
             _KEY.fullmatch(row.get("key", "").strip()),
         )
-        originals = key.groups() if key else ("", "")
+        originals = key.groups()[1:] if key else ("", "")
+        self.revision = max(self.revision, int(key[1] or 0) if key else 0)
         word, entry = (
             original if original and _MANGLED.fullmatch(cell) else fold(cell)
             for cell, original in zip(cells, originals, strict=True)
@@ -127,7 +126,9 @@ class Review:
                 )
                 raise ValueError(f"the word or entry {shown(cell)} {cause}")
         # A row that spembed did not write, or whose words were changed, is the person's own.
-        row["decision"] = decision or ("" if (word, entry) == originals else ACCEPT)
+        # Without keys, that cannot be told.
+        is_own = self.has_keys and (word, entry) != originals
+        row["decision"] = decision or (ACCEPT if is_own else "")
         before = self.rows.setdefault((word, entry), row)
         if len({before["decision"], row["decision"]} - {""}) > 1:
             raise ValueError(f"{shown(word)} and {shown(entry)} are both accepted and rejected")
@@ -151,7 +152,7 @@ class Review:
             if pair not in self.rows and (row["decision"] or any(map(row.get, own))):
                 self.rows[pair] = row | {"new": ""}
 
-    def save(self) -> None:
+    def as_bytes(self) -> bytes:
         """New rows come first, and decided ones last."""
         text = io.StringIO()
         writer = csv.DictWriter(text, self.columns, delimiter=self.separator, lineterminator="\n")
@@ -160,11 +161,15 @@ class Review:
             self.rows.items(), key=lambda item: (bool(item[1]["decision"]), not item[1].get("new"))
         )
         for (word, entry), row in order:
-            words = {"word": word, "entry": entry, "key": f"key {word} >> {entry}"}
+            words = {
+                "word": word,
+                "entry": entry,
+                "key": f"key{self.revision or ''} {word} >> {entry}",
+            }
             writer.writerow(
                 {
                     name: as_text_cell(cell) if name in COLUMNS else cell
                     for name, cell in (row | words).items()
                 }
             )
-        write_text(self.path, ["\ufeff", text.getvalue()])  # Excel needs the mark to read UTF-8.
+        return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark.

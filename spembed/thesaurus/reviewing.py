@@ -7,15 +7,18 @@ from spembed.model.scorers import Model
 from spembed.progress import log
 from spembed.thesaurus.compiling import SEARCH_WEIGHTS, Compiler
 from spembed.thesaurus.entries import KINDS, SYNONYM, Entry, Thesaurus, Wishes
-from spembed.thesaurus.review import ACCEPT, REJECT, Pair, Review
+from spembed.thesaurus.review import ACCEPT, REJECT, Pair
+from spembed.thesaurus.review_file import ReviewFile
 from spembed.thesaurus.variants import variants_of
 
 
-def open_review(model: Model, path: Path, encoding: str | None = None) -> Review:
+def open_review(model: Model, path: Path, encoding: str | None = None) -> ReviewFile:
     """Words that differ only in case are one, unless the model tells them apart."""
     keep_case = model.saved is None or model.saved.record.keep_case
     fold = model.lookup.habits.writing.fold_entry
-    return Review.open(path, lambda word: fold(word, keep_case=keep_case), encoding)
+    file = ReviewFile(path, lambda word: fold(word, keep_case=keep_case), encoding)
+    file.read()  # A damaged file shows before the slow work.
+    return file
 
 
 def _described(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dict[str, str]]:
@@ -42,11 +45,11 @@ def _described(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dic
 
 
 def reviewed(
-    model: Model, found: Thesaurus, wishes: Wishes, review: Review, runner: Runner
+    model: Model, found: Thesaurus, wishes: Wishes, file: ReviewFile, runner: Runner
 ) -> Thesaurus:
     """Without what was rejected, and with all that was accepted. The review gets what is new."""
-    review.propose(_described(model, found, runner))
-    review.save()
+    proposed = _described(model, found, runner)
+    review = file.update(lambda review: review.propose(proposed))
     rejected, compiler = set(review.decided(REJECT)), Compiler(model, wishes, runner)
     kept = {w: [e for e in entries if (w, e.word) not in rejected] for w, entries in found.items()}
     added = [
@@ -60,6 +63,7 @@ def reviewed(
         kept.setdefault(word, []).append(compiler.inflected(word, entry))
     new = sum(bool(row["new"]) for row in review.rows.values())
     log.info(
-        "%s has %d new entries at its top. Write accept or reject beside them.", review.path, new
+        "%s has %d new entries at its top. Write accept or reject beside them.%s",
+        *(review.path, new, " It quotes your text." * bool(model.saved and model.saved.has_text)),
     )
     return {word: entries for word, entries in kept.items() if entries}

@@ -6,10 +6,12 @@ from functools import cached_property
 import msgspec
 
 from spembed.compute.runner import Runner
+from spembed.corpus.identifiers import is_identifier
 from spembed.corpus.quotes import Quoter
 from spembed.files.storage import DamagedError
 from spembed.languages import load_language
 from spembed.model.scorers import Model
+from spembed.progress import log
 from spembed.thesaurus.abbreviations import RIVAL_SHARE, Definition, find_definitions
 from spembed.thesaurus.entries import ABBREVIATION, SPELLING
 from spembed.thesaurus.passages import Passages
@@ -28,6 +30,7 @@ class Variant(msgspec.Struct, array_like=True):
     confidence: float
     ambiguous: bool = False
     evidence: str = ""
+    definitions: int = 0
 
 
 class Variants:
@@ -52,12 +55,34 @@ class Variants:
                 *self._abbreviations(quoter, list(defined.values())),
                 *(Variant(*way, SPELLING, SPELLING_CONFIDENCE) for way in both_ways),
             ]
+        if not self._saved.files.has_record("variants"):
+            log.warning(
+                "There are no abbreviations or spellings, since %s is without its text. "
+                "A copy from `spembed save` keeps them.",
+                self._model.name,
+            )
+            return []
         try:
             return msgspec.convert(
                 self._saved.files.load_record("variants").get("found"), list[Variant]
             )
         except msgspec.ValidationError as error:
             raise DamagedError(self._saved.files.path, error) from error
+
+    @property
+    def shareable(self) -> list[Variant]:
+        """The variants that give nothing away: one definition may be any words of a sentence."""
+        least = self._saved.record.settings["min_count"]
+
+        def is_shareable(variant: Variant) -> bool:
+            words = variant.word, variant.other
+            if any(is_identifier(word) and not self._model.has(word) for word in words):
+                return False
+            if variant.kind == ABBREVIATION:
+                return variant.definitions > 1
+            return any(map(self._model.has, words)) or sum(map(self.text.count_of, words)) >= least
+
+        return [msgspec.structs.replace(v, evidence="") for v in self.found if is_shareable(v)]
 
     def _is_ordinary_word(self, short: str) -> bool:
         """An engine folds case, so a rule for `AS` or `CAT` would act on every `as` and `cat`."""
@@ -78,14 +103,18 @@ class Variants:
                 share = 1.0 if meaning is meanings[0] else min(0.49, meaning.count / total)
                 is_drowned = self.text.count_of(long) > _DROWNED * self.text.count_of(short)
                 back = 0.45 if is_drowned else max(share, 0.6 * (meaning.count >= _OFTEN))
-                yield Variant(short, long, ABBREVIATION, sure * share, ambiguous, evidence)
-                yield Variant(long, short, ABBREVIATION, sure * back, ambiguous, evidence)
+                yield Variant(
+                    short, long, ABBREVIATION, sure * share, ambiguous, evidence, meaning.count
+                )
+                yield Variant(
+                    long, short, ABBREVIATION, sure * back, ambiguous, evidence, meaning.count
+                )
 
 
 def _sureness(meaning: Definition) -> float:
-    """One definition may be a chance fit, the more so for a short form of few letters."""
-    doubt = 1.5 if len(meaning.short) < _SHORTEST_TRUSTED or meaning.short.islower() else 0.7
-    return meaning.count / (meaning.count + doubt)
+    """One definition may be a chance fit and is never sure, nor are few of a very short form."""
+    is_doubtful = len(meaning.short) < _SHORTEST_TRUSTED or meaning.short.islower()
+    return meaning.count / (meaning.count + (1.5 if is_doubtful or meaning.count == 1 else 0.7))
 
 
 def variants_of(model: Model, runner: Runner) -> Variants:

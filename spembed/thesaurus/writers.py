@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from spembed.errors import unknown_choice
+from spembed.files.gate import Output
 from spembed.files.tables import as_text_cell
-from spembed.files.targets import write_text
 from spembed.progress import log
 from spembed.thesaurus.entries import Entry, Thesaurus
 
@@ -172,9 +172,12 @@ def write_thesaurus(
     thesaurus: Mapping[str, Sequence[tuple[str, float]]],
     path: str | Path,
     format: str | None = None,
+    *,
+    force: bool = False,
 ) -> None:
     """Write `solr`, `elasticsearch`, `querqy`, `tsv` or `json`; by default as the suffix says."""
     typed = {
         w: [e if isinstance(e, Entry) else Entry(e) for e in es] for w, es in thesaurus.items()
     }
-    write_text(Path(path), _WRITERS[thesaurus_format(Path(path), format)](typed))
+    writer = _WRITERS[thesaurus_format(Path(path), format)]
+    Output(Path(path), "thesaurus", force).write_text(writer(typed))

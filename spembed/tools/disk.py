@@ -1,45 +1,91 @@
 """What takes a workspace's room, and what of it can be made again."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from spembed.compute.runner import Runner
-from spembed.errors import SpembedError
-from spembed.model.catalogue import MODELS
-from spembed.store.manifest import MANIFEST
+from spembed.corpus.only_copies import KEPT_FILES, has_other_copy
+from spembed.errors import SpembedError, unknown_choice
+from spembed.files.storage import KEPT, MANIFEST, MODELS, TEXTS, Folder
+from spembed.formats.accounting import listed
+from spembed.model.migration import migrate_workspace
 from spembed.store.transaction import STAGES, TEXT, transaction
 
 
 @dataclass(frozen=True)
 class Holding:
+    """What is `removable` is text that stays until `disk --remove` names it."""
+
     name: str
     bytes: int
     rebuildable: bool
+    removable: bool = False
+    note: str = ""
+
+
+def _corpus_note(text: Path) -> str:
+    with suppress(SpembedError, KeyError, TypeError):
+        sources = Folder(text).load_record("corpus")["sources"]
+        if alone := [source["name"] for source in sources if not has_other_copy(source)]:
+            return f"the only copy of {listed(alone)}"
+    return ""
+
+
+def _quoted_by(text: Path) -> str:
+    with suppress(SpembedError):
+        return f"quoted by {Folder(text).load_record('private').get('model')}, a model elsewhere"
+    return "left by a build that did not finish"
+
+
+def _places(workdir: Path) -> Iterator[tuple[Path, Holding]]:
+    """What must be kept comes first."""
+    stages = [(path, path.name.split("-")[1]) for path in workdir.glob(f"{STAGES}/*-*")]
+    for path in (path for path, kind in stages if kind == TEXT):
+        yield path, Holding("the text", 0, False, note=_corpus_note(path))
+    texts = {path.name: path for path in sorted(workdir.glob(f"{TEXTS}/data-*"))}
+    for model in sorted(workdir.glob(f"{MODELS}/*")):
+        own = [texts.pop(data.name) for data in model.glob("data-*") if data.name in texts]
+        yield from ((path, Holding(f"model {model.name}", 0, False)) for path in (model, *own))
+    for name, path in texts.items():
+        yield path, Holding(f"{TEXTS}/{name}", 0, False, True, _quoted_by(path))
+    for path in sorted(workdir.glob(f"{KEPT}/" + "[0-9a-f]" * 8)):
+        note = f"the only copy of {listed(sorted(file.name for file in path.glob(KEPT_FILES)))}"
+        yield path, Holding(f"{KEPT}/{path.name}", 0, False, True, note)
+    yield from ((path, Holding(f"stage {kind}", 0, True)) for path, kind in stages if kind != TEXT)
 
 
 def holdings(workdir: Path) -> list[Holding]:
     """Largest first. A file that several folders share counts once, for what must be kept."""
     if not (workdir / MANIFEST).exists():
         raise SpembedError(f"{workdir} is not a spembed workspace. Give the right --workdir.")
-    stages = [(path, path.name.split("-")[1]) for path in workdir.glob(f"{STAGES}/*-*")]
-    places = [
-        *((path, "the text", False) for path, kind in stages if kind == TEXT),
-        *((path, f"model {path.name}", False) for path in sorted(workdir.glob(f"{MODELS}/*"))),
-        *((path, f"stage {kind}", True) for path, kind in stages if kind != TEXT),
-    ]
-    sizes: Counter[tuple[str, bool]] = Counter()
+    migrate_workspace(workdir, wait=False)
+    sizes: Counter[Holding] = Counter()
     seen = set()
-    for path, name, rebuildable in places:
-        for status in (file.stat() for file in path.rglob("*.sp.*") if file.exists()):
-            sizes[name, rebuildable] += status.st_size * (status.st_ino not in seen)
+    for path, holding in _places(workdir):
+        files = chain(path.rglob("*.sp.*"), path.glob(KEPT_FILES))
+        for status in (file.stat() for file in files if file.exists()):
+            sizes[holding] += status.st_size * (status.st_ino not in seen)
             seen.add(status.st_ino)
-    return [Holding(name, size, rebuildable) for (name, rebuildable), size in sizes.most_common()]
+    return [replace(holding, bytes=size) for holding, size in sizes.most_common()]
 
 
-def free(workdir: Path) -> int:
-    """Delete the stages that the text can give again. Returns the bytes that this freed."""
-    before = sum(holding.bytes for holding in holdings(workdir))
+def delete(workdir: Path, *, free: bool, name: str | None) -> int:
+    """Delete the stages that can be made again, or some named text. Return the bytes freed."""
+    if not free and name is None:
+        return 0
+    before = holdings(workdir)
+    removable = [holding.name for holding in before if holding.removable]
+    if name is not None and name not in removable:
+        raise unknown_choice("kept text", name, removable or ["(there is none)"])
     with transaction(workdir, Runner()) as held:
-        held.remove_all_but_text()
-    return before - sum(holding.bytes for holding in holdings(workdir))
+        if free:
+            held.remove_all_but_text()
+        if name is not None:
+            for file in (workdir / name).glob(KEPT_FILES):
+                file.unlink()
+            Folder(workdir / name).remove()
+    return sum(one.bytes for one in before) - sum(one.bytes for one in holdings(workdir))

@@ -1,25 +1,22 @@
-"""The evidence behind a similarity, from a model's folder alone."""
+"""The evidence behind a similarity, from what a model has saved."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from spembed.arrays import Array, best_first, unit_rows
 from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.compute.runs import COUNT, FIRST, KEY, LAST
-from spembed.corpus.quotes import Quoter
-from spembed.counting.evidence import Evidence
-from spembed.counting.matcher import split_keys
+from spembed.corpus.quotes import Quote, Quoter
+from spembed.counting.matcher import PATTERN_BITS
 from spembed.counting.pairs import PairCounts
-from spembed.errors import SpembedError
 from spembed.files.storage import DamagedError
 from spembed.linalg.saving import has_matrix, load_matrix
 from spembed.linalg.smoothing import smoothed_rows
-from spembed.linalg.spaces import Matrix, as_dense, space_of, unmixed
+from spembed.linalg.spaces import as_dense, space_of, unmixed
 from spembed.linalg.svd import project
-from spembed.model.folder import SavedModel
+from spembed.model.saved import NO_TEXT, SavedModel
 from spembed.model.scorers import Model
-from spembed.patterns import Pattern
 from spembed.steps.finishing import Smooth
 
 SHARED_NEIGHBOURS = 10
@@ -27,7 +24,10 @@ SHARED_NEIGHBOURS = 10
 
 @dataclass(frozen=True)
 class PatternEvidence:
-    """`forward` has the first word as X. `sources` gives each example's file and line."""
+    """`forward` has the first word as X. `sources` gives each example's file and line.
+
+    A source also has `fields`, if its document has any.
+    """
 
     pattern: str
     role: str
@@ -35,7 +35,7 @@ class PatternEvidence:
     forward: int
     reverse: int
     examples: list[str]
-    sources: list[dict[str, str | int]]
+    sources: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -49,87 +49,100 @@ class Explanation:
     other_patterns: list[PatternEvidence]
     shared_neighbours: list[dict[str, str | float]]
     beta: float
-    similarity_without_beta: float
+    similarity_without_beta: float | None
     # The words that had no vector, and for each the known words that its spelling drew on.
     inferred: list[str] = field(default_factory=list)
     inferred_from: dict[str, list[str]] = field(default_factory=dict)
+    # Why there are no sentences, if the model is without its text.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Instances:
+    """How often a pair stands in one pattern in one order, and where first and last."""
+
+    pattern: str
+    is_reverse: bool
+    count: int
+    places: list[int]
+
+
+def _source(quote: Quote) -> dict[str, Any]:
+    return {"file": quote.file, "line": quote.line} | (
+        {"fields": quote.fields} if quote.fields else {}
+    )
 
 
 class Witness:
     """Reads a model's counts and sentences."""
 
     def __init__(self, saved: SavedModel) -> None:
-        if not saved.has_text:
-            raise SpembedError(
-                "This model was saved without its text, so it has no counts or sentences to show. "
-                "Use the model in the workspace that built it."
-            )
         self.record, self.files, self.entries = saved.record, saved.files, saved.record.patterns
         size = self.record.counted_rows
         rows = self.files.indices("rows", (self.record.vocabulary,), 0, size)
-        self.files.array("pairs", (np.int64,), (None, 4))
         texts = list(dict.fromkeys(entry.pattern for entry in self.entries))
-        self.counts = PairCounts(self.files, texts, size, rows)
-        self.quoter = Quoter(self.files)
+        self._counts = (
+            PairCounts(self.files, texts, size, rows) if self.files.has("pairs") else None
+        )
+        self._quoter = Quoter(self.files) if saved.has_text else None
 
-    def instances(self, first: int, second: int) -> dict[str, tuple[int, int, list[int]]]:
-        """By pattern: the counts in each order, and the positions of examples."""
-        found: dict[str, tuple[int, int, list[int]]] = {}
-        for is_reverse, pair in enumerate([(first, second), (second, first)]):
-            run = self.counts.between(*pair)
-            for index, row in zip(split_keys(run[:, KEY])[2].tolist(), run.tolist(), strict=True):
-                if index >= len(self.counts.patterns):
-                    raise DamagedError(self.files.file("pairs"), "it names no such pattern")
-                forward, reverse, places = found.get(self.counts.patterns[index], (0, 0, []))
-                forward, reverse = (forward, row[COUNT]) if is_reverse else (row[COUNT], reverse)
-                # Each order's first example comes before either one's last.
-                places = [*places[:1], row[FIRST], *places[1:], row[LAST]]
-                found[self.counts.patterns[index]] = forward, reverse, list(dict.fromkeys(places))
+    @property
+    def note(self) -> str:
+        lacking = "sentences" if self._counts is not None else "counts or sentences"
+        return "" if self._quoter else f"There are no {lacking} to show: the model {NO_TEXT}"
+
+    def quote(self, position: int) -> Quote:
+        assert self._quoter  # Without the text, instances have no places.
+        return self._quoter.quote(position)
+
+    def instances(self, pairs: Array) -> list[list[Instances]]:
+        """Return the instances of each pair of rows. `pairs` has the shape (n, 2)."""
+        found: list[list[Instances]] = [[] for _ in pairs]
+        if self._counts is None:
+            return found
+        texts, shape = self._counts.patterns, (len(self._counts), 2)
+        run = self.files.load("pairs")
+        places = self.files.array("places", (np.int64,), shape) if self._quoter else run[:, :0]
+        for is_reverse, (x, y) in ((False, pairs.T), (True, pairs.T[::-1])):
+            starts, stops = self._counts.between(x, y)
+            for at in np.flatnonzero(stops > starts):
+                for row in range(starts[at], stops[at]):
+                    key, count = run[row].tolist()
+                    if (pattern := key % (1 << PATTERN_BITS)) >= len(texts):
+                        raise DamagedError(self.files.file("pairs"), "it names no such pattern")
+                    found[at].append(
+                        Instances(texts[pattern], is_reverse, count, places[row].tolist())
+                    )
         return found
 
-    def evidence(
-        self, first: int, second: int, examples: int
-    ) -> list[tuple[bool, PatternEvidence]]:
-        found = []
-        for text, (forward, reverse, places) in self.instances(first, second).items():
-            entries = [entry for entry in self.entries if entry.pattern == text]
-            entry = max(entries, key=lambda entry: entry.used)
-            quotes = list({q.text: q for q in map(self.quoter.quote, places[::-1])}.values())
+    def evidence(self, rows: Array, examples: int) -> list[tuple[bool, PatternEvidence]]:
+        """Return what each pattern says of two rows, and whether the recipe used the pattern."""
+        found, (seen,) = [], self.instances(rows[None])
+        for text in dict.fromkeys(one.pattern for one in seen):
+            orders = [one for one in seen if one.pattern == text]
+            entry = max((e for e in self.entries if e.pattern == text), key=lambda e: e.used)
+            # Each order's first example comes before either one's last.
+            places = [
+                place for ends in zip(*(o.places for o in orders), strict=True) for place in ends
+            ]
+            quotes = list({q.text: q for q in map(self.quote, places[::-1])}.values())
             quotes = sorted(quotes, key=lambda quote: len(quote.text))[:examples]
-            sources: list[dict[str, str | int]] = [{"file": q.file, "line": q.line} for q in quotes]
-            counts = forward + reverse, forward, reverse
-            texts = [quote.text for quote in quotes]
-            found.append((entry.used, PatternEvidence(text, entry.role, *counts, texts, sources)))
+            total = sum(one.count for one in orders)
+            reverse = sum(one.count for one in orders if one.is_reverse)
+            shown = [quote.text for quote in quotes], list(map(_source, quotes))
+            evidence = PatternEvidence(text, entry.role, total, total - reverse, reverse, *shown)
+            found.append((entry.used, evidence))
         return sorted(found, key=lambda item: -item[1].count)
-
-    def _neutral_rows(self, words: list[str]) -> Matrix:
-        if has_matrix(self.files, "neutral"):
-            return load_matrix(self.files, "neutral", len(words))
-        from spembed.blocks.pattern import symmetric_ppmi
-        from spembed.recipes import format_1_steps
-        from spembed.steps.step import Ground
-
-        self.files.require("neutral", self.record.format == 1)
-        patterns = [Pattern(tuple(entry.pattern.split(" ")), entry.role) for entry in self.entries]
-        evidence = Evidence(self.counts, patterns, words)
-        try:
-            ground = Ground(evidence, symmetric_ppmi(evidence), Runner())
-            space = space_of(ground.neutral)
-            for step in format_1_steps(self.record.settings):
-                space = step.apply(space, ground)
-        except (IndexError, ValueError) as error:
-            raise DamagedError(self.files.file("pairs"), error) from error
-        return space.base
 
     def _neutral_pair(self, model: Model, rows: Array) -> Array:
         if space := unmixed(model.space):
             return space.rows(rows)
         base, runner, settings = (
-            self._neutral_rows(model.words),
+            load_matrix(self.files, "neutral", len(model.words)),
             Runner.create(),
             self.record.settings,
         )
-        if settings["dim"] and self.record.format > 1:  # These were saved as projected.
+        if self.record.neutral_is_finished:
             return base[rows]
         weight = self.record.neighbour_weight
         smoother = Smooth(neighbours=settings["neighbours"], alpha=weight, unit_mean=False)
@@ -142,8 +155,10 @@ class Witness:
                 rows
             )
 
-    def similarity_without_beta(self, model: Model, rows: Array) -> float:
+    def similarity_without_beta(self, model: Model, rows: Array) -> float | None:
         """The cosine at beta = 0, after the same smoothing and projection as the model's."""
+        if not (unmixed(model.space) or has_matrix(self.files, "neutral")):
+            return None
         first, second = unit_rows(self._neutral_pair(model, rows))
         return float(np.clip(first @ second, -1, 1))
 
@@ -178,7 +193,7 @@ def explain(
     if infer and not (model.has(first) and model.has(second)):
         return _explain_inferred(model, (first, second), witness.record.settings["beta"])
     rows = model.rows([first, second])
-    found = witness.evidence(int(rows[0]), int(rows[1]), examples)
+    found = witness.evidence(rows, examples)
     used = [evidence for is_used, evidence in found if is_used]
     similarity = float(np.clip(model.cosines([(first, second)])[0], -1, 1))
     beta = witness.record.settings["beta"]
@@ -191,4 +206,5 @@ def explain(
         _shared_neighbours(model, model.space.rows(rows), rows),
         beta,
         witness.similarity_without_beta(model, rows) if beta else similarity,
+        note=witness.note,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,8 +11,9 @@ from xopen import xopen
 
 from spembed.arrays import Array, slices
 from spembed.errors import SpembedError, import_extra, unknown_choice
+from spembed.files.gate import Output
 from spembed.files.tables import as_text_cell
-from spembed.files.targets import check_parent, draft_folder, is_stream, keep_copy, target_file
+from spembed.files.targets import draft_folder, is_stream, keep_copy
 from spembed.model.scorers import Model
 from spembed.options import MAX_DIMENSIONS, check_number
 from spembed.progress import log
@@ -54,8 +56,9 @@ def dense_matrix(model: Model, dim: int | None) -> Array:
 
 
 @contextmanager
-def _packed_as_named(path: Path) -> Iterator[BinaryIO]:
-    with target_file(path) as out:
+def _packed_as_named(output: Output) -> Iterator[BinaryIO]:
+    path = output.path
+    with output.open() as out:
         if path.suffix.lower() not in _PACKED:
             yield out
             return
@@ -68,44 +71,46 @@ def _number_lines(matrix: Array, rows: Array, separator: str) -> Iterator[str]:
     return (template % tuple(matrix[row].tolist()) for row in rows)
 
 
-def _glove(path: Path, keys: list[str], rows: Array, matrix: Array, header: str = "") -> None:
-    with _packed_as_named(path) as out:
+def _glove(output: Output, keys: list[str], rows: Array, matrix: Array, header: str = "") -> None:
+    with _packed_as_named(output) as out:
         out.write(header.encode())
         for key, numbers in zip(keys, _number_lines(matrix, rows, " "), strict=True):
             out.write(f"{key} {numbers}".encode())
 
 
-def _word2vec(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
-    _glove(path, keys, rows, matrix, f"{len(keys)} {matrix.shape[1]}\n")
+def _word2vec(output: Output, keys: list[str], rows: Array, matrix: Array) -> None:
+    _glove(output, keys, rows, matrix, f"{len(keys)} {matrix.shape[1]}\n")
 
 
-def _word2vec_binary(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
-    with _packed_as_named(path) as out:
+def _word2vec_binary(output: Output, keys: list[str], rows: Array, matrix: Array) -> None:
+    with _packed_as_named(output) as out:
         out.write(f"{len(keys)} {matrix.shape[1]}\n".encode())
         for key, row in zip(keys, rows, strict=True):
             out.write(key.encode() + b" " + matrix[row].astype("<f4").tobytes() + b"\n")
 
 
 @contextmanager
-def _with_labels(path: Path, ending: str, lines: list[str]) -> Iterator[BinaryIO]:
+def _with_labels(output: Output, ending: str, lines: list[str]) -> Iterator[BinaryIO]:
     """Write a file, and its rows' words beside it under a name that the user did not choose."""
+    path = output.path
     labels, content = path.with_name(path.stem + ending), "\n".join([*lines, ""]).encode()
+    side_file = replace(output, path=labels)
     if not path.exists():  # Then no earlier export wrote a file of that name.
         keep_copy(labels, content)
-    with target_file(labels) as words, target_file(path) as numbers:
+    with side_file.open() as words, output.open() as numbers:
         words.write(content)
         words.flush()
         yield numbers
     log.info("The rows' words are in %s.", labels)
 
 
-def _projector(path: Path, keys: list[str], rows: Array, matrix: Array) -> None:
-    with _with_labels(path, ".metadata.tsv", list(map(as_text_cell, keys))) as numbers:
+def _projector(output: Output, keys: list[str], rows: Array, matrix: Array) -> None:
+    with _with_labels(output, ".metadata.tsv", list(map(as_text_cell, keys))) as numbers:
         numbers.writelines(line.encode() for line in _number_lines(matrix, rows, "\t"))
 
 
-def _spacy(path: Path, keys: list[str], rows: Array, matrix: Array, language: str) -> None:
-    spacy = import_extra("spacy", "spacy", "The format spacy")
+def _spacy(output: Output, keys: list[str], rows: Array, matrix: Array, language: str) -> None:
+    path, spacy = output.path, import_extra("spacy", "spacy", "The format spacy")
     if path.is_file() or (any(path.glob("*")) and not (path / "vocab" / "key2row").exists()):
         raise SpembedError(f"{path} exists and is no spaCy folder. Give the name of a new folder.")
     try:
@@ -129,7 +134,7 @@ def _spacy(path: Path, keys: list[str], rows: Array, matrix: Array, language: st
             file.replace(target)
 
 
-def _scipy(model: Model, path: Path) -> tuple[int, int]:
+def _scipy(model: Model, output: Output) -> tuple[int, int]:
     from scipy import sparse
 
     space, (keys, rows) = model.space, export_keys(model)
@@ -142,12 +147,12 @@ def _scipy(model: Model, path: Path) -> tuple[int, int]:
                 "--neighbours, or export a dense format."
             )
     matrix = sparse.vstack(blocks, format="csr")
-    with _with_labels(path, ".vocabulary.txt", keys) as numbers:
+    with _with_labels(output, ".vocabulary.txt", keys) as numbers:
         sparse.save_npz(numbers, matrix, compressed=False)
     return matrix.shape
 
 
-_FILE_WRITERS: dict[str, Callable[[Path, list[str], Array, Array], None]] = {
+_FILE_WRITERS: dict[str, Callable[[Output, list[str], Array, Array], None]] = {
     "word2vec": _word2vec,
     "word2vec-binary": _word2vec_binary,
     "glove": _glove,
@@ -156,19 +161,21 @@ _FILE_WRITERS: dict[str, Callable[[Path, list[str], Array, Array], None]] = {
 FORMATS = (*_FILE_WRITERS, "spacy", "scipy")
 
 
-def export(model: Model, path: Path, format: str | None, dim: int | None) -> tuple[int, int]:
+def export(
+    model: Model, path: Path, format: str | None, dim: int | None, *, force: bool
+) -> tuple[int, int]:
     is_packed = path.suffix.lower() in _PACKED
     suffix = (Path(path.stem) if is_packed else path).suffix.lower()
     format = format or {".bin": "word2vec-binary", ".npz": "scipy"}.get(suffix, "word2vec")
     if format not in FORMATS:
         raise unknown_choice("format", format, FORMATS)
-    check_parent(path)
+    output = Output(path, "vectors", force)
     if (is_packed or is_stream(path)) and format in ("projector", "spacy", "scipy"):
         raise SpembedError(f"The format {format} is several files. Give a name other than {path}.")
     if format == "scipy":
         if dim is not None:
             raise SpembedError(f"The format scipy is not projected. Leave out --dim {dim}.")
-        return _scipy(model, path)
+        return _scipy(model, output)
     matrix, (keys, rows) = dense_matrix(model, dim), export_keys(model)
     if format == "spacy":
         if model.saved and not model.saved.record.keep_case:  # spaCy looks a word up as written.
@@ -181,8 +188,8 @@ def export(model: Model, path: Path, format: str | None, dim: int | None) -> tup
         else:
             typed, typed_rows = keys, rows
         _spacy(
-            path, typed, typed_rows, matrix, model.saved.record.language if model.saved else "xx"
+            output, typed, typed_rows, matrix, model.saved.record.language if model.saved else "xx"
         )
     else:
-        _FILE_WRITERS[format](path, keys, rows, matrix)
+        _FILE_WRITERS[format](output, keys, rows, matrix)
     return len(keys), matrix.shape[1]

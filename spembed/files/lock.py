@@ -10,7 +10,7 @@ from filelock import BaseFileLock, FileLock
 from spembed.files.storage import discard, draft_beside
 from spembed.progress import log
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.01
 
 
 def attempt(file: Path) -> BaseFileLock | None:
@@ -41,14 +41,15 @@ def _can_lock(file: Path) -> bool:
 
 
 @contextmanager
-def locked(file: Path) -> Iterator[None]:
+def locked(file: Path, *, quietly: bool = False) -> Iterator[None]:
     """The holder may remove the file and its folder: whoever waits makes them again."""
     lock = attempt(file)
     if not lock and _can_lock(file):
-        log.info("Waiting for another command that is writing to %s.", file.parent)
+        if not quietly:
+            log.info("Waiting for another command that is writing to %s.", file.parent)
         while not (lock := attempt(file)):
             time.sleep(_POLL_SECONDS)
-    if not lock:
+    if not lock and not quietly:
         log.warning("%s cannot be locked, so run only one command there at a time.", file.parent)
     try:
         yield

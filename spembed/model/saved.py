@@ -1,0 +1,64 @@
+"""A model's record and files, opened. They may come from a stranger, and hold no code."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from spembed.files.snapshot import Snapshot
+from spembed.files.storage import TEXTS, DamagedError
+from spembed.model import migration
+from spembed.model.folder import workspace_around
+from spembed.model.privacy import TEXT_FILES
+from spembed.model.record import FORMAT, ModelRecord, checked_record, read_stored_record
+from spembed.options import Site
+
+NO_TEXT = (
+    "is without its text, which stays in the workspace that built it. Give that --workdir, or "
+    "use a copy from `spembed save --text`."
+)
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """`files` include the text, where that could be found."""
+
+    record: ModelRecord
+    files: Snapshot
+
+    @classmethod
+    def open(cls, path: Path, workspace: Path | None = None) -> "SavedModel":
+        """The text is looked for around the folder, in `workspace`, and in the default one."""
+        if read_stored_record(path)["format"] < FORMAT:
+            migration.migrate_model(path, wait=False)
+        homes = [home for home in (workspace_around(path), workspace, Site().path) if home]
+        while True:  # A build may replace the model while it is being opened.
+            stored, files = read_stored_record(path), None
+            texts = [home / TEXTS / stored["data"] for home in homes]
+            with suppress(FileNotFoundError):
+                files = Snapshot(path.absolute() / stored["data"], *filter(Path.is_dir, texts))
+            if files and read_stored_record(path)["data"] == stored["data"]:
+                break
+        if stored["format"] < FORMAT:
+            return cls(*migration.upgraded(path, stored, files))
+        return cls(checked_record(path, stored), files)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.without_text())
+
+    def without_text(self) -> "SavedModel":
+        return replace(self, files=self.files.selected(TEXT_FILES, matching=False))
+
+    @property
+    def has_text(self) -> bool:
+        return self.files.has_record("corpus")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the model was built with. The paths of its priors are known only with its text."""
+        if not self.files.has_record("private"):
+            return self.record.built_with
+        priors = self.files.load_record("private").get("prior")
+        if not isinstance(priors, list):
+            raise DamagedError(self.files.path, "its list of priors is wrong")
+        return self.record.built_with | {"prior": list(map(str, priors))}
