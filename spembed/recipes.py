@@ -150,7 +150,7 @@ HYBRID = Recipe(
 SCHWARTZ2015 = Recipe(
     name="schwartz2015",
     patterns=PatternChoice(given=resolve_patterns(PAPER_PATTERNS)),
-    words=WordChoice(lemmas=False, only_joined=True),
+    words=WordChoice(lemmas=False, keep_boilerplate=True, only_joined=True),
     blocks=(PatternRows(),),
     steps=(
         SubtractAntonyms(),
@@ -163,7 +163,7 @@ SCHWARTZ2015 = Recipe(
 WINDOW = Recipe(
     name="window",
     patterns=PatternChoice(required=False),
-    words=WordChoice(lemmas=False, max_words=50_000),
+    words=WordChoice(lemmas=False, keep_boilerplate=True, max_words=50_000),
     blocks=(BagRows(),),
     steps=(AddRelations(), UnitRows(), FillEmptyRows(), Smooth(), Project()),
 )

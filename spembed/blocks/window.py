@@ -65,7 +65,7 @@ class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
     counted_by = (windows,)
-    version = 3
+    version = 4
     dimensions: int = 310
     contexts: int = 10_000
     # So many uses of a word are enough. The commonest words would take most of the time.

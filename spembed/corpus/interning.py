@@ -165,6 +165,11 @@ class StringTable:
     def blob(self) -> Array:
         return self._blob[: self._offsets[self.size]]
 
+    def content_order(self) -> Array:
+        """Return the strings' ids in an order that depends on their bytes alone."""
+        heads, tails = self._keys[: self.size].T
+        return np.argsort((heads ^ heads >> np.uint64(29)) * _ODD + tails * _OTHER_ODD)
+
     def add_spans(self, padded: Array, starts: Array, ends: Array) -> Array:
         """The ids of some spans of a text that goes on for PADDING bytes after them."""
         octets: Array = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))

@@ -43,7 +43,7 @@ def _recount(stream: TokenStream, size: int, runner: Runner) -> Array:
 
 
 def find_multiwords(
-    vocabulary: Vocabulary,
+    text: Text,
     terms: Sequence[str],
     heads: Mapping[str, str],
     protected: Sequence[str] | None,
@@ -51,7 +51,7 @@ def find_multiwords(
     runner: Runner,
 ) -> None:
     """Merge the terms and then, if `protected` words are given, phrases without those words."""
-    stream, counts = TokenStream.open(vocabulary), vocabulary.counts
+    vocabulary, stream, counts = text.vocabulary, text.stream, text.counts
     plain_size = len(counts)
     names: list[str] = []
     if terms:
@@ -81,8 +81,9 @@ def find_multiwords(
     folder.save("counts", counts)
 
 
-def open_multiwords(vocabulary: Vocabulary, folder: Folder) -> Text:
-    stream, terms = TokenStream.open(vocabulary), folder.load_record("terms")["count"]
+def open_multiwords(text: Text, folder: Folder) -> Text:
+    vocabulary, stream = text.vocabulary, text.stream
+    terms = folder.load_record("terms")["count"]
     size = len(vocabulary.counts) + terms
     if terms:
         stream = stream.merging(TermMerger(folder))

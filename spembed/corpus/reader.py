@@ -31,7 +31,7 @@ from spembed.corpus.stream import ESCAPE
 from spembed.corpus.tokenizer import MAX_TOKEN_BYTES, find_tokens
 from spembed.files.storage import DamagedError, Folder
 from spembed.formats.accounting import InputAccount
-from spembed.formats.layout import SOFT_LINE_END, as_written
+from spembed.formats.layout import SOFT_LINE_END
 
 SHARD_FILES = ("text-[0-9]*", "lines-*", "ids-*", "escaped-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
@@ -205,14 +205,3 @@ def _fill(
             "Skipped %d run(s) of more than %d bytes without a space or punctuation.",
             *(overlong, MAX_TOKEN_BYTES),
         )
-
-
-def text_samples(corpus: Folder, count: int = 40, size: int = 1500) -> list[str]:
-    """Passages from all over a corpus."""
-    ends = np.cumsum([shard["bytes"] for shard in corpus.load_record("corpus")["shards"]])
-    samples = []
-    for start in range(0, ends[-1], max(size, ends[-1] // count)) if len(ends) else ():
-        shard = int(np.searchsorted(ends, start, "right"))
-        passage = corpus.load(f"text-{shard}")[start - ends[shard] :][:size]
-        samples.append(as_written(passage.tobytes().decode("utf-8", "ignore")))
-    return samples

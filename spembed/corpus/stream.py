@@ -1,5 +1,6 @@
 """A corpus as word ids, one shard at a time."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -26,6 +27,14 @@ REACH = 16
 # Ids take 16 bits. A shard meets its common spellings early, so the few later ones are kept aside.
 ESCAPE = (1 << 16) - 1
 _MAX_GROUP = 5
+LINE_END = -2
+
+
+def with_line_ends(row_of: Array) -> Array:
+    """Return a table from word types to rows in which a line end differs from a rowless word."""
+    marked = np.array(row_of)
+    marked[BOUNDARY] = LINE_END
+    return marked
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,11 @@ class Span:
     stop: int
     offset: int
     origins: Array | None = None
+
+    @property
+    def line_end(self) -> int:
+        """The value that stands for a line end, of which the outermost context is made."""
+        return int(self.tokens[0])
 
     def positions(self, indices: Array) -> Array:
         """Where tokens stand in the corpus as it was read, before any were merged."""
@@ -84,12 +98,27 @@ def _look_up(table: Array, ids: Array, escaped: Array, out: Array) -> bool:
     return taken == len(escaped)
 
 
+def indices_within(ranges: Array) -> Array:
+    """Return all the indices from each row's start to its stop."""
+    lengths = ranges[:, 1] - ranges[:, 0]
+    return np.repeat(ranges[:, 1] - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
+def _mask(span: Span, ranges: Array) -> None:
+    first = bisect_left(ranges[:, 1], span.offset)
+    last = bisect_left(ranges[:, 0], span.offset + len(span.tokens))
+    inside = np.clip(ranges[first:last] - span.offset, 0, len(span.tokens))
+    span.tokens[indices_within(inside)] = span.line_end
+
+
 @dataclass(frozen=True)
 class TokenStream:
     corpus: Folder
     vocabulary: Folder
     sizes: tuple[int, ...]
     mergers: tuple[Merger, ...] = ()
+    # Its array `ranges` has the start and stop of each stretch that is read as line ends.
+    masked: Folder | None = None
 
     @classmethod
     def open(cls, vocabulary: Vocabulary) -> "TokenStream":
@@ -151,6 +180,8 @@ class TokenStream:
             self._fill(after, slice(size), direct, tokens[right : right + size])
             right += size
         span = Span(tokens, start, stop, sum(self.sizes[:shard]) - start)
+        if self.masked:
+            _mask(span, self.masked.load("ranges"))
         for merger in self.mergers:
             span = merger(span)
         return (

@@ -69,14 +69,20 @@ def build_vocabulary(corpus: Folder, folder: Folder, writing: Writing, keep_case
     types = table.add_blob(folded(spellings, writing, keep_case))
     counts = np.zeros(table.size, np.int64)
     np.add.at(counts, types, spelling_counts)
-    order = np.concatenate([[BOUNDARY], 1 + np.argsort(-counts[1:], kind="stable")])
+    # Ties go by content, so that the order of the text makes no difference.
+    order = table.content_order()
+    order = order[order != BOUNDARY]
+    order = np.append(BOUNDARY, order[np.argsort(-counts[order], kind="stable")])
     rank = np.empty(table.size, np.int32)
     rank[order] = np.arange(table.size)
     types = rank[types]
 
     most = np.zeros(table.size, np.int64)
     np.maximum.at(most, types, spelling_counts)
-    winners = np.flatnonzero(spelling_counts == most[types])[::-1]
+    winners = np.flatnonzero(spelling_counts == most[types])
+    tied = winners[np.bincount(types[winners])[types[winners]] > 1]
+    names = interning.strings(interning.select(spellings, tied))
+    winners = np.append(winners, tied[sorted(range(len(tied)), key=names.__getitem__)])
     commonest = np.zeros(table.size, np.int32)
     commonest[types[winners]] = winners
 

@@ -1,42 +1,44 @@
 """Tell function words without a list: they lean on what follows, so they seldom end a phrase."""
 
-from collections.abc import Iterator
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 
 from spembed.arrays import Array
+from spembed.compute.jit import kernel
+from spembed.compute.runner import Runner
 from spembed.corpus.multiword import Text
 from spembed.corpus.stream import TokenStream
 from spembed.patterns import CLAUSE_MARKS
 
 LEAST_FREQUENCY, LEAST_USES, COMPARED_WORDS = 5e-4, 100, 1000
-# Three stretches of so many tokens are read. They go by place, so shards make no difference.
-STRETCH = 2_000_000
 # A function word ends phrases at less than this share of the usual rate.
 CLOSING_SHARE = 0.1
 
 
-def _stretches(stream: TokenStream) -> Iterator[Array]:
-    """Runs of tokens, each with the token that follows it."""
-    edges = np.cumsum([0, *stream.sizes])
-    for first in range(0, edges[-1], max(STRETCH, -(-edges[-1] // 3))):
-        last = first + STRETCH
-        for shard in np.flatnonzero((edges[:-1] < last) & (edges[1:] > first)):
-            span = stream.read(int(shard))
-            places = span.positions(np.arange(span.start, span.stop))
-            start, stop = span.start + np.searchsorted(places, [first, last])
-            yield span.tokens[start : stop + 1]
+@kernel
+def _count_closings(tokens: Array, start: int, stop: int) -> Array:
+    """tokens: (n,), each twice a row plus 1 if it ends a phrase. Returns (rows, 2) counts."""
+    seen = np.zeros(2 * COMPARED_WORDS + 2, np.int64)
+    for at in range(np.uint64(start), np.uint64(stop)):
+        seen[np.uint32(tokens[at] & ~1 | tokens[at + np.uint64(1)] & 1)] += 1
+    return seen.reshape(-1, 2)
 
 
-def function_words(text: Text, row_of: Array, conjunction: str | None) -> Array:
-    """Their rows. A phrase ends at a mark, at the line's end or before the plain conjunction."""
+def _closings(stream: TokenStream, codes: Array, shard: int) -> Array:
+    span = stream.read(shard, codes)
+    return _count_closings(span.tokens, span.start, span.stop)
+
+
+def function_words(text: Text, row_of: Array, conjunction: str | None, runner: Runner) -> Array:
+    """Return their rows. A phrase ends at a mark, a line end or the plain conjunction."""
     closers = text.vocabulary.find([*CLAUSE_MARKS, *filter(None, [conjunction])])
-    is_closer = np.isin(np.arange(len(row_of)), closers)
-    slots = np.where((row_of >= 0) & (row_of < COMPARED_WORDS), row_of, COMPARED_WORDS)
-    seen = np.zeros(2 * COMPARED_WORDS + 2)
-    for tokens in _stretches(text.stream):
-        seen += np.bincount(2 * slots[tokens[:-1]] + is_closer[tokens[1:]], minlength=len(seen))
-    uses = (seen[::2] + seen[1::2])[:-1]
-    rates = seen[1:-2:2] / np.maximum(uses, 1)
-    is_common = uses >= max(LEAST_FREQUENCY * seen.sum(), LEAST_USES)
+    codes = 2 * np.where((row_of >= 0) & (row_of < COMPARED_WORDS), row_of, COMPARED_WORDS)
+    codes[closers[closers >= 0]] |= 1
+    count = partial(_closings, text.stream, codes.astype(np.int32))
+    seen = reduce(add, runner.distribute(count, text.stream.shards))
+    uses = seen[:-1].sum(axis=1)
+    rates = seen[:-1, 1] / np.maximum(uses, 1)
+    is_common = uses >= max(LEAST_FREQUENCY * text.counts[1:].sum(), LEAST_USES)
     return np.flatnonzero(is_common & (rates < CLOSING_SHARE * np.median(rates)))

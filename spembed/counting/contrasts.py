@@ -7,7 +7,6 @@ pairs then seed the next round.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -24,7 +23,7 @@ from spembed.patterns import CLAUSE_END, CLAUSE_MARKS, CONTRAST, LIST, Pattern, 
 
 Frame: TypeAlias = tuple[str, ...]
 
-READ_SHARDS, FRAME_TYPES, WILDCARD_TYPES, STOP_FREQUENCY = 6, 400, 30_000, 0.002
+FRAME_TYPES, WILDCARD_TYPES, STOP_FREQUENCY = 400, 30_000, 0.002
 ROUNDS, SEEDS, FRAMES, MOST_PATTERNS = 2, 400, 200, 25
 # A pattern needs this many different seeds, and to hold seeds this much more often than `and`.
 LEAST_SEEDS, LEAST_ENRICHMENT, DOUBT = 5, 1.25, 1.5
@@ -36,10 +35,7 @@ LONGEST_PREFIX, SHORTEST_STEM, LEAST_PREFIXED, PREFIX_SHARE = 4, 4, 4, 0.15
 class _Search:
     def __init__(self, text: Text, runner: Runner) -> None:
         vocabulary = text.vocabulary
-        self.text = replace(
-            text, stream=replace(text.stream, sizes=text.stream.sizes[:READ_SHARDS])
-        )
-        self.share_read = sum(self.text.stream.sizes) / sum(text.stream.sizes)
+        self.text = text
         ids = vocabulary.word_ids[:WILDCARD_TYPES]
         ids = ids[text.counts[ids] < STOP_FREQUENCY * vocabulary.totals[0]]
         self.row_of = np.full(len(text.counts), -1, np.int32)
@@ -111,7 +107,7 @@ class _Search:
         if frame[0] == "X" or frame[0] in frame[1:]:
             return True
         uses = self.text.counts[self.text.vocabulary.find_any_case(frame[:1]).max()]
-        return instances >= LEAST_TIE * uses * self.share_read
+        return instances >= LEAST_TIE * uses
 
     def prefixes(self, pairs: sparse.csr_array) -> list[str]:
         rows = {word: row for row, word in enumerate(self.words)}

@@ -10,7 +10,7 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.compute.jit import kernel
-from spembed.corpus.stream import TokenStream
+from spembed.corpus.stream import TokenStream, with_line_ends
 from spembed.counting.sampling import is_drawn
 
 MAX_GAP = 4
@@ -54,6 +54,6 @@ class LinkFinder:
         return len(self.labels), 2 * self.partners * (int(self.labels.max()) + 1)
 
     def uses(self, shard: int) -> tuple[Array, Array]:
-        span = self.stream.read(shard, self.row_of)
+        span = self.stream.read(shard, with_line_ends(self.row_of))
         drawn = is_drawn(span, self.chances)
         return _links(span.tokens, drawn, span.start, span.stop, self.labels, self.partners)

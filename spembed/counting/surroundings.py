@@ -21,7 +21,10 @@ NO_ROW = (1 << 16) - 1
 def _uses_in(stream: TokenStream, chances: Array, around: Array, shard: int) -> tuple[Array, Array]:
     span = stream.read(shard)
     places = sampled_places(span, chances)
-    return span.tokens[places], around[span.tokens[places[:, None] + np.array(OFFSETS)]]
+    tokens = span.tokens[places[:, None] + np.array(OFFSETS)]
+    for side in (tokens[:, len(OFFSETS) // 2 - 1 :: -1], tokens[:, len(OFFSETS) // 2 :]):
+        side[np.logical_or.accumulate(side == BOUNDARY, axis=1)] = BOUNDARY
+    return span.tokens[places], around[tokens]
 
 
 def save_uses(text: Text, row_of: Array, counts: Array, folder: Folder, runner: Runner) -> None:

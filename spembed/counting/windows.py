@@ -1,14 +1,12 @@
 """The words around each word."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from spembed.arrays import Array
 from spembed.compute.jit import kernel
-from spembed.corpus.stream import TokenStream
-from spembed.corpus.vocabulary import BOUNDARY
+from spembed.corpus.stream import LINE_END, TokenStream, with_line_ends
 from spembed.counting.piles import context_type
 from spembed.counting.sampling import is_drawn, sampled_places
 
@@ -17,7 +15,6 @@ OFFSETS = 4
 TOPIC_WORDS, TOPIC_REACH = 3, 11
 FUNCTION_WORDS = 60
 _COLUMNS_OF_A_WORD = {BAG: 1, POSITIONAL: OFFSETS, TOPIC: 2}
-_LINE_END = -2
 
 
 @kernel
@@ -28,7 +25,7 @@ def _next_words(rows: Array, places: Array, contexts: int, spread: int, out: Arr
         here, one, two = np.uint64(places[use]), np.uint64(1), np.uint64(2)
         near_left, near_right = rows[here - one], rows[here + one]
         around = (rows[here - two], near_left, near_right, rows[here + two])
-        reached = (near_left != _LINE_END, True, True, near_right != _LINE_END)
+        reached = (near_left != LINE_END, True, True, near_right != LINE_END)
         for offset in range(OFFSETS):
             counted = (np.uint32(around[offset]) < limit) & reached[offset]
             out[use, offset] = (around[offset] * spread + offset * step + 1) * counted
@@ -44,7 +41,7 @@ def _next_content_words(
     count, chosen, place = np.uint64(TOPIC_WORDS), np.uint64(0), 0
     for at in range(len(rows)):
         row = rows[at]
-        place += 1 + TOPIC_REACH * (row == _LINE_END)  # So no window reaches the next line.
+        place += 1 + TOPIC_REACH * (row == LINE_END)  # So no window reaches the next line.
         places[count], words[count], centres[chosen] = place, row, count
         chosen += np.uint64(drawn[at])
         count += np.uint64(row >= skipped)
@@ -77,14 +74,11 @@ class WindowFinder:
     def shape(self) -> tuple[int, int]:
         return len(self.chances), self.contexts * _COLUMNS_OF_A_WORD[self.kind]
 
-    @cached_property
-    def _marked_rows(self) -> Array:
-        row_of = np.array(self.row_of)
-        row_of[BOUNDARY] = _LINE_END
-        return row_of
-
     def uses(self, shard: int) -> tuple[Array, Array]:
-        span, kind = self.stream.read(shard, self._marked_rows), context_type(self.shape[1])
+        span, kind = (
+            self.stream.read(shard, with_line_ends(self.row_of)),
+            context_type(self.shape[1]),
+        )
         if self.kind != TOPIC:
             places = sampled_places(span, self.chances)
             out: Array = np.empty((len(places), OFFSETS), kind)

@@ -8,6 +8,7 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.compute.runner import Runner
+from spembed.corpus.multiword import Text
 from spembed.corpus.reader import supplied_lemmas
 from spembed.corpus.vocabulary import Vocabulary
 from spembed.files.storage import Folder
@@ -165,12 +166,12 @@ class Judge:
             proposed.append(forms[at] if is_own else lemma.capitalize() if is_cased else lemma)
         return proposed
 
-    def lemmas(self, runner: Runner) -> list[str]:
+    def lemmas(self, text: Text, runner: Runner) -> list[str]:
         forms, proposed, lemmas = self.forms, list(self._proposed), self._settled
         numbers: dict[str, int] = {}
         groups = np.array([numbers.setdefault(lemma, len(numbers)) for lemma in lemmas])
         watched = min(MOST_WATCHED, int(np.count_nonzero(self.counts >= WATCHED_COUNT)))
-        usage = Usage(self.vocabulary, self.ids, groups, watched, runner)
+        usage = Usage(text, self.ids, groups, watched, runner)
         apart = set(self.other_words(lemmas, self._guessed, groups, usage).tolist())
         for at in np.flatnonzero(self.names(usage)).tolist():
             head = self.place.get(lemmas[at])  # A name's forms go only with a name, or a noun.
@@ -185,7 +186,7 @@ def majority_lemmas(vocabulary: Vocabulary) -> dict[str, str]:
     fold, votes = vocabulary.writing.fold_entry, Counter[tuple[str, ...]]()
     for pair, count in supplied_lemmas(vocabulary.corpus).items():
         votes[tuple(fold(word, keep_case=vocabulary.keep_case) for word in pair)] += count
-    return {form: lemma for (form, lemma), _ in reversed(votes.most_common())}
+    return {form: lemma for _, (form, lemma) in sorted((n, pair) for pair, n in votes.items())}
 
 
 def pool(

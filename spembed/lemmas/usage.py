@@ -10,8 +10,9 @@ from spembed.arrays import Array, slices, unit_rows
 from spembed.compute.jit import kernel
 from spembed.compute.runner import Runner
 from spembed.compute.shelf import Shelf
+from spembed.corpus.multiword import Text
 from spembed.corpus.stream import TokenStream
-from spembed.corpus.vocabulary import Vocabulary
+from spembed.corpus.vocabulary import BOUNDARY
 from spembed.counting.piles import piled
 from spembed.counting.sampling import chances_for, sampled_places
 from spembed.linalg.nearest import nearest
@@ -34,9 +35,12 @@ def _contexts(tokens: Array, places: Array, topic_of: Array) -> Array:
     for use, at in enumerate(places):
         found[use, 0] = 1 + min(tokens[at - 1], COMMON_TOKENS)
         found[use, 1] = 1 + _SIDE + min(tokens[at + 1], COMMON_TOKENS)
+        left = right = True  # Whether the line goes on.
         for step in range(1, TOPIC_REACH + 1):
-            found[use, 2 * step] = topic_of[np.uint32(tokens[np.uint64(at - step)])]
-            found[use, 2 * step + 1] = topic_of[np.uint32(tokens[np.uint64(at + step)])]
+            before, after = tokens[np.uint64(at - step)], tokens[np.uint64(at + step)]
+            left, right = left & (before != BOUNDARY), right & (after != BOUNDARY)
+            found[use, 2 * step] = topic_of[np.uint32(before)] * left
+            found[use, 2 * step + 1] = topic_of[np.uint32(after)] * right
     return found
 
 
@@ -62,9 +66,8 @@ def _parted(block: sparse.csr_array) -> tuple[Array, sparse.csr_array]:
 class Usage:
     """Of the first `rows` of some word types, which are commonest first and each in a group."""
 
-    def __init__(
-        self, vocabulary: Vocabulary, ids: Array, groups: Array, rows: int, runner: Runner
-    ) -> None:
+    def __init__(self, text: Text, ids: Array, groups: Array, rows: int, runner: Runner) -> None:
+        vocabulary = text.vocabulary
         self._vocabulary, self._runner = vocabulary, runner
         self._groups, self._counts = groups[:rows], vocabulary.counts[ids[:rows]]
         by_count = np.argsort(-np.bincount(groups, vocabulary.counts[ids]), kind="stable")
@@ -75,8 +78,7 @@ class Usage:
         chances[ids[:rows]] = chances_for(SAMPLED_USES, self._counts)
         topic_of = np.zeros(len(vocabulary.counts), np.uint16)
         row_of[ids[:rows]], topic_of[ids] = np.arange(rows), context[groups]
-        stream = TokenStream.open(vocabulary)
-        finder = _UsageFinder(stream, (rows, _COLUMNS), chances, row_of, topic_of)
+        finder = _UsageFinder(text.stream, (rows, _COLUMNS), chances, row_of, topic_of)
         with piled(finder, "Comparing forms", runner) as piles:
             beside, self._around = zip(*piles.blocks(_parted), strict=True)
             self._topic_sums = piles.column_sums[2 * _SIDE :]

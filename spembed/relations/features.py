@@ -92,20 +92,20 @@ class Pairing(Part):
             _add_patterns(found, ground, counts)
 
         met, _ = ground.runner.both(lambda: self._company(pairs, counts), meanwhile)
-        self._add_company(found, met, counts)
+        self._add_company(found, *met, counts)
         scaled = common.cosine_scale * found.features["cosine"]
         found.add("strength", self.strength.of(pairs, found.features, scaled, size))
         _add_surroundings(found, closeness)
         return found
 
-    def _company(self, pairs: Array, counts: Counts) -> Array:
+    def _company(self, pairs: Array, counts: Counts) -> tuple[Array, Array]:
         words = counts.text.stream, counts.row_of_type, counts.row_counts
         return count_company(*words, pairs, self.sampled_uses, counts.runner)
 
-    def _add_company(self, found: Candidates, met: Array, counts: Counts) -> None:
+    def _add_company(self, found: Candidates, met: Array, room: Array, counts: Counts) -> None:
         totals = counts.row_counts
         uses, rate = np.minimum(totals[found.pairs[0]], self.sampled_uses), totals[found.pairs[1]]
-        expected = np.outer(2 * uses * rate / counts.size, np.diff([0, *BANDS]))
+        expected = room * (rate / counts.size)[:, None]
         excess = np.log((met + 0.5) / (expected + 0.5))
         for band, reach in enumerate(BANDS):
             found.add(f"excess_{reach}", excess[:, band])

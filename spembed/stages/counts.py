@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus import phrases
+from spembed.corpus import boilerplate, phrases
+from spembed.corpus.boilerplate import find_boilerplate, without_boilerplate
 from spembed.corpus.multiword import Text, find_multiwords, open_multiwords
+from spembed.corpus.quotes import Quoter
 from spembed.corpus.spelling import unifier
 from spembed.counting import surroundings
 from spembed.counting.closing import function_words
@@ -72,6 +74,7 @@ class WordChoice(Part):
     lemma_table: tuple[tuple[str, str], ...] = ()
     only_joined: bool = False
     keep_identifiers: bool = False
+    keep_boilerplate: bool = False
 
 
 def default_min_count(words: int) -> int:
@@ -138,6 +141,29 @@ class Counts:
         ]
 
     @cached_property
+    def _boilerplate_stage(self) -> Stage:
+        def make(out: Folder) -> None:
+            find_boilerplate(Text.plain(self.vocabulary), out, self.runner)
+
+        settings = self.choice.keep_boilerplate, constants_of(boilerplate)
+        return Stage("boilerplate", 1, settings, [self.reading.vocabulary_stage], make)
+
+    @cached_property
+    def _plain_text(self) -> Text:
+        """The text before any words are merged."""
+        whole = Text.plain(self.vocabulary)
+        if self.choice.keep_boilerplate:
+            return whole
+        found = self.open(self._boilerplate_stage)
+        if len(ranges := found.load("ranges")):
+            example = Quoter(self.vocabulary.corpus).quote(int(ranges[0, 0]))
+            log.info(
+                "Left out %s copies of sentences that are repeated like boilerplate, such as %s.",
+                *(f"{len(ranges):,}", shown(example.text)),
+            )
+        return without_boilerplate(whole, found)
+
+    @cached_property
     def _pooling_stage(self) -> Stage:
         language, fold = self.language, self._folded
         table = {fold(form): fold(head) for form, head in self.choice.lemma_table}
@@ -147,14 +173,14 @@ class Counts:
             judge = self.reading.judge if wanted else None
             if wanted and not judge and language.code != UNKNOWN:
                 log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
-            judged = judge.lemmas(self.runner) if judge else None
+            judged = judge.lemmas(self._plain_text, self.runner) if judge else None
             supplied = majority_lemmas(vocabulary) if wanted else {}
             pool(vocabulary, judged, supplied, unifier(language.pairs("same")), table).save(out)
 
         lemmas = [language.code, metadata.version("simplemma")] if wanted else None
         facts = [language.facts.get(name) for name in ("lemmas", "endings", "same")]
         settings = lemmas, facts, list(table.items()), constants_of(pooling, usage)
-        return Stage("pooling", 2, settings, [self.reading.vocabulary_stage], make)
+        return Stage("pooling", 3, settings, [self._boilerplate_stage], make)
 
     @cached_property
     def pooled(self) -> Pooling:
@@ -167,7 +193,7 @@ class Counts:
 
         def make(out: Folder) -> None:
             find_multiwords(
-                self.vocabulary, self.terms, self.pooled.heads, protected, out, self.runner
+                self._plain_text, self.terms, self.pooled.heads, protected, out, self.runner
             )
 
         settings = self.terms, protected, constants_of(phrases)
@@ -176,8 +202,8 @@ class Counts:
     @cached_property
     def text(self) -> Text:
         if not self.terms and not self.choice.phrases:
-            return Text.plain(self.vocabulary)
-        return open_multiwords(self.vocabulary, self.open(self._multiword_stage))
+            return self._plain_text
+        return open_multiwords(self._plain_text, self.open(self._multiword_stage))
 
     @cached_property
     def lexicon_stage(self) -> Stage:
@@ -246,7 +272,7 @@ class Counts:
     @cached_property
     def function_rows(self) -> Array:
         """A verb that needs an object looks like one, so a word that inflects must be common."""
-        rows = function_words(self.text, self.row_of_type, self.evidence.conjunction)
+        rows = function_words(self.text, self.row_of_type, self.evidence.conjunction, self.runner)
         totals, (_, heads, uses) = self.row_counts, self.forms()
         inflects = np.bincount(heads, uses, len(totals))[rows] > 0.2 * totals[rows]
         return rows[~inflects | (totals[rows] > VERY_COMMON * self.size)]
@@ -256,7 +282,7 @@ class Counts:
             surroundings.save_uses(self.text, self.row_of_type, self.row_counts, out, self.runner)
 
         settings = self.choice.only_joined and sorted(self.used_roles), constants_of(surroundings)
-        return self.open(Stage("uses", 1, settings, [self.pair_stage], make))
+        return self.open(Stage("uses", 2, settings, [self.pair_stage], make))
 
     def _capitalised(self) -> Array:
         """The share of each word's uses that start with a capital."""

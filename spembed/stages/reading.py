@@ -14,7 +14,8 @@ from spembed.compute.runner import MIB, Runner, single_threaded_blas
 from spembed.corpus import spelling, tokenizer
 from spembed.corpus.multiword import Text
 from spembed.corpus.only_copies import keep_only_copies
-from spembed.corpus.reader import read_again, read_corpus, text_samples
+from spembed.corpus.reader import read_again, read_corpus
+from spembed.corpus.samples import text_samples
 from spembed.corpus.sources import Sources, named_paths
 from spembed.corpus.spelling import Writing
 from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
@@ -142,7 +143,7 @@ class Reading:
         def make(out: Folder) -> None:
             build_vocabulary(self.held.open(text), out, writing, keep_case)
 
-        return Stage("vocabulary", 2, [keep_case, constants_of(spelling)], [text], make)
+        return Stage("vocabulary", 3, [keep_case, constants_of(spelling)], [text], make)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -217,7 +218,7 @@ class Reading:
             found = contrasts.discover_contrast(symmetric, Text.plain(self.vocabulary), self.runner)
             out.save_record("found", msgspec.to_builtins(found))
 
-        stage = Stage("contrast", 1, [symmetric, constants_of(contrasts)], [templates], make)
+        stage = Stage("contrast", 2, [symmetric, constants_of(contrasts)], [templates], make)
         return msgspec.convert(self.held.open(stage).load_record("found"), PatternFile)
 
     def _file_is_users(self) -> bool:
