@@ -16,9 +16,9 @@ from common import (
 )
 
 import spembed
-from spembed.compute.runner import Runner
 from spembed.evaluation.datasets import Ratings, load_dataset
-from spembed.priors.encoder import Encoder
+from spembed.model.priors.encoder import Encoder
+from spembed.runner import Runner
 
 ENGLISH, FIELD, MANY_LANGUAGES = (
     f"sentence-transformers/{name}"

@@ -17,8 +17,9 @@ from xopen import xopen
 
 import spembed
 from spembed.evaluation.datasets import Ratings, load_dataset
-from spembed.linalg.spaces import space_of
-from spembed.queries import behind
+from spembed.model.queries import model_of
+from spembed.model.scorers import Model
+from spembed.numeric.spaces import space_of
 
 
 def parser(
@@ -135,7 +136,7 @@ def development_sets(folder: Path) -> dict[str, Ratings]:
 
 def with_rows(model: spembed.Vectors, matrix: np.ndarray) -> spembed.Vectors:
     """Other unit rows for a model's words and forms."""
-    return spembed.Vectors(model.index_to_key, space_of(matrix), behind(model).saved)
+    return spembed.Vectors(Model(model.index_to_key, space_of(matrix), model_of(model).saved))
 
 
 def headline(model, dataset, *, infer: bool = False) -> float | None:

@@ -12,11 +12,11 @@ from scipy.stats import spearmanr
 from senses import Task
 
 from spembed.arrays import unit_rows
-from spembed.compute.devices import has_fast_bfloat16
-from spembed.compute.runner import Runner
 from spembed.evaluation.datasets import load_dataset
-from spembed.languages import load_language
-from spembed.priors import encoder
+from spembed.model.priors import encoder
+from spembed.numeric.devices import has_fast_bfloat16
+from spembed.patterns.languages import load_language
+from spembed.runner import Runner
 from spembed.senses import language_model, semeval
 from spembed.senses.methods import RECIPES, in_language
 from spembed.senses.substitutes import SubstituteSource

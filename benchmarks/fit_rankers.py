@@ -10,14 +10,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import spembed.relations
 from catboost import CatBoostClassifier
 from common import parser, subsets, workspace_of
 from wordnet import is_even, read_wordnet
 
-import spembed.relations
-from spembed.options import BuildOptions, ReadOptions, Site
-from spembed.pipeline import building
-from spembed.recipes import recipe_for
+from spembed.embedding.pipeline import building
+from spembed.embedding.recipes import recipe_for
+from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
 TREES, LEVELS = 250, 5
 # A random sample stands for the pairs with no label and no contrast, which are nearly all.
@@ -70,8 +70,10 @@ def fitted(names, samples, trees=TREES):
 
 def described(workspace, options):
     recipe = recipe_for(options)
-    with building(Site(workspace.path), None, ReadOptions(), replace(recipe, relations=())) as made:
-        return made.ground.evidence.words, recipe.relations[0].pairing.of(made.ground, made.counts)
+    with building(
+        RuntimeOptions(workspace.path), None, ReadOptions(), replace(recipe, relations=())
+    ) as made:
+        return made.context.evidence.words, recipe.relations[0].search.of(made.context, made.counts)
 
 
 def main() -> None:

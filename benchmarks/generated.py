@@ -9,9 +9,9 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from spembed.corpus.stream import TokenStream
-from spembed.options import ReadOptions, Site
-from spembed.stages.reading import hold
+from spembed.counting.corpus_stages import open_corpus
+from spembed.options import ReadOptions, RuntimeOptions
+from spembed.text.stream import TokenStream
 
 WORDS_PER_FILE, TOKENS_PER_WORD = 10_000_000, 1.18
 CONTENT, RARE, JUMPS, SWAPS, ENDINGS = 200, 50_000, 0.3, 0.1, 0.3
@@ -45,7 +45,7 @@ def walk(tokens, places, first_places, letters, first_letters, size, seed):
 
 def generate(workspace: Path, folder: Path, files: int) -> list[Path]:
     """Files of about ten million words each, from a workspace's text."""
-    with hold(Site(workspace), None, ReadOptions()) as reading:
+    with open_corpus(RuntimeOptions(workspace), None, ReadOptions()) as reading:
         stream, letters = (
             TokenStream.open(reading.vocabulary),
             reading.vocabulary.folder.load("words"),

@@ -11,20 +11,21 @@ from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
 import spembed
-from spembed.compute.runner import Runner
+from spembed.embedding.pipeline import build_model
+from spembed.embedding.recipes import HYBRID
 from spembed.evaluation.datasets import load_dataset
-from spembed.linalg.nearest import nearest
-from spembed.options import ReadOptions, Site
-from spembed.pipeline import build_model
-from spembed.queries import behind
-from spembed.recipes import HYBRID
-from spembed.vectors import face_of
+from spembed.numeric.nearest import nearest
+from spembed.options import ReadOptions, RuntimeOptions
+from spembed.runner import Runner
+from spembed.vectors import Vectors
 
 
 def crowding(vectors: spembed.Vectors, first: int = 0, last: int = 5000) -> str:
     """The share of some words' ten nearest neighbours that rank past 20,000."""
     rows = np.arange(min(first, len(vectors) - 1), min(last, len(vectors)))
-    return f"{np.mean(nearest(behind(vectors).space, rows, 10, Runner.create())[0] >= 20_000):.1%}"
+    return (
+        f"{np.mean(nearest(model_of(vectors).space, rows, 10, Runner.create())[0] >= 20_000):.1%}"
+    )
 
 
 def ablations(recipe):
@@ -45,8 +46,8 @@ def ablations(recipe):
 
 def print_ablations(workspace: spembed.Workspace, sets: dict) -> None:
     def row(label, recipe):
-        vectors = face_of(
-            build_model(Site(workspace.path), None, ReadOptions(), recipe, "trial")[0]
+        vectors = Vectors(
+            build_model(RuntimeOptions(workspace.path), None, ReadOptions(), recipe, "trial")[0]
         )
         return label, *(headline(vectors, data) for data in sets.values()), crowding(vectors)
 

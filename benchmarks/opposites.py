@@ -14,8 +14,8 @@ from common import (
 from wordnet import is_even, read_wordnet
 
 import spembed
-from spembed.languages import load_language
-from spembed.queries import behind
+from spembed.model.queries import model_of
+from spembed.patterns.languages import load_language
 
 COMMON_WORDS = 10_000
 OTHER_TEXTS = {
@@ -37,7 +37,7 @@ def against_wordnet(vectors: spembed.Vectors, antonyms, *, even: bool) -> list[s
 
 def hits(vectors: spembed.Vectors, pairs) -> tuple[int, int]:
     """The second words that are in the first's top 3 opposites, and in its top 10 similar words."""
-    row = behind(vectors).lookup.row
+    row = model_of(vectors).lookup.row
     known = [(a, vectors.index_to_key[row(b)]) for a, b in pairs if a in vectors and b in vectors]
     found = sum(b in dict(vectors.antonyms(a, 3)) for a, b in known)
     return found, sum(b in dict(vectors.most_similar(a)) for a, b in known)
@@ -63,7 +63,7 @@ def without_file(files, code: str, cache, ratings) -> list[float]:
         k: v for k, v in language.facts.items() if k not in ("negating-prefixes", "conjunction")
     }
     bare = type(language)(language.code, language.name, (), kept)
-    with mock.patch("spembed.stages.reading.load_language", return_value=bare):
+    with mock.patch("spembed.counting.corpus_stages.load_language", return_value=bare):
         models = [workspace.build(files, recipe="hybrid", language=code, beta=b) for b in (0, 10)]
     return [headline(model, ratings) for model in models]
 

@@ -9,8 +9,8 @@ from common import antonym_pairs, half, headline, parser, print_table, workspace
 
 import spembed
 from spembed.evaluation.datasets import load_dataset
-from spembed.languages import resolve_patterns
-from spembed.queries import behind
+from spembed.model.queries import model_of
+from spembed.patterns.languages import resolve_patterns
 
 RECIPES = {
     "schwartz2015": {"recipe": "schwartz2015"},
@@ -91,7 +91,7 @@ def print_deciles(models: dict) -> None:
     def decile(model, pair):
         if not all(word in model for word in pair):
             return None
-        cosines = behind(model).cosines_or_zero(load_dataset("simlex999").pairs)
+        cosines = model_of(model).cosines_or_zero(load_dataset("simlex999").pairs)
         return min(10, 1 + int(10 * np.mean(cosines < model.similarity(*pair))))
 
     names = ["sp, β = 10", "sp, β = −1", "skip-gram", "hybrid"]

@@ -7,7 +7,7 @@ import numpy as np
 from common import parser, print_table
 from sklearn.metrics import normalized_mutual_info_score
 
-from spembed.languages import load_language
+from spembed.patterns.languages import load_language
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
 from spembed.senses.language_model import DEFAULT_MODEL, PRECISIONS

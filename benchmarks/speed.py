@@ -33,14 +33,14 @@ from threadpoolctl import threadpool_limits
 
 import spembed
 from spembed.arrays import unit_rows
-from spembed.blocks.window import WindowBlock
-from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.linalg.nearest import nearest_rows
-from spembed.linalg.products import RowBlocks
-from spembed.options import ReadOptions, Site
-from spembed.pipeline import building
-from spembed.queries import behind
-from spembed.recipes import HYBRID
+from spembed.embedding.blocks.window import WindowBlock
+from spembed.embedding.pipeline import building
+from spembed.embedding.recipes import HYBRID
+from spembed.model.queries import model_of
+from spembed.numeric.nearest import nearest_rows
+from spembed.numeric.products import RowBlocks
+from spembed.options import ReadOptions, RuntimeOptions
+from spembed.runner import Runner, single_threaded_blas
 
 CORES, TERMS = len(os.sched_getaffinity(0)), 4000
 
@@ -103,7 +103,7 @@ def reading_rows(files, cache: Path, repeats: int):
 
 
 def smoother_rows(workspace: spembed.Workspace):
-    base = behind(workspace.build()).space.base
+    base = model_of(workspace.build()).space.base
     rows, matrix = np.arange(base.shape[0]), sparse.csr_matrix(base, copy=True)
     for top in (10, 250):
         ours, (_, scores) = stopwatch(lambda top=top: nearest_rows(base, rows, top, Runner(CORES)))
@@ -121,7 +121,7 @@ def smoother_rows(workspace: spembed.Workspace):
 def svd_rows(workspace: spembed.Workspace):
     """The hybrid recipe's window matrix, reduced as the recipe does it."""
     hybrid, runner = workspace.build(recipe="hybrid"), Runner(CORES)
-    with building(Site(workspace.path), None, ReadOptions(), HYBRID) as builder:
+    with building(RuntimeOptions(workspace.path), None, ReadOptions(), HYBRID) as builder:
         block = WindowBlock().sized(builder.counts.size)
         whole = sparse.vstack(list(block.weighed(builder.counts)), format="csr")
 
@@ -132,7 +132,7 @@ def svd_rows(workspace: spembed.Workspace):
         ours, result = stopwatch(lambda: block.reduced(RowBlocks.of(whole), runner))
     for label, fitted, iterations in (
         ("its defaults", None, 5),
-        ("our rows and iterations", block.fitting.fit_rows, block.fitting.power_iterations),
+        ("our rows and iterations", block.svd.fit_rows, block.svd.power_iterations),
     ):
         peer = TruncatedSVD(block.dimensions, n_iter=iterations, random_state=0)
         with threadpool_limits(CORES):

@@ -43,8 +43,8 @@ def charged_to(name: str):
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As the command does before it loads numpy.
     from spembed.cli.main import main as command
-    from spembed.pipeline import Builder
-    from spembed.store.transaction import Transaction
+    from spembed.embedding.pipeline import Builder
+    from spembed.storage.transaction import Transaction
 
     def charged(self, stage, original=Transaction.open):
         with charged_to(

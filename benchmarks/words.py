@@ -11,7 +11,7 @@ import numpy as np
 from common import add_other_texts, parser, print_table, read_rows, spembed_command, workspace_of
 from xopen import xopen
 
-from spembed.queries import behind
+from spembed.model.queries import model_of
 
 COMMONEST, SAMPLE = 20_000, 300
 MARKUP = {
@@ -66,7 +66,7 @@ def main() -> None:
     }
     rows = []
     for name, files in ({"English": given.corpus} | texts).items():
-        model = behind(workspace_of(files, given.cache).build(recipe="hybrid"))
+        model = model_of(workspace_of(files, given.cache).build(recipe="hybrid"))
         drawn = pooled_sample(model) if name in texts else []
         counts = Counter(map(labels.get, drawn))
         rows.append([name, len(invented(model, files)), len(drawn), counts["wrong"], counts[None]])

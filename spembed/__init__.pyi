@@ -6,6 +6,7 @@ from .explorer.report import write_report as write_report
 from .senses.inducer import SenseInducer as SenseInducer
 from .senses.inventory import load_senses as load_senses
 from .senses.metrics import score_senses as score_senses
+from .thesaurus.entries import Entry as Entry
 from .thesaurus.writers import write_thesaurus as write_thesaurus
 from .transformer import DocumentVectorizer as DocumentVectorizer
 from .vectors import JointModel as JointModel

@@ -54,7 +54,7 @@ def _check_numbers(options: object) -> None:
 
 
 @dataclass(frozen=True)
-class Site:
+class RuntimeOptions:
     """Where work is kept and where it runs. None of it changes a result."""
 
     workdir: PathLike | None = None

@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
-from spembed.formats.layout import OWN_TOKEN
-from spembed.queries import behind
-from spembed.vectors import Vectors, face_of, load
+from spembed.model.queries import model_of
+from spembed.text.formats.layout import OWN_TOKEN
+from spembed.vectors import Vectors, load
 
 
 def _chunks(document: Any) -> list[str]:
@@ -66,7 +66,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         listed, size = _documents(documents), len(self.vectors_)
         if not any(map(_chunks, listed)):
             return sparse.csr_array((len(listed), size)), []
-        lookup, counter = behind(self.vectors_).lookup, CountVectorizer(analyzer=_chunks)
+        lookup, counter = model_of(self.vectors_).lookup, CountVectorizer(analyzer=_chunks)
         counts, places = counter.fit_transform(listed), []
         unknown: dict[str, int] = {}
         for column, chunk in enumerate(counter.get_feature_names_out()):
@@ -82,19 +82,19 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     def _fit(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
         given = self.vectors if isinstance(self.vectors, Vectors) else load(self.vectors)
         # As a pickle would hold it, so that a pipeline answers the same once it is deployed.
-        self.vectors_ = face_of(behind(given).without_text())
+        self.vectors_ = Vectors(model_of(given).without_text())
         counts, unknown = self._count(documents)
         holding = (counts[:, : len(self.vectors_)] > 0).sum(axis=0)
         self.weights_ = 1 + self.idf * np.log((1 + counts.shape[0]) / (1 + holding))
         return counts, unknown
 
     def _sums(self, counts: sparse.csr_array, unknown: list[str]) -> Array | sparse.csr_array:
-        model = behind(self.vectors_)
+        model = model_of(self.vectors_)
         sums = model.space.combine(
             counts[:, : len(model.words)] @ sparse.diags_array(self.weights_)
         )
         if unknown:
-            from spembed.inference.inferring import inferred_rows
+            from spembed.model.oov.inferring import inferred_rows
 
             rarest = np.float32(self.weights_.max())
             sums += (

@@ -10,15 +10,15 @@ import numpy as np
 
 from spembed.arrays import Array, unit_rows
 from spembed.errors import SpembedError, UnknownWordError, import_extra
-from spembed.linalg.spaces import Space, space_of
-from spembed.model.saved import SavedModel
+from spembed.model.queries import Similarities, Words, model_of, word_list
 from spembed.model.scorers import Mixture, Model, open_model
+from spembed.numeric.spaces import space_of
 from spembed.options import PathLike, check_number
-from spembed.queries import Similarities, Words, behind, word_list
+from spembed.runner import Runner
+from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 
 if TYPE_CHECKING:
-    from spembed.thesaurus.entries import Thesaurus
-    from spembed.tools.explain import Explanation
+    from spembed.analysis.explain import Explanation
 
 DEFAULT_GAMMA = 0.8
 
@@ -26,17 +26,16 @@ DEFAULT_GAMMA = 0.8
 class Vectors(Similarities[Model]):
     """Word vectors of unit length. Get them from `build`, `load` or a `Workspace`."""
 
-    def __init__(
-        self, words: list[str], space: Space, saved: SavedModel | None = None, name: str = ""
-    ) -> None:
-        super().__init__(Model(words, space, saved, name))
-        self.name = name
+    @property
+    def name(self) -> str:
+        """The name of the model's folder, or the path of its vector file."""
+        return self._model.name
 
     def __repr__(self) -> str:
         return f"<Vectors {self.name!r}: {len(self):,} words, {self.vector_size:,} dimensions>"
 
     def __reduce__(self) -> tuple[object, ...]:
-        return face_of, (self._model,)
+        return Vectors, (self._model,)
 
     def __deepcopy__(self, memo: object) -> "Vectors":
         return self  # Nothing changes a model, and scikit-learn's `clone` would copy it all.
@@ -92,15 +91,15 @@ class Vectors(Similarities[Model]):
 
     def infer(self, word: str) -> Array:
         """The vector of any word or phrase: its own, or else one from its spelling and uses."""
-        from spembed.inference.inferring import Inferring
+        from spembed.model.oov.inferring import InferringModel
 
-        return Inferring(self._model, [word]).vectors([word])[0]
+        return InferringModel(self._model, [word]).vectors([word])[0]
 
     def explain(
         self, first: str, second: str, examples: int = 3, *, infer: bool = False
     ) -> "Explanation":
         """The counts, sentences and neighbours behind a similarity."""
-        from spembed.tools.explain import explain
+        from spembed.analysis.explain import explain
 
         examples = check_number("examples", examples, 0, 100, whole=True)
         return explain(self._model, first, second, examples, infer=infer)
@@ -121,16 +120,14 @@ class Vectors(Similarities[Model]):
         memory: str | int | None = None,
     ) -> "Thesaurus":
         """Abbreviations, spellings and synonyms for some words or all, with opposites left out."""
-        from spembed.compute.runner import Runner
         from spembed.thesaurus.compiling import compile_thesaurus
-        from spembed.thesaurus.entries import Wishes
         from spembed.thesaurus.reviewing import open_review, reviewed
 
         listed, runner = None if words is None else word_list(words), Runner.create(jobs, memory)
-        wishes = Wishes(listed, threshold, topn, mutual, kinds, confidence, search)
+        options = ThesaurusOptions(listed, threshold, topn, mutual, kinds, confidence, search)
         table = None if review is None else open_review(self._model, Path(review), encoding)
-        found = compile_thesaurus(self._model, wishes, runner)
-        return found if table is None else reviewed(self._model, found, wishes, table, runner)
+        found = compile_thesaurus(self._model, options, runner)
+        return found if table is None else reviewed(self._model, found, options, table, runner)
 
     def export(
         self,
@@ -141,13 +138,13 @@ class Vectors(Similarities[Model]):
         force: bool = False,
     ) -> tuple[int, int]:
         """Write the vectors for another tool. Returns the numbers of keys and dimensions."""
-        from spembed.tools.export import export
+        from spembed.model.export import export
 
         return export(self._model, Path(path), format, dim, force=force)
 
     def to_gensim(self, dim: int | None = None) -> Any:
         """gensim's KeyedVectors, with the keys that `export` writes."""
-        from spembed.tools.export import dense_matrix, export_keys
+        from spembed.model.export import dense_matrix, export_keys
 
         library = import_extra("gensim.models", "benchmarks", "to_gensim")
         matrix, (keys, rows) = dense_matrix(self._model, dim), export_keys(self._model)
@@ -161,7 +158,7 @@ class Vectors(Similarities[Model]):
         With `text` the folder holds the whole corpus, for `explain` to quote. With `force` it may
         replace another model.
         """
-        from spembed.tools.sharing import save_copy
+        from spembed.sharing import save_copy
 
         save_copy(self._model, Path(path), text=text, force=force)
 
@@ -170,7 +167,9 @@ class JointModel(Similarities[Mixture]):
     """gamma * cos(ours) + (1 - gamma) * cos(other). A model that lacks a word adds 0."""
 
     def __init__(self, ours: Vectors, other: Vectors, gamma: float = DEFAULT_GAMMA) -> None:
-        super().__init__(Mixture(behind(ours), behind(other), check_number("gamma", gamma, 0, 1)))
+        super().__init__(
+            Mixture(model_of(ours), model_of(other), check_number("gamma", gamma, 0, 1))
+        )
 
     @property
     def gamma(self) -> float:
@@ -181,18 +180,11 @@ class JointModel(Similarities[Mixture]):
         self._model.gamma = check_number("gamma", gamma, 0, 1)
 
 
-def face_of(model: Model) -> Vectors:
-    vectors = Vectors.__new__(Vectors)
-    Similarities.__init__(vectors, model)
-    vectors.name = model.name
-    return vectors
-
-
 def load(path: PathLike, *, encoding: str | None = None) -> Vectors:
     """Open a model's folder, or anyone's word2vec, GloVe or fastText `.vec` file."""
     if Path(path).is_dir():
-        return face_of(open_model(Path(path)))
+        return Vectors(open_model(Path(path)))
     from spembed.model.vector_files import read_vector_file
 
     words, matrix = read_vector_file(Path(path), encoding)
-    return Vectors(words, space_of(unit_rows(matrix)), name=str(path))
+    return Vectors(Model(words, space_of(unit_rows(matrix)), name=str(path)))

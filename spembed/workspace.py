@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 from spembed.model import catalogue
 from spembed.model.catalogue import ModelInfo
+from spembed.model.queries import model_of
 from spembed.model.scorers import open_model
-from spembed.options import BuildOptions, Corpus, PathLike, ReadOptions, Site
-from spembed.queries import behind
-from spembed.vectors import Vectors, face_of
+from spembed.options import BuildOptions, Corpus, PathLike, ReadOptions, RuntimeOptions
+from spembed.vectors import Vectors
 
 if TYPE_CHECKING:
+    from spembed.embedding.corpus import Extraction
     from spembed.evaluation.folds import Tuning
-    from spembed.stages.reading import Extraction
-    from spembed.tools.disk import Holding
+    from spembed.model.disk import DiskUsage
 
 
 class Workspace:
@@ -36,11 +36,11 @@ class Workspace:
         memory: str | int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        self._given = Site(path, jobs, memory, scheduler)
+        self._given = RuntimeOptions(path, jobs, memory, scheduler)
         self.path: Path = self._given.path
 
     @property
-    def _site(self) -> Site:
+    def _runtime(self) -> RuntimeOptions:
         return replace(self._given, workdir=self.path)
 
     def extract_patterns(
@@ -57,12 +57,12 @@ class Workspace:
         metadata: PathLike | None = None,
     ) -> "Extraction":
         """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`."""
-        from spembed.stages.reading import extract_patterns
+        from spembed.embedding.corpus import extract_patterns
 
         options = ReadOptions(
             encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
         )
-        return extract_patterns(self._site, corpus, options)
+        return extract_patterns(self._runtime, corpus, options)
 
     def add(
         self,
@@ -77,10 +77,10 @@ class Workspace:
         metadata: PathLike | None = None,
     ) -> int:
         """Extend the corpus, reading only the new text. Returns the number of words it now has."""
-        from spembed.stages.reading import add
+        from spembed.embedding.corpus import add
 
         return add(
-            self._site,
+            self._runtime,
             corpus,
             ReadOptions(encoding, field, unwrap, language, keep_case, None, tokenized, metadata),
         )[0]
@@ -117,8 +117,8 @@ class Workspace:
         metadata: PathLike | None = None,
     ) -> Vectors:
         """Build and save a model, from `corpus` or else the workspace's. None keeps a default."""
-        from spembed.pipeline import build_model
-        from spembed.recipes import recipe_for
+        from spembed.embedding.pipeline import build_model
+        from spembed.embedding.recipes import recipe_for
 
         choices = BuildOptions(
             recipe=recipe, beta=beta, patterns=patterns, min_count=min_count, max_words=max_words,
@@ -129,8 +129,8 @@ class Workspace:
         options = ReadOptions(
             encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
         )
-        return face_of(
-            build_model(self._site, corpus, options, recipe_for(choices, encoding), name)[0]
+        return Vectors(
+            build_model(self._runtime, corpus, options, recipe_for(choices, encoding), name)[0]
         )
 
     def tune(
@@ -147,28 +147,34 @@ class Workspace:
         encoding: str | None = None,
     ) -> "Tuning":
         """Choose n, alpha and beta, and gamma for a `joint` model, by the paper's protocol."""
-        from spembed.tools.tune import tune
+        from spembed.evaluation.tune import tune
 
         options = BuildOptions(recipe, patterns=patterns, min_count=min_count, lemmas=lemmas)
         return tune(
-            self._site, dataset, options, behind(joint) if joint else None, folds, seed, encoding
+            self._runtime,
+            dataset,
+            options,
+            model_of(joint) if joint else None,
+            folds,
+            seed,
+            encoding,
         )
 
     def load(self, name: PathLike | None = None) -> Vectors:
         """A model by name or folder; by default, the one built last."""
-        return face_of(open_model(catalogue.find_model(self.path, name), self.path))
+        return Vectors(open_model(catalogue.find_model(self.path, name), self.path))
 
     def models(self) -> list[ModelInfo]:
         """The workspace's models, oldest first."""
         return catalogue.list_models(self.path)
 
-    def disk(self, *, free: bool = False, remove: str | None = None) -> "list[Holding]":
+    def disk(self, *, free: bool = False, remove: str | None = None) -> "list[DiskUsage]":
         """Return what takes the room, largest first.
 
         With `free`, what the next build can make again is deleted first. `remove` names kept text
         to delete for good.
         """
-        from spembed.tools import disk
+        from spembed.model import disk
 
         disk.delete(self.path, free=free, name=remove)
         return disk.holdings(self.path)

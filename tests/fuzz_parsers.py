@@ -24,17 +24,18 @@ import numpy as np  # noqa: E402
 KERNELS = [f"spembed.corpus.{name}" for name in ("tokenizer", "compounds", "interning")]
 
 with atheris.instrument_imports(include=["spembed"], exclude=KERNELS):
-    from spembed.corpus import chunks, interning, tokenizer
-    from spembed.corpus.sources import Sources
     from spembed.errors import SpembedError
     from spembed.evaluation.datasets import parse_dataset
-    from spembed.files.tables import read_pairs, read_word_list
-    from spembed.languages import load_language
     from spembed.model.vector_files import read_vector_file
     from spembed.options import ReadOptions
-    from spembed.patterns import format_patterns, parse_patterns
+    from spembed.patterns.files import format_patterns, parse_patterns
+    from spembed.patterns.languages import load_language
     from spembed.senses.metrics import score_keys
     from spembed.senses.semeval import parse_key
+    from spembed.storage.tables import read_pairs, read_word_list
+    from spembed.text import shards
+    from spembed.text.sources import Sources
+    from spembed.text.tokens import interning, tokenizer
     from spembed.thesaurus.review import Review
 
 logging.disable()
@@ -42,7 +43,7 @@ logging.disable()
 
 def tokens(raw):
     text = np.frombuffer(raw, np.uint8)
-    starts, ends = tokenizer.find_tokens(text, load_language("fr").writing)
+    starts, ends = tokenizer.find_tokens(text, load_language("fr").tokenization)
     tokenizer.token_kinds(text, starts, ends)
     interning.StringTable(2).add_spans(np.pad(text, (0, interning.PADDING)), starts, ends)
     return [bytes(raw[start:end]) for start, end in zip(starts, ends, strict=True)]
@@ -51,8 +52,8 @@ def tokens(raw):
 def fuzz_tokenizer(data):
     tokens(data)
     valid = data.decode("utf-8", "replace").encode()
-    shards = chunks.cut_shards([valid], 1 + len(valid) // 3)
-    assert [token for shard in shards for token in tokens(shard)] == tokens(valid)
+    parts = shards.cut_shards([valid], 1 + len(valid) // 3)
+    assert [token for shard in parts for token in tokens(shard)] == tokens(valid)
 
 
 def lines(data):

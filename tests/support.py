@@ -17,18 +17,18 @@ import uvicorn
 from click.testing import CliRunner
 
 from spembed.cli.main import cli
-from spembed.compute.runner import Runner
-from spembed.corpus import chunks
-from spembed.corpus.reader import read_corpus
-from spembed.corpus.sources import Sources
-from spembed.corpus.spelling import PLAIN_WRITING
-from spembed.corpus.stream import TokenStream
-from spembed.corpus.vocabulary import Vocabulary, build_vocabulary
 from spembed.explorer import server
 from spembed.explorer.session import Session
-from spembed.files.storage import Folder
+from spembed.model.queries import model_of
 from spembed.options import ReadOptions
-from spembed.queries import behind
+from spembed.runner import Runner
+from spembed.storage.folders import Folder
+from spembed.text import shards
+from spembed.text.reader import read_corpus
+from spembed.text.sources import Sources
+from spembed.text.stream import TokenStream
+from spembed.text.tokens.normaliser import PLAIN_TOKENIZATION
+from spembed.text.vocabulary import Vocabulary, build_vocabulary
 
 ROOT = Path(__file__).parent.parent
 SPEMBED = [sys.executable, "-m", "spembed"]
@@ -110,7 +110,7 @@ def contents(folder):
 
 def arrays(model):
     """The files that decide a model's answers."""
-    files = {name: data.tobytes() for name, data in behind(model).saved.files.contents.items()}
+    files = {name: data.tobytes() for name, data in model_of(model).saved.files.contents.items()}
     return {
         name: data
         for name, data in files.items()
@@ -121,26 +121,26 @@ def arrays(model):
 @contextmanager
 def corpus_of(
     corpus,
-    shard_bytes=chunks.SHARD_BYTES,
+    shard_bytes=shards.SHARD_BYTES,
     jobs=1,
     keep_case=False,
-    writing=PLAIN_WRITING,
+    tokenization=PLAIN_TOKENIZATION,
     **options,
 ):
     """Read a corpus into a temporary folder. Yields its vocabulary and a runner."""
     with (
         tempfile.TemporaryDirectory() as scratch,
-        mock.patch.multiple(chunks, SHARD_BYTES=shard_bytes, TILE_BYTES=shard_bytes // 3 + 1),
+        mock.patch.multiple(shards, SHARD_BYTES=shard_bytes, TILE_BYTES=shard_bytes // 3 + 1),
     ):
         text, words = (Folder(Path(tempfile.mkdtemp(dir=scratch))) for _ in range(2))
         runner, sources = (
             Runner(jobs, scratch=Path(scratch)),
             Sources(corpus, ReadOptions(**options)),
         )
-        read_corpus(sources, writing, text, runner)
+        read_corpus(sources, tokenization, text, runner)
         sources.account.warn()
-        build_vocabulary(text, words, writing, keep_case)
-        yield Vocabulary(text, words, writing, keep_case), runner
+        build_vocabulary(text, words, tokenization, keep_case)
+        yield Vocabulary(text, words, tokenization, keep_case), runner
 
 
 @contextmanager

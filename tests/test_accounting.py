@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from support import TINY, TINY_FLAGS, lines_read, refused, run, run_json
 
-from spembed.corpus import intake
-from spembed.corpus.identifiers import is_identifier
-from spembed.files import unpacking
-from spembed.files.tables import read_pairs, read_word_list
+from spembed.storage import unpacking
+from spembed.storage.tables import read_pairs, read_word_list
+from spembed.text import intake
+from spembed.text.tokens.identifiers import is_identifier
 
 PROSE = "It rained cats and dogs, as they say, all day.\nWe saw horses and cows.\n" * 20
 ALTO = """<alto xmlns="http://www.loc.gov/standards/alto/ns-v3#"><Layout><TextBlock>

@@ -13,8 +13,8 @@ from distributed import Client, LocalCluster
 from support import TINY, TINY_FLAGS, arrays, refused
 
 import spembed
-from spembed.compute import cluster
-from spembed.corpus import chunks
+from spembed.numeric import cluster
+from spembed.text import shards
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_counts_are_the_local_ones_even_if_a_worker_dies(
     scheduler, add_worker, built, speeches, monkeypatch
 ):
     doomed, _ = add_worker(), add_worker()
-    monkeypatch.setattr(chunks, "SHARD_BYTES", 600_000)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 600_000)
     workspace = spembed.Workspace(scheduler=scheduler.scheduler.address)
     with ThreadPoolExecutor(1) as pool:
         building = pool.submit(workspace.build, speeches, recipe="hybrid", min_count=20)

@@ -26,7 +26,7 @@ from support import (
 )
 
 import spembed
-from spembed.queries import behind
+from spembed.model.queries import model_of
 
 STAGES = Path("spembed-work/spembed-stages")
 
@@ -162,7 +162,7 @@ def test_a_strangers_model_runs_no_code(tiny):
         def __reduce__(self):
             return os.mkdir, ("sprung",)
 
-    np.save(behind(tiny).saved.files.file("lengths"), np.array([Trap()]), allow_pickle=True)
+    np.save(model_of(tiny).saved.files.file("lengths"), np.array([Trap()]), allow_pickle=True)
     refused("similar cat", "lengths", "damaged")
     assert not Path("sprung").exists()
 

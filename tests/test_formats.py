@@ -14,7 +14,7 @@ from support import TINY_FLAGS, TINY_OPTIONS, invoke, lines_read, refused, run, 
 from test_inputs import saved, zstd
 
 import spembed
-from spembed.files import unpacking
+from spembed.storage import unpacking
 
 LINES = ["The salt and pepper of rhythm & blues .", "We keep cats and dogs ."]
 TEXT, TOKENS = "\n".join(LINES) + "\n", [line.lower() for line in LINES]

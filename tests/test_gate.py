@@ -8,7 +8,7 @@ import pytest
 from support import TINY, TINY_FLAGS, TINY_OPTIONS, contents, refused, run, run_json
 
 import spembed
-from spembed.files import ledger
+from spembed.storage import ledger
 
 WRITERS = ["thesaurus", "export", "report"]
 

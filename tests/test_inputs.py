@@ -20,8 +20,8 @@ from support import TINY, TINY_FLAGS, lines_read, refused, run, run_json
 from xopen import xopen
 
 from spembed import SpembedError
-from spembed.formats import layout, records
-from spembed.formats.layout import without_colours
+from spembed.text.formats import layout, records
+from spembed.text.formats.layout import without_colours
 
 LINES = ["The café's naïve owner - and his wife, of course.", 'She said "cats and dogs" twice.']
 TEXT = "\n".join(LINES) + "\n"

@@ -6,8 +6,8 @@ import pytest
 from support import ROOT, refused, run, run_json
 
 import spembed
-from spembed.languages import guess_language, load_language
-from spembed.patterns import parse_patterns
+from spembed.patterns.files import parse_patterns
+from spembed.patterns.languages import guess_language, load_language
 
 CODES = sorted(file.stem for file in (ROOT / "patterns").glob("*.txt") if len(file.stem) < 4)
 

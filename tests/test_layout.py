@@ -10,10 +10,9 @@ from support import ROOT
 
 @pytest.mark.parametrize(
     ("source", "fault"),
-    [("from a import _b", "private name _b"), ("class A: ...", "A stands twice"), ("import a", "")],
+    [("from a import _b", "private name _b"), ("import a", "")],
 )
-def test_private_imports_and_shared_names_are_refused(source, fault):
-    Path("a.py").write_text("class A: ...")
+def test_private_imports_are_refused(source, fault):
     Path("b.py").write_text(source)
     command = [sys.executable, ROOT / "bin" / "check-names", "."]
     done = subprocess.run(command, capture_output=True, text=True)

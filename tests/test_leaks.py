@@ -15,8 +15,8 @@ from support import FIELD_TEXT, contents, run, run_json
 import spembed
 from spembed.cli import flags
 from spembed.cli.main import cli
+from spembed.model import export
 from spembed.thesaurus import writers
-from spembed.tools import export
 
 PLANTED = [
     "Send parcel to 9 Mill Row (SPM) today.",

@@ -9,10 +9,10 @@ import pytest
 from support import SMALL_MODEL, TINY, TINY_FLAGS, TINY_OPTIONS, contents, refused, run, run_json
 
 import spembed
-from spembed.options import BuildOptions, ReadOptions, Site
-from spembed.pipeline import build_model
-from spembed.priors import encoder
-from spembed.recipes import recipe_for
+from spembed.embedding.pipeline import build_model
+from spembed.embedding.recipes import recipe_for
+from spembed.model.priors import encoder
+from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
 HYBRID = f"build {TINY_FLAGS} --recipe hybrid"
 
@@ -62,7 +62,7 @@ def test_a_word_that_the_text_uses_in_its_own_way_follows_the_text(built):
     options = {"recipe": "hybrid", "min_count": 20, "prior": "prior.txt"}
     model = spembed.Workspace().build(**options)
     recipe = recipe_for(BuildOptions(**options)).changing(least_share=1.0)
-    unyielding = build_model(Site(), None, ReadOptions(), recipe, "unyielding")
+    unyielding = build_model(RuntimeOptions(), None, ReadOptions(), recipe, "unyielding")
     common, scarce = unyielding.cosines([("army", "wheat"), (rare, "cotton")])
     assert model.similarity("army", "wheat") < common - 0.05
     assert model.similarity(rare, "cotton") == pytest.approx(scarce, abs=0.02)

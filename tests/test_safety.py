@@ -21,14 +21,14 @@ import pytest
 from support import SPEMBED, TINY, TINY_FLAGS, TINY_OPTIONS, arrays, refused, run, run_json
 
 import spembed
-from spembed import recipes
-from spembed.compute.runner import Runner
-from spembed.corpus import chunks
-from spembed.files.snapshot import Snapshot
-from spembed.files.storage import Folder
-from spembed.files.targets import target_file
-from spembed.queries import behind
-from spembed.store.transaction import transaction
+from spembed.embedding import recipes
+from spembed.model.queries import model_of
+from spembed.runner import Runner
+from spembed.storage.folders import Folder
+from spembed.storage.snapshot import Snapshot
+from spembed.storage.targets import target_file
+from spembed.storage.transaction import transaction
+from spembed.text import shards
 
 STAGES = Path("spembed-work/spembed-stages")
 
@@ -74,7 +74,7 @@ def test_a_bare_name_is_removed_only_from_the_workspace(tiny):
 
 def test_the_next_write_removes_a_dead_draft_but_not_a_live_one(tiny):
     script = (
-        "import os, pathlib; from spembed.files.targets import *\n"
+        "import os, pathlib; from spembed.storage.targets import *\n"
         "with draft_folder(pathlib.Path('a')), target_file(pathlib.Path('b')): os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -109,7 +109,7 @@ def test_an_open_model_outlives_its_folder_and_its_process(recipe):
 
 
 def test_a_model_of_many_shards_holds_no_descriptors(monkeypatch):
-    monkeypatch.setattr(chunks, "SHARD_BYTES", 1500)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 1500)
     spembed.build(TINY.split("\n") * 200, **TINY_OPTIONS).save("m", text=True)
     few = lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))  # noqa: E731
     assert len(list(Path("m").glob("*/text-*"))) > 40
@@ -194,7 +194,7 @@ def test_garbled_text_is_named_and_can_be_read_again(tiny):
 
 @pytest.mark.parametrize(("recipe", "name"), [("sp", "base-values"), ("hybrid", "vectors")])
 def test_a_model_with_a_nan_is_damaged(tiny, recipe, name):
-    file = behind(spembed.Workspace().build(recipe=recipe, **TINY_OPTIONS)).saved.files.file(name)
+    file = model_of(spembed.Workspace().build(recipe=recipe, **TINY_OPTIONS)).saved.files.file(name)
     values = np.load(file)
     values.flat[-1] = np.nan
     np.save(file, values)

@@ -13,7 +13,7 @@ from support import SMALL_MODEL, TINY, TINY_OPTIONS, contents
 import spembed
 from spembed.model import record
 from spembed.senses import inventory
-from spembed.store import manifest
+from spembed.storage import manifest
 
 SAVED = Path(__file__).with_name("saved")
 NEWEST = max(manifest.FORMAT, record.FORMAT, inventory.FORMAT)

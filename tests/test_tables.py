@@ -6,11 +6,11 @@ import pytest
 from support import ROOT, public_data
 
 from spembed import SpembedError, build, load
-from spembed.corpus import terms
 from spembed.evaluation.datasets import load_dataset
-from spembed.files.tables import read_word_list
-from spembed.languages import load_language, resolve_patterns
-from spembed.patterns import read_patterns
+from spembed.patterns.files import read_patterns
+from spembed.patterns.languages import load_language, resolve_patterns
+from spembed.storage.tables import read_word_list
+from spembed.text import terms
 
 
 def saved(text, encoding="utf-8"):

@@ -11,7 +11,7 @@ import pytest
 from support import AWKWARD, FIELD_TEXT, TINY_OPTIONS, refused, run, run_json
 
 import spembed
-from spembed.relations.synonyms import Synonyms
+from spembed.embedding.relations.synonyms import Synonyms
 from spembed.thesaurus.abbreviations import long_form
 
 

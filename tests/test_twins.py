@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from spembed import pipeline, recipes
-from spembed.options import BuildOptions, ReadOptions, Site
-from spembed.relations.relation import Relation
-from spembed.steps.finishing import FillEmptyRows
+from spembed.embedding import pipeline, recipes
+from spembed.embedding.relations.relation import Relation
+from spembed.embedding.steps.finishing import FillEmptyRows
+from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
 STEMS = ["bala", "kone", "mito", "suri", "dove", "pake", "lume", "rafo", "gisu", "teno", "vika"]
 WORDS = [*STEMS, *(f"un{stem}" for stem in STEMS[:3])]
@@ -89,8 +89,8 @@ def table_of(relation, words):
 class Given(Relation):
     name: str
 
-    def find(self, ground, counts):
-        return sparse.csr_array(table_of(self.name, ground.evidence.words).astype(np.float32))
+    def find(self, context, counts):
+        return sparse.csr_array(table_of(self.name, context.evidence.words).astype(np.float32))
 
 
 def projected(rows):
@@ -197,7 +197,7 @@ def small(name, **options):
 
 
 def cosines_of(recipe):
-    model = pipeline.build_model(Site(), TEXT, ReadOptions(language="en"), recipe, "m")
+    model = pipeline.build_model(RuntimeOptions(), TEXT, ReadOptions(language="en"), recipe, "m")
     return model.words, model.space.cosines_among(np.arange(len(model.words)))
 
 
@@ -244,7 +244,9 @@ def test_sp_without_any_step_does_not(step):
 @pytest.mark.parametrize("name", ["hybrid", "schwartz2015", "window"])
 def test_the_other_recipes_end_by_smoothing_and_projecting(name):
     recipe = small(name)
-    model = pipeline.build_model(Site(), TEXT, ReadOptions(language="en"), recipe.unfinished, "m")
+    model = pipeline.build_model(
+        RuntimeOptions(), TEXT, ReadOptions(language="en"), recipe.unfinished, "m"
+    )
     weight = 0.5 if name == "schwartz2015" else 0.25
     rows = model.space.base @ np.eye(model.space.shape[1])
     expected = projected(smoothed(rows if name == "schwartz2015" else unit(rows), 2, weight))
@@ -254,7 +256,7 @@ def test_the_other_recipes_end_by_smoothing_and_projecting(name):
 
 
 def test_a_new_block_is_one_class_and_one_entry():
-    from spembed.blocks.block import DenseBlock
+    from spembed.embedding.blocks.block import DenseBlock
 
     class Length(DenseBlock):
         name = "length"

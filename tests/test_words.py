@@ -7,8 +7,8 @@ import pytest
 from support import TINY_FLAGS, TINY_OPTIONS, lines_read, refused, run, run_json
 
 import spembed
-from spembed.corpus.tokenizer import tokenize
-from spembed.languages import load_language
+from spembed.patterns.languages import load_language
+from spembed.text.tokens.tokenizer import tokenize
 
 WHOLE = [
     *("new_york", "c++", "c#", "u.s.", "at&t", "node.js", ".net", "#rain", "@anna", "cryo-em"),
@@ -62,7 +62,7 @@ def test_such_words_are_counted_quoted_and_found():
     ],
 )
 def test_a_language_cuts_and_folds_by_its_rules(language, text, tokens):
-    assert lines_read([text], writing=load_language(language).writing) == [tokens]
+    assert lines_read([text], tokenization=load_language(language).tokenization) == [tokens]
 
 
 def test_a_guessed_language_cuts_the_text_too():

@@ -8,10 +8,11 @@ import pytest
 from support import TINY, TINY_FLAGS, TINY_OPTIONS, arrays, contents, refused, run, run_json
 
 import spembed
-from spembed.blocks import window
-from spembed.compute import runner, tally
-from spembed.corpus import chunks
-from spembed.stages import counts, reading
+from spembed import runner
+from spembed.counting import corpus_stages, stages
+from spembed.embedding.blocks import window
+from spembed.numeric import counter
+from spembed.text import shards
 
 
 def forbid(monkeypatch, module, *names):
@@ -23,8 +24,8 @@ def forbid(monkeypatch, module, *names):
 def test_another_beta_rereads_and_recounts_nothing(tiny, monkeypatch, recipe):
     first = spembed.Workspace().build(recipe=recipe, **TINY_OPTIONS)
     Path("tiny.txt").unlink()
-    forbid(monkeypatch, reading, "read_corpus", "read_again", "build_vocabulary")
-    forbid(monkeypatch, counts, "save_pairs", "build_lexicon")
+    forbid(monkeypatch, corpus_stages, "read_corpus", "read_again", "build_vocabulary")
+    forbid(monkeypatch, stages, "save_pairs", "build_lexicon")
     forbid(monkeypatch, window, "count_windows")
     second = spembed.Workspace().build(recipe=recipe, beta=-1, **TINY_OPTIONS)
     assert second.similarity("hot", "cold") > first.similarity("hot", "cold")
@@ -41,10 +42,10 @@ def test_an_edited_pattern_file_is_obeyed_and_never_lost(built, speeches):
 
 @pytest.mark.parametrize("recipe", ["sp", "hybrid", "window"])
 def test_threads_chunks_and_budget_change_no_result(built, speeches, monkeypatch, recipe):
-    monkeypatch.setattr(chunks, "SHARD_BYTES", 700_000)
+    monkeypatch.setattr(shards, "SHARD_BYTES", 700_000)
     monkeypatch.setattr(runner.Runner, "spare", 3 << 20)
-    spills, spill = [], tally._spill
-    monkeypatch.setattr(tally, "_spill", lambda *given: spills.append(1) or spill(*given))
+    spills, spill = [], counter._spill
+    monkeypatch.setattr(counter, "_spill", lambda *given: spills.append(1) or spill(*given))
     workspace = spembed.Workspace(jobs=1 if recipe == "sp" else 3, memory="2G")
     other = workspace.build(speeches, recipe=recipe, min_count=20)
     assert spills and arrays(other) == arrays(built.load(recipe))

@@ -8,8 +8,8 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, print_table, say
-from spembed.formats.accounting import describe_input
-from spembed.options import BuildOptions, ReadOptions, Site, flag
+from spembed.options import BuildOptions, ReadOptions, RuntimeOptions, flag
+from spembed.text.formats.accounting import describe_input
 
 _CONTRASTS_SHOWN = 25
 
@@ -23,17 +23,17 @@ _CONTRASTS_SHOWN = 25
 @flags.metadata
 @flags.keep_case
 @flags.resources
-@flags.gathered(site=Site, options=ReadOptions)
+@flags.gathered(runtime=RuntimeOptions, options=ReadOptions)
 def extract_patterns(
-    corpus: tuple[Path, ...], site: Site, options: ReadOptions, as_json: bool
+    corpus: tuple[Path, ...], runtime: RuntimeOptions, options: ReadOptions, as_json: bool
 ) -> None:
     """Read CORPUS and discover its symmetric patterns.
 
     CORPUS is files, folders, or - for standard input. It replaces the workspace's corpus.
     """
-    from spembed.stages import reading
+    from spembed.embedding import corpus as corpora
 
-    found = reading.extract_patterns(site, corpus, options)
+    found = corpora.extract_patterns(runtime, corpus, options)
     if as_json:
         return print_json(found)
     say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.")
@@ -47,7 +47,7 @@ def extract_patterns(
         say(f"… and {more} rarer contrast patterns, which --json lists.")
     if found.negating_prefixes:
         say(f"Negating prefixes: {', '.join(found.negating_prefixes)}")
-    say(f"\nWrote {site.path / 'patterns.txt'}. Edit it if you like, then run `spembed build`.")
+    say(f"\nWrote {runtime.path / 'patterns.txt'}. Edit it if you like, then run `spembed build`.")
 
 
 @flags.command()
@@ -56,12 +56,14 @@ def extract_patterns(
 @flags.metadata
 @flags.keep_case
 @flags.resources
-@flags.gathered(site=Site, options=ReadOptions)
-def add(corpus: tuple[Path, ...], site: Site, options: ReadOptions, as_json: bool) -> None:
+@flags.gathered(runtime=RuntimeOptions, options=ReadOptions)
+def add(
+    corpus: tuple[Path, ...], runtime: RuntimeOptions, options: ReadOptions, as_json: bool
+) -> None:
     """Add CORPUS to the workspace's corpus, reading only the new text."""
-    from spembed.stages import reading
+    from spembed.embedding import corpus as corpora
 
-    words, account = reading.add(site, corpus, options)
+    words, account = corpora.add(runtime, corpus, options)
     if as_json:
         return print_json({"words": words, "input": account.summary})
     say(describe_input(account.summary))
@@ -125,23 +127,23 @@ def _weights(
 @flags.metadata
 @flags.keep_case
 @flags.resources
-@flags.gathered(site=Site, options=ReadOptions, choices=BuildOptions)
+@flags.gathered(runtime=RuntimeOptions, options=ReadOptions, choices=BuildOptions)
 def build(
     corpus: tuple[Path, ...],
-    site: Site,
+    runtime: RuntimeOptions,
     options: ReadOptions,
     choices: BuildOptions,
     name: str | None,
     as_json: bool,
 ) -> None:
     """Build word vectors from CORPUS, or from the workspace's corpus."""
-    from spembed.pipeline import build_model
-    from spembed.recipes import recipe_for
-    from spembed.vectors import face_of
+    from spembed.embedding.pipeline import build_model
+    from spembed.embedding.recipes import recipe_for
+    from spembed.vectors import Vectors
 
     recipe = recipe_for(choices, options.encoding)
-    model, account = build_model(site, corpus or None, options, recipe, name)
-    vectors = face_of(model)
+    model, account = build_model(runtime, corpus or None, options, recipe, name)
+    vectors = Vectors(model)
     if as_json:
         sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}
         settings = {"settings": vectors.settings, "input": account.summary}
@@ -187,9 +189,9 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
 @flags.as_json
 def disk(free: bool, remove: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show what takes the workspace's room."""
-    from spembed.tools import disk as room
+    from spembed.model import disk as room
 
-    path = Site(workdir).path
+    path = RuntimeOptions(workdir).path
     freed, found = room.delete(path, free=free, name=remove), room.holdings(path)
     if as_json:
         return print_json({"holdings": found, "freed": freed})

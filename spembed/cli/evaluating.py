@@ -9,11 +9,11 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import figure, print_json, print_table, say
-from spembed.options import BuildOptions, Site
+from spembed.model.queries import Similarities, model_of
+from spembed.options import BuildOptions, RuntimeOptions
 
 if TYPE_CHECKING:
     from spembed.evaluation.scoring import Evaluation
-    from spembed.queries import Similarities
 
 _MEASURES = {"spearman": "ρ", "auc": "AUC", "accuracy": "accuracy"}
 
@@ -144,10 +144,10 @@ def evaluate(
 @click.option("--seed", default=0, show_default=True, help="The seed of the splits.")
 @flags.encoding
 @flags.resources
-@flags.gathered(site=Site, options=BuildOptions)
+@flags.gathered(runtime=RuntimeOptions, options=BuildOptions)
 def tune(
     dataset: str,
-    site: Site,
+    runtime: RuntimeOptions,
     options: BuildOptions,
     joint: Path | None,
     folds: int,
@@ -159,11 +159,10 @@ def tune(
 
     In each fold, a random 25% of the pairs chooses the settings and the other 75% scores them.
     """
-    from spembed.queries import behind
-    from spembed.tools.tune import tune
+    from spembed.evaluation.tune import tune
 
-    other = None if joint is None else behind(spembed.load(joint, encoding=encoding))
-    result = tune(site, dataset, options, other, folds, seed, encoding)
+    other = None if joint is None else model_of(spembed.load(joint, encoding=encoding))
+    result = tune(runtime, dataset, options, other, folds, seed, encoding)
     if as_json:
         return print_json(result)
     mean = f"{result.mean:.3f} ± {result.std:.3f}"

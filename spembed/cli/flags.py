@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 import click
 
-from spembed.files import ledger
-from spembed.options import Site
+from spembed.options import RuntimeOptions
 from spembed.progress import log
+from spembed.storage import ledger
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -115,7 +115,7 @@ class Subcommand(click.Command):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with ledger.recording(Site(ctx.params.get("workdir")).path):
+        with ledger.recording(RuntimeOptions(ctx.params.get("workdir")).path):
             return super().invoke(ctx)
 
 

@@ -9,7 +9,7 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, say, summary_aside
-from spembed.options import ReadOptions, Site
+from spembed.options import ReadOptions, RuntimeOptions
 
 inducing = flags.group(
     click.option(
@@ -83,26 +83,26 @@ def induce(
 @flags.force
 @flags.workdir
 @flags.as_json
-@flags.gathered(site=Site, options=ReadOptions)
+@flags.gathered(runtime=RuntimeOptions, options=ReadOptions)
 def assign(
     saved: Path,
     corpus: tuple[Path, ...],
     assignments: Path | None,
     force: bool,
-    site: Site,
+    runtime: RuntimeOptions,
     options: ReadOptions,
     as_json: bool,
 ) -> None:
     """Assign each use in CORPUS to the SENSES that `induce --save` wrote."""
     import numpy as np
 
-    from spembed.files.gate import Output
     from spembed.senses.inducer import uses_in, write_assignments
     from spembed.senses.inventory import assign_uses
+    from spembed.storage.gate import Output
 
-    found = spembed.load_senses(saved, cache=site.path)
+    found = spembed.load_senses(saved, cache=runtime.path)
     options = replace(options, language=options.language or found.language)
-    with uses_in(found.word, corpus, site, options) as uses:
+    with uses_in(found.word, corpus, runtime, options) as uses:
         placed = assign_uses(found, uses.fetch(np.arange(len(uses))))
         if assignments:
             write_assignments(placed, Output(assignments, "uses", force))

@@ -14,6 +14,8 @@ from typing import Any
 
 import click
 
+from spembed.storage.targets import descriptor
+
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 3.0
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -29,7 +31,6 @@ def say(text: str = "") -> None:
 
 def summary_aside(*written: Path | None) -> None:
     """Once a file has gone to standard output, all else goes to standard error."""
-    from spembed.files.targets import descriptor
 
     if any(path and descriptor(path) == 1 for path in written):
         click.get_current_context().with_resource(redirect_stdout(sys.stderr))

@@ -8,11 +8,11 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, print_neighbours, print_table, say
+from spembed.model.queries import model_of
 from spembed.progress import log
-from spembed.queries import behind
 
 if TYPE_CHECKING:
-    from spembed.tools.explain import PatternEvidence
+    from spembed.analysis.explain import PatternEvidence
 
 _FIELD_CHARACTERS = 120
 
@@ -43,7 +43,9 @@ def antonyms(word: str, top: int, name: str | None, workdir: Path | None, as_jso
     vectors = spembed.Workspace(workdir).load(name)
     found = vectors.antonyms(word, topn=top)
     none = (
-        "" if behind(vectors).lack_of_contrast else f"The text shows no clear opposite of {word!r}."
+        ""
+        if model_of(vectors).lack_of_contrast
+        else f"The text shows no clear opposite of {word!r}."
     )
     print_neighbours(found, as_json, none)
 
@@ -110,8 +112,8 @@ def explain(
     if as_json:
         return print_json(found)
     say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
-    for word, kin in found.inferred_from.items():
-        say(f"{word} has an inferred vector. It is spelt like: {', '.join(kin) or 'nothing'}")
+    for word, alike in found.inferred_from.items():
+        say(f"{word} has an inferred vector. It is spelt like: {', '.join(alike) or 'nothing'}")
     neutral = found.similarity_without_beta
     if found.beta and not found.inferred and neutral is not None:
         change = found.similarity - neutral
@@ -130,7 +132,7 @@ def explain(
 @flags.model
 def forms(word: str, name: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show the spellings that are counted as WORD. `build --lemma-table` overrules them."""
-    model = behind(spembed.Workspace(workdir).load(name))
+    model = model_of(spembed.Workspace(workdir).load(name))
     row = model.lookup.row(word)
     found = model.pooled_under(row)
     if as_json:

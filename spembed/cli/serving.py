@@ -8,7 +8,7 @@ from spembed.cli import flags
 from spembed.cli.output import print_json, say
 from spembed.errors import import_extra
 from spembed.model.catalogue import find_model
-from spembed.options import Site, check_number
+from spembed.options import RuntimeOptions, check_number
 
 
 @flags.command()
@@ -29,7 +29,7 @@ def serve(port: int, review: Path, name: str | None, workdir: Path | None, as_js
     from spembed.explorer.session import Session
 
     with server.listen(check_number("port", port, 0, 65535, whole=True)) as listener:
-        workspace = Site(workdir).path
+        workspace = RuntimeOptions(workdir).path
         session = Session(lambda: find_model(workspace, name), review.absolute(), workspace)
         url = f"http://{server.HOST}:{listener.getsockname()[1]}/"
         if as_json:

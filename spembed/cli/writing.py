@@ -53,7 +53,7 @@ def export(
     help="abbreviation, spelling, synonym, related.  [default: all but related]",
 )
 @click.option("--confidence", type=float, help="The least confidence.  [default: 0.5]")
-@click.option("--threshold", type=float, help="The least cosine. Alone, it asks for all kinds.")
+@click.option("--threshold", type=float, help="The least cosine.")
 @flags.top(5)
 @click.option("--mutual", is_flag=True, help="Keep only words that list each other.")
 @click.option("--search", is_flag=True, help="Write weighted expansions for queries.")
@@ -74,8 +74,8 @@ def thesaurus(
     **given: Any,
 ) -> None:
     """Write abbreviations, spellings and synonyms to FILE, with opposites left out."""
-    from spembed.files.gate import Output
-    from spembed.files.tables import read_word_list
+    from spembed.storage.gate import Output
+    from spembed.storage.tables import read_word_list
     from spembed.thesaurus.writers import thesaurus_format
 
     format = thesaurus_format(file, format)

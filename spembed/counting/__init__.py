@@ -1,1 +1,1 @@
-"""From token ids to sparse counts."""
+"""Co-occurrence counts, and the cached stages from a corpus to them."""

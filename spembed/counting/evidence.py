@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from scipy import sparse
 
-from spembed.counting.pairs import PairCounts
-from spembed.patterns import Pattern
+from spembed.patterns.files import Pattern
+from spembed.patterns.pairs import PairCounts
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ So neither the order of the lines nor the edges of the shards change what is dra
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.compute.jit import kernel
-from spembed.corpus.stream import Span
+from spembed.numeric.jit import kernel
+from spembed.text.stream import Span
 
 _CHANCES = 1 << 24
 _ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)

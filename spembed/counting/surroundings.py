@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.compute.runner import Runner
-from spembed.corpus.multiword import Text
-from spembed.corpus.stream import TokenStream
-from spembed.corpus.vocabulary import BOUNDARY
 from spembed.counting.sampling import chances_for, sampled_places
-from spembed.files.storage import Folder
+from spembed.runner import Runner
+from spembed.storage.folders import Folder
+from spembed.text.multiword import Text
+from spembed.text.stream import TokenStream
+from spembed.text.vocabulary import BOUNDARY
 
 USES, TAUGHT_ROWS, UNKNOWN_TYPES = 8, 20_000, 300_000
 OFFSETS = (-4, -3, -2, -1, 1, 2, 3, 4)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.compute.jit import kernel
-from spembed.corpus.stream import LINE_END, TokenStream, with_line_ends
-from spembed.counting.piles import context_type
+from spembed.counting.cooccurrence import context_type
 from spembed.counting.sampling import is_drawn, sampled_places
+from spembed.numeric.jit import kernel
+from spembed.text.stream import LINE_END, TokenStream, with_line_ends
 
 BAG, POSITIONAL, TOPIC = "bag", "positional", "topic"
 OFFSETS = 4

@@ -14,8 +14,8 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
-from spembed.files.decoding import read_lines
-from spembed.files.tables import content_lines, split_rows
+from spembed.storage.decoding import read_lines
+from spembed.storage.tables import content_lines, split_rows
 
 BUILT_IN = ("simlex999", "wordsim353", "wordsim353-sim", "wordsim353-rel")
 

@@ -10,7 +10,7 @@ from spembed.arrays import Array, inverse
 from spembed.errors import SpembedError
 from spembed.evaluation.datasets import Ratings
 from spembed.evaluation.statistics import measure, resampled_auc, resampled_spearman
-from spembed.linalg.spaces import Matrix
+from spembed.numeric.spaces import Matrix
 
 TUNING_SHARE = 0.25
 LEAST_PAIRS = 12

@@ -12,8 +12,8 @@ from spembed.errors import SpembedError, shown
 from spembed.evaluation import statistics
 from spembed.evaluation.datasets import Analogies, Dataset, load_dataset
 from spembed.evaluation.statistics import Statistic, bootstrap, interval, measure, spearman
+from spembed.model.queries import Similarities, answering, model_of
 from spembed.model.scorers import Mixture, Scorer
-from spembed.queries import Similarities, answering, behind
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def evaluate(
     infer: bool = False,
 ) -> Evaluation:
     """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
-    return score(behind(model), load_dataset(dataset, encoding), infer=infer)
+    return score(model_of(model), load_dataset(dataset, encoding), infer=infer)
 
 
 def score(
@@ -152,7 +152,7 @@ def compare(
 ) -> Comparison:
     """Test whether two models differ on a data set."""
     data = load_dataset(dataset, encoding)
-    both = [_answers(behind(model), data, infer) for model in (first, second)]
+    both = [_answers(model_of(model), data, infer) for model in (first, second)]
     a, b = (measure(each.statistic, each.scores, each.gold) for each in both)
     differences = np.subtract(*(bootstrap(each.statistic, each.scores, each.gold) for each in both))
     difference = None if a is None or b is None else a - b

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from spembed.analysis.explain import EvidenceReader
 from spembed.explorer.overview import file_name, flat_places, spread_out
 from spembed.model.scorers import Model
-from spembed.patterns import ANTONYM, CONTRAST, LIST
+from spembed.patterns.files import ANTONYM, CONTRAST, LIST
 from spembed.thesaurus.entries import DEFAULT_CONFIDENCE, RELATED, SYNONYM
-from spembed.tools.explain import Witness
 
 NEIGHBOURS, OPPOSITES, CONTEXT_CHARACTERS = 10, 5, 70
 _WORD = re.compile(r"[^\s.,;:!?()\[\]\"“”«»/—–]+")
@@ -20,12 +20,12 @@ _WORD = re.compile(r"[^\s.,;:!?()\[\]\"“”«»/—–]+")
 Item = dict[str, Any]
 
 
-class Lexicographer:
+class EntryWriter:
     """Writes the entries of words."""
 
     def __init__(self, model: Model) -> None:
         self.model, saved = model, model.evidence("A page")
-        self.witness = Witness(saved)
+        self.evidence_reader = EvidenceReader(saved)
         self.is_ranked = model.has_relation("synonyms")
         self._find = lru_cache(1 << 16)(model.lookup.find)
 
@@ -56,9 +56,9 @@ class Lexicographer:
         return [*pieces, shown[done:]]
 
     def _add_evidence(self, wanted: list[tuple[int, int, Item]], quotes: int) -> None:
-        witness, places = self.witness, []
+        evidence_reader, places = self.evidence_reader, []
         pairs = np.array([pair[:2] for pair in wanted], int).reshape(-1, 2)
-        for (row, _, item), seen in zip(wanted, witness.instances(pairs), strict=True):
+        for (row, _, item), seen in zip(wanted, evidence_reader.instances(pairs), strict=True):
             fitting = (ANTONYM, CONTRAST) if item["kind"] == "opposite" else ("symmetric", LIST)
             seen.sort(key=lambda one: (self._roles[one.pattern] not in fitting, -one.count))
             item["count"] = sum(one.count for one in seen)
@@ -69,7 +69,7 @@ class Lexicographer:
             ]
             item["sentences"] = [None] * min(quotes, len(found))
         for place, rank, pattern, row, item in sorted(places, key=lambda entry: entry[0]):
-            quote = witness.quote(place)
+            quote = evidence_reader.quote(place)
             item["sentences"][rank] = {
                 "pieces": self._marked(
                     quote.text, quote.start, [self.model.words[row], item["word"]]

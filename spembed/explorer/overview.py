@@ -10,12 +10,12 @@ import msgspec
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus.quotes import Quoter
 from spembed.errors import SpembedError
 from spembed.evaluation.datasets import BUILT_IN
 from spembed.evaluation.scoring import score
-from spembed.languages import load_language
 from spembed.model.scorers import Model
+from spembed.patterns.languages import load_language
+from spembed.text.quotes import Quoter
 
 MAP_WORDS, NAMED_FILES = 240, 6
 # The very commonest words are mostly function words, which make a dull map.

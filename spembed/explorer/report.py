@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.explorer.content import NEIGHBOURS, Item, Lexicographer
+from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
 from spembed.explorer.overview import overview
-from spembed.files.gate import Output
-from spembed.linalg.nearest import nearest
+from spembed.model.queries import Similarities, model_of
 from spembed.model.scorers import Model
+from spembed.numeric.nearest import nearest
 from spembed.options import check_number
 from spembed.progress import log
-from spembed.queries import Similarities, behind
+from spembed.runner import Runner, single_threaded_blas
+from spembed.storage.gate import Output
 
 
 def _asset(name: str) -> str:
@@ -46,7 +46,7 @@ def _entries(model: Model, rows: int, runner: Runner) -> list[Item]:
     for word, others, scores in zip(model.words, near, cosines, strict=False):
         kept = np.flatnonzero((others >= 0) & ~np.isin(others, model.unlisted(word)))[:NEIGHBOURS]
         similar[word] = [(model.words[others[at]], float(scores[at])) for at in kept]
-    return Lexicographer(model).entries(similar, quotes=1)
+    return EntryWriter(model).entries(similar, quotes=1)
 
 
 def write_report(
@@ -57,7 +57,7 @@ def write_report(
     force: bool = False,
 ) -> int:
     """Write a page on which the commonest `words` can be searched. Returns how many there are."""
-    model, runner = behind(vectors), Runner.create()
+    model, runner = model_of(vectors), Runner.create()
     rows = min(check_number("words", words, 1, 1_000_000, whole=True), len(model.words))
     output = Output(Path(path), "report", force)
     with single_threaded_blas():

@@ -12,11 +12,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, Field
 
-from spembed.compute.runner import single_threaded_blas
 from spembed.errors import SpembedError, UnknownWordError
 from spembed.explorer.content import Item
 from spembed.explorer.report import page
 from spembed.explorer.session import Session
+from spembed.runner import single_threaded_blas
 from spembed.version import __version__
 
 HOST, MAX_WORD, MAX_BODY = "127.0.0.1", 200, 4096

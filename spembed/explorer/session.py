@@ -8,17 +8,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
-from spembed.compute.runner import Runner
+from spembed.analysis.explain import explain
 from spembed.errors import SpembedError
-from spembed.explorer.content import NEIGHBOURS, Item, Lexicographer
+from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
 from spembed.explorer.overview import file_name, overview
-from spembed.files.storage import MODEL_RECORD
+from spembed.model.queries import Similarities
 from spembed.model.saved import NO_TEXT
 from spembed.model.scorers import Model, open_model
-from spembed.queries import Similarities
+from spembed.runner import Runner
+from spembed.storage.folders import MODEL_RECORD
 from spembed.thesaurus.reviewing import open_review
 from spembed.thesaurus.variants import Variant, variants_of
-from spembed.tools.explain import explain
 
 SENTENCES, SENSE_USES = 3, 100
 
@@ -27,7 +27,7 @@ class View:
     """One state of a model. A request is answered from a single view."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self._lexicographer = model, Lexicographer(model)
+        self.model, self._entry_writer = model, EntryWriter(model)
         self._reading, self._inducing = Lock(), Lock()
 
     @cached_property
@@ -40,7 +40,7 @@ class View:
         similar = Similarities(self.model).most_similar(word, topn=NEIGHBOURS, infer=infer)
         row = self.model.lookup.find(word)
         head = word if row is None else self.model.words[row]
-        return self._lexicographer.entries({head: similar}, SENTENCES)[0]
+        return self._entry_writer.entries({head: similar}, SENTENCES)[0]
 
     @cached_property
     def _variants(self) -> dict[str, list[Variant]]:

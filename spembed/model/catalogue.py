@@ -9,15 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from spembed.errors import SpembedError, shown
-from spembed.files import ledger
-from spembed.files.storage import MANIFEST, MODEL_RECORD, MODELS
 from spembed.model.folder import remove_model
 from spembed.model.migration import migrate_workspace
 from spembed.model.record import read_stored_record
 from spembed.model.saved import SavedModel
 from spembed.options import PathLike
 from spembed.progress import log
-from spembed.store.manifest import read_manifest
+from spembed.runner import Runner
+from spembed.storage import ledger
+from spembed.storage.folders import MANIFEST, MODEL_RECORD, MODELS
+from spembed.storage.manifest import read_manifest
+from spembed.storage.transaction import transaction
 
 _NAME = re.compile(r"\w[\w.+=@ -]{0,99}")
 
@@ -124,8 +126,6 @@ def list_models(workdir: Path) -> list[ModelInfo]:
 
 def remove(workdir: Path, name: PathLike) -> None:
     """Delete a model's own files. Anything else in its folder stays."""
-    from spembed.compute.runner import Runner
-    from spembed.store.transaction import transaction
 
     path = find_model(workdir, name, only_inside=True)
     with transaction(workdir, Runner()) if (workdir / MANIFEST).exists() else nullcontext():

@@ -13,10 +13,11 @@ from pathlib import Path
 import msgspec
 
 from spembed.errors import SpembedError
-from spembed.files import storage
-from spembed.files.storage import MODEL_RECORD, MODELS, TEXTS, Folder
-from spembed.files.targets import remove_abandoned_drafts
 from spembed.model.record import DATA_NAME, ModelRecord
+from spembed.storage import folders
+from spembed.storage.folders import MODEL_RECORD, MODELS, TEXTS, Folder
+from spembed.storage.lock import attempt, locked
+from spembed.storage.targets import remove_abandoned_drafts, write_json
 
 LOCK = ".lock.sp.json"
 # Saves a model's arrays in the first folder and its text in the second, and returns its record.
@@ -31,18 +32,17 @@ def check_destination(path: Path) -> None:
 def workspace_around(path: Path) -> Path | None:
     """Return the workspace among whose models a folder lies."""
     parent = Path(os.path.realpath(path)).parent
-    is_inside = parent.name == MODELS and (parent.parent / storage.MANIFEST).exists()
+    is_inside = parent.name == MODELS and (parent.parent / folders.MANIFEST).exists()
     return parent.parent if is_inside else None
 
 
 def origin_of(workspace: Path, path: Path) -> str:
     """Return a digest that is the same for every model built under one name in one workspace."""
-    return storage.digest([os.path.realpath(workspace), os.path.realpath(path)])
+    return folders.digest([os.path.realpath(workspace), os.path.realpath(path)])
 
 
 def write_model(path: Path, fill: Fill, workspace: Path | None = None) -> ModelRecord:
     """Write or replace a model. Without a `workspace`, any text goes into its own folder."""
-    from spembed.files.lock import locked  # filelock would slow every query's start.
 
     check_destination(path)
     with locked(path / LOCK):
@@ -50,14 +50,14 @@ def write_model(path: Path, fill: Fill, workspace: Path | None = None) -> ModelR
 
 
 def write_locked_model(path: Path, fill: Fill, workspace: Path | None) -> ModelRecord:
-    data = Folder(path / f"data-{storage.random_name()}")
+    data = Folder(path / f"data-{folders.random_name()}")
     text = Folder(workspace / TEXTS / data.path.name) if workspace else data
     try:
         data.path.mkdir()
         text.path.mkdir(parents=True, exist_ok=True)
         record = fill(data, text)
         content = msgspec.to_builtins(record) | {"data": data.path.name}
-        storage.write_json(path / MODEL_RECORD, content)
+        write_json(path / MODEL_RECORD, content)
         return record
     finally:
         (tidy if (path / MODEL_RECORD).exists() else remove_model)(path, workspace)
@@ -67,7 +67,7 @@ def tidy(path: Path, workspace: Path | None) -> None:
     """Remove the arrays that the record does not point to, and the text that only they quote."""
     file, workspace = path / MODEL_RECORD, workspace_around(path) or workspace
     try:
-        current = storage.read_json(file).get("data") if file.exists() else None
+        current = folders.read_json(file).get("data") if file.exists() else None
     except SpembedError:
         return
     for data in path.iterdir():
@@ -79,7 +79,6 @@ def tidy(path: Path, workspace: Path | None) -> None:
 
 def clean_after_kill(path: Path, workspace: Path) -> None:
     """Remove what a killed writer left, unless another is at work."""
-    from spembed.files.lock import attempt
 
     with suppress(OSError):
         if lock := attempt(path / LOCK):
@@ -94,6 +93,6 @@ def remove_model(path: Path, workspace: Path | None) -> None:
     (path / MODEL_RECORD).unlink(missing_ok=True)
     with suppress(FileNotFoundError):
         tidy(path, workspace)
-    storage.discard(path / LOCK)
+    folders.discard(path / LOCK)
     with suppress(OSError):
         path.rmdir()

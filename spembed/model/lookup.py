@@ -5,44 +5,50 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from spembed.corpus.spelling import PLAIN_WRITING, Writing, fold_entry, unifier
 from spembed.errors import UnknownWordError, shown
+from spembed.text.tokens.normaliser import PLAIN_TOKENIZATION, Tokenization, fold_entry, unifier
 
 _TAGGED = re.compile(r"(.+)[_/|][A-Z]{1,5}")
 
 
 @dataclass(frozen=True)
-class Habits:
+class NormaliserSettings:
     """How a model's text was read. `keep_case` is None where any letter case may match."""
 
     keep_case: bool | None = None
-    writing: Writing = PLAIN_WRITING
+    tokenization: Tokenization = PLAIN_TOKENIZATION
     same: Sequence[tuple[str, str]] = ()
     term_words: Mapping[str, str] = field(default_factory=dict)
 
 
 class Lookup:
     def __init__(
-        self, words: Sequence[str], forms: Mapping[str, int], habits: Habits, advice: str = ""
+        self,
+        words: Sequence[str],
+        forms: Mapping[str, int],
+        normaliser: NormaliserSettings,
+        advice: str = "",
     ) -> None:
         self._rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
-        self._forms, self.habits, self._advice = forms, habits, advice
+        self._forms, self.normaliser, self._advice = forms, normaliser, advice
 
     def _unify(self, word: str) -> str:
-        return word if word.isascii() else unifier(self.habits.same)(word)
+        return word if word.isascii() else unifier(self.normaliser.same)(word)
 
     def fold(self, word: str) -> str:
-        return self.habits.writing.fold_entry(word, keep_case=bool(self.habits.keep_case))
+        return self.normaliser.tokenization.fold_entry(
+            word, keep_case=bool(self.normaliser.keep_case)
+        )
 
     def _key(self, folded: str) -> str:
         """What the spellings of a word and the inflections of a term have in common."""
         parts = folded.replace("_", " ").split()
-        return self._unify(" ".join(self.habits.term_words.get(part, part) for part in parts))
+        return self._unify(" ".join(self.normaliser.term_words.get(part, part) for part in parts))
 
     @cached_property
     def _loose_rows(self) -> dict[str, int]:
         by_rarity = [*self._forms.items(), *sorted(self._rows.items(), key=lambda item: -item[1])]
-        if self.habits.keep_case is not None:
+        if self.normaliser.keep_case is not None:
             return {self._key(w): row for w, row in by_rarity if not (w.isalpha() and w.isascii())}
         # Other people's keys may carry a part of speech, as in river_NOUN.
         bare = [(found[1], row) for word, row in by_rarity if (found := _TAGGED.fullmatch(word))]
@@ -56,27 +62,29 @@ class Lookup:
             return None
         if word in self._rows:
             return self._rows[word]
-        folded, writing = self.fold(word), self.habits.writing
-        if writing.version == 1:
+        folded, tokenization = self.fold(word), self.normaliser.tokenization
+        if tokenization.version == 1:
             return self._exact(self.fold(word.replace("_", " ")))
-        if self.habits.keep_case is None:
+        if self.normaliser.keep_case is None:
             return self._loose_rows.get(self._key(folded))
         for way in (folded, self._unify(folded)):
             if (row := self._exact(way)) is not None:
                 return row
         if (row := self._loose_rows.get(self._key(folded))) is not None:
             return row
-        elided = next((start for start in writing.elided if folded.startswith(start)), None)
+        elided = next((start for start in tokenization.elided if folded.startswith(start)), None)
         return self._exact(folded.removeprefix(elided)) if elided else None
 
     def tokens(self, chunk: str) -> list[str]:
         """The words and marks of a piece of running text that holds no space."""
-        from spembed.corpus.tokenizer import tokenize
+        from spembed.text.tokens.tokenizer import tokenize
 
-        writing = self.habits.writing
-        if chunk.isalpha() or (writing.version > 1 and self._exact(self.fold(chunk)) is not None):
+        tokenization = self.normaliser.tokenization
+        if chunk.isalpha() or (
+            tokenization.version > 1 and self._exact(self.fold(chunk)) is not None
+        ):
             return [chunk]
-        return tokenize(chunk, writing, keep_case=True)
+        return tokenize(chunk, tokenization, keep_case=True)
 
     def row(self, word: str) -> int:
         row = self.find(word)

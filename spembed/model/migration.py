@@ -16,24 +16,28 @@ import msgspec
 import numpy as np
 
 from spembed.arrays import Array, inverse
-from spembed.corpus.documents import FIELDS, INDEX
 from spembed.errors import SpembedError
-from spembed.files import ledger, storage
-from spembed.files.snapshot import Snapshot
-from spembed.files.storage import MANIFEST, MODEL_RECORD, MODELS, DamagedError, Folder
 from spembed.model import folder
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, ModelRecord, checked_record, read_stored_record
-from spembed.store import manifest
+from spembed.numeric import spaces
+from spembed.runner import Runner
+from spembed.storage import folders, ledger, manifest
+from spembed.storage.folders import MANIFEST, MODEL_RECORD, MODELS, DamagedError, Folder
+from spembed.storage.lock import attempt, locked
+from spembed.storage.snapshot import Snapshot
+from spembed.storage.targets import write_json
+from spembed.storage.transaction import LOCK, Transaction
+from spembed.text.documents import FIELDS, INDEX
 
 _FORMAT_1_RECORD: dict[str, Any] = {
     "recipe": None,
-    "writing": {"version": 1},
     "same": [],
     "terms": 0,
     "sure_opposite": 0.5,
     "fingerprint": "",
 }
+_FORMAT_1_TOKENIZATION = {"version": 1}
 _MISFITS = KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError
 
 
@@ -72,8 +76,9 @@ def _upgraded_text(text: Folder, workspace: Path | None) -> dict[str, Any]:
         if path and text.file("text-0").exists():
             is_unchanged = path.stat().st_mtime <= text.file("text-0").stat().st_mtime
             source["stamp"] = list(ledger.stamp_of(path)[1:]) if is_unchanged else None
+    record.setdefault("tokenization", record.pop("writing", _FORMAT_1_TOKENIZATION))
     return {
-        "corpus": {"writing": {"version": 1}, "account": {"files": len(sources)}} | record,
+        "corpus": {"account": {"files": len(sources)}} | record,
         INDEX: np.column_stack([documents, np.zeros_like(documents)]),
         FIELDS: np.empty(0, np.uint8),
     }
@@ -83,9 +88,8 @@ def _format_1_neutral(record: ModelRecord, files: Snapshot) -> dict[str, Array]:
     """The rows at beta = 0 of a sparse model of format 1, which did not save them."""
     from scipy import sparse
 
-    from spembed.counting.pairs import PairCounts
-    from spembed.linalg import spaces
-    from spembed.linalg.ppmi import drop_rare_pairs, ppmi
+    from spembed.numeric.ppmi import drop_rare_pairs, ppmi
+    from spembed.patterns.pairs import PairCounts
 
     def texts(role: str) -> list[str]:
         return [entry.pattern for entry in record.patterns if entry.role == role]
@@ -118,6 +122,7 @@ def upgraded(path: Path, stored: dict[str, Any], files: Snapshot) -> tuple[Model
         changes = {
             "format": FORMAT,
             "settings": public_settings(settings),
+            "tokenization": stored.get("writing", _FORMAT_1_TOKENIZATION),
             "recipe": public_settings(stored.get("recipe")),
             "hides_opposites": not is_first and settings["beta"] > 0,
             "has_variants": not is_first,
@@ -128,7 +133,7 @@ def upgraded(path: Path, stored: dict[str, Any], files: Snapshot) -> tuple[Model
         if files.has("term_words"):
             listed, words = files.load_strings("term_words"), files.load_strings("words")
             heads = dict(zip(listed[::2], listed[1::2], strict=False))
-            changed["term_words"] = storage.as_lines(used_term_words(heads, words))
+            changed["term_words"] = folders.as_lines(used_term_words(heads, words))
         if not files.has_record("corpus"):
             return record, files.changed(changed)
         run = files.array("pairs", (np.int64,), (None, 4))
@@ -141,7 +146,6 @@ def upgraded(path: Path, stored: dict[str, Any], files: Snapshot) -> tuple[Model
 
 @contextmanager
 def _if_writable(lock: Path, *, wait: bool) -> Iterator[bool]:
-    from spembed.files.lock import attempt, locked
 
     if wait:
         with locked(lock):
@@ -184,8 +188,6 @@ def migrate_workspace(path: Path, *, wait: bool) -> None:
     """Bring an older workspace up to date. Without `wait`, only if that is possible now."""
     if manifest.read_manifest(path).format == manifest.FORMAT:
         return
-    from spembed.compute.runner import Runner
-    from spembed.store.transaction import LOCK, Transaction
 
     with _if_writable(path / LOCK, wait=wait) as is_locked:
         if not is_locked or manifest.read_manifest(path).format == manifest.FORMAT:
@@ -201,7 +203,7 @@ def migrate_workspace(path: Path, *, wait: bool) -> None:
                 _migrate_text(text, held.manifest, path)
         held.remove_all_but_text()
         held.manifest.format = manifest.FORMAT
-        storage.write_json(path / MANIFEST, msgspec.to_builtins(held.manifest))
+        write_json(path / MANIFEST, msgspec.to_builtins(held.manifest))
 
 
 def _migrate_text(text: Folder, current: manifest.Manifest, workspace: Path) -> None:

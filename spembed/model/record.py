@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from spembed.corpus.spelling import Writing
 from spembed.errors import SpembedError
-from spembed.files.storage import MODEL_RECORD, DamagedError, check_format, read_json
 from spembed.options import MAX_DIMENSIONS, MAX_NEIGHBOURS, MAX_ROWS, MAX_WEIGHT
+from spembed.storage.folders import MODEL_RECORD, DamagedError, check_format, read_json
+from spembed.text.tokens.normaliser import Tokenization
 
 FORMAT = 3
 DATA_NAME = r"^data-[0-9a-f]{16}\Z"
@@ -60,7 +60,7 @@ class ModelRecord(Struct, kw_only=True):
     recipe: dict[str, Any] | None
     language: str
     keep_case: bool
-    writing: Writing
+    tokenization: Tokenization
     same: list[tuple[str, str]]
     terms: int
     patterns: list[PatternRecord]

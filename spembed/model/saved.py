@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from spembed.files.snapshot import Snapshot
-from spembed.files.storage import TEXTS, DamagedError
 from spembed.model import migration
 from spembed.model.folder import workspace_around
 from spembed.model.privacy import TEXT_FILES
 from spembed.model.record import FORMAT, ModelRecord, checked_record, read_stored_record
-from spembed.options import Site
+from spembed.options import RuntimeOptions
+from spembed.storage.folders import TEXTS, DamagedError
+from spembed.storage.snapshot import Snapshot
 
 NO_TEXT = (
     "is without its text, which stays in the workspace that built it. Give that --workdir, or "
@@ -31,7 +31,9 @@ class SavedModel:
         """The text is looked for around the folder, in `workspace`, and in the default one."""
         if read_stored_record(path)["format"] < FORMAT:
             migration.migrate_model(path, wait=False)
-        homes = [home for home in (workspace_around(path), workspace, Site().path) if home]
+        homes = [
+            home for home in (workspace_around(path), workspace, RuntimeOptions().path) if home
+        ]
         while True:  # A build may replace the model while it is being opened.
             stored, files = read_stored_record(path), None
             texts = [home / TEXTS / stored["data"] for home in homes]

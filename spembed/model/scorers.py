@@ -10,10 +10,10 @@ import numpy as np
 
 from spembed.arrays import Array, best_first, unit_rows
 from spembed.errors import SpembedError
-from spembed.linalg.saving import has_matrix, load_compressed, load_space
-from spembed.linalg.spaces import Space
-from spembed.model.lookup import Habits, Lookup
+from spembed.model.lookup import Lookup, NormaliserSettings
 from spembed.model.saved import SavedModel
+from spembed.numeric.saving import has_matrix, load_compressed, load_space
+from spembed.numeric.spaces import Space
 from spembed.options import check_number
 from spembed.progress import log
 
@@ -94,7 +94,10 @@ class Model(WordModel):
             self.forms = forms, rows, saved.files.array("form_counts", (np.int64,), (len(forms),))
         pooled = dict(zip(self.forms[0], self.forms[1].tolist(), strict=True))
         self.lookup = Lookup(
-            words, pooled, _habits(saved) if saved else Habits(), _why_unknown(saved)
+            words,
+            pooled,
+            _normaliser(saved) if saved else NormaliserSettings(),
+            _why_unknown(saved),
         )
         self._tables: dict[str, tuple[Array, Array, Array]] = {}
         # What the layers above have fitted to this model, by its class.
@@ -227,10 +230,12 @@ class Mixture(Scorer):
         return self.gamma * self.ours.scores(sums) + (1 - self.gamma) * other
 
 
-def _habits(saved: SavedModel) -> Habits:
+def _normaliser(saved: SavedModel) -> NormaliserSettings:
     listed = saved.files.load_strings("term_words") if saved.files.has("term_words") else []
     term_words = dict(zip(listed[::2], listed[1::2], strict=False))
-    return Habits(saved.record.keep_case, saved.record.writing, saved.record.same, term_words)
+    return NormaliserSettings(
+        saved.record.keep_case, saved.record.tokenization, saved.record.same, term_words
+    )
 
 
 def _why_unknown(saved: SavedModel | None) -> str:

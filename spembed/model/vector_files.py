@@ -11,7 +11,7 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
-from spembed.files.decoding import check_encoding, decoded, opened
+from spembed.storage.decoding import check_encoding, decoded, opened
 
 MAX_FILE_DIMENSIONS = 100_000
 MAX_KEY_BYTES = 10_000

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from spembed.arrays import Array, slices, unit_rows
-from spembed.linalg.spaces import unit_sparse_rows
+from spembed.numeric.spaces import unit_sparse_rows
 from spembed.senses.methods import SenseRecipe
 from spembed.senses.substitutes import Substitutes
 

@@ -7,16 +7,16 @@ from functools import partial
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.compute.runner import Runner
-from spembed.corpus.quotes import Quoter
-from spembed.corpus.stream import TokenStream
-from spembed.corpus.tokenizer import tokenize
-from spembed.corpus.vocabulary import Vocabulary
+from spembed.counting.lemmas.dictionary import lemmatizer
+from spembed.counting.lemmas.pooling import POOLED_TYPES
 from spembed.errors import SpembedError, shown
-from spembed.languages import Language
-from spembed.lemmas.dictionary import lemmatizer
-from spembed.lemmas.pooling import POOLED_TYPES
+from spembed.patterns.languages import Language
+from spembed.runner import Runner
 from spembed.senses.uses import Use
+from spembed.text.quotes import Quoter
+from spembed.text.stream import TokenStream
+from spembed.text.tokens.tokenizer import tokenize
+from spembed.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from spembed import progress
+from spembed.embedding.corpus import open_corpus
 from spembed.errors import SpembedError, shown
-from spembed.files import ledger
-from spembed.files.gate import Output
-from spembed.languages import UNKNOWN, Language, load_language
-from spembed.options import Corpus, PathLike, ReadOptions, Site, check_number
+from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions, check_number
+from spembed.patterns.languages import UNKNOWN, Language, load_language
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
 from spembed.senses.finding import Uses, find_uses, single_word
@@ -24,7 +23,8 @@ from spembed.senses.language_model import DEFAULT_MODEL, MULTILINGUAL_MODEL, che
 from spembed.senses.methods import RECIPES, in_language, make_recipe
 from spembed.senses.substitutes import SubstituteSource
 from spembed.senses.uses import Use
-from spembed.stages.reading import hold
+from spembed.storage import ledger
+from spembed.storage.gate import Output
 
 DEFAULT_SAMPLE = 300
 # Clustering holds a distance for each two points, twice over: 2 GiB at this many.
@@ -32,17 +32,19 @@ MAX_POINTS = 16_000
 
 
 @contextmanager
-def uses_in(word: str, corpus: Corpus | None, site: Site, options: ReadOptions) -> Iterator[Uses]:
+def uses_in(
+    word: str, corpus: Corpus | None, runtime: RuntimeOptions, options: ReadOptions
+) -> Iterator[Uses]:
     """A word's uses in a corpus, which is read aside, or else in the workspace's own."""
     single_word(word)
-    ledger.consult(site.path)
+    ledger.consult(runtime.path)
     with ExitStack() as stack:
         if corpus is None:
             options = ReadOptions(language=options.language)
         else:
             scratch = tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True)
-            site = Site(stack.enter_context(scratch))
-        reading = stack.enter_context(hold(site, corpus, options))
+            runtime = RuntimeOptions(stack.enter_context(scratch))
+        reading = stack.enter_context(open_corpus(runtime, corpus, options))
         yield find_uses(word, reading.vocabulary, reading.language, reading.runner)
 
 
@@ -89,7 +91,7 @@ class SenseInducer:
         self._recipe = make_recipe(recipe, clusters, pattern, lemmas, tfidf)
         self._seed = check_number("seed", seed, 0, 2**32, whole=True)
         self._language, self._conjunction = language, conjunction
-        self._site = Site(Site(workdir).path)
+        self._runtime = RuntimeOptions(RuntimeOptions(workdir).path)
         self._model, self._precision = model and str(model), precision
         self._sources: dict[str, SubstituteSource] = {}
         check_precision(precision)
@@ -103,7 +105,7 @@ class SenseInducer:
                 *(name, language.name),
             )
         return self._sources.setdefault(
-            name, SubstituteSource(name, self._precision, self._site.path)
+            name, SubstituteSource(name, self._precision, self._runtime.path)
         )
 
     def induce(
@@ -126,7 +128,7 @@ class SenseInducer:
         most = MAX_POINTS // max(1, self._recipe.representatives)
         sample = check_number("sample", sample, 1, most, whole=True)
         options = ReadOptions(encoding, field, unwrap, self._language, tokenized=tokenized)
-        with uses_in(word, corpus, self._site, options) as uses:
+        with uses_in(word, corpus, self._runtime, options) as uses:
             output = None if assignments is None else Output(Path(assignments), "uses", force)
             language = uses.language
             # A few sentences may not show their language, and are then taken for English.

@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.corpus.tokenizer import find_tokens
+from spembed.counting.lemmas.dictionary import lemmatizer
 from spembed.errors import SpembedError, shown
-from spembed.files import ledger, storage
-from spembed.files.gate import Output
-from spembed.languages import load_language
-from spembed.lemmas.dictionary import lemmatizer
+from spembed.patterns.languages import load_language
 from spembed.progress import log
 from spembed.senses.clustering import Clustering, cluster, telling_substitutes
 from spembed.senses.language_model import Query
 from spembed.senses.methods import SenseRecipe
 from spembed.senses.substitutes import SubstituteSource
 from spembed.senses.uses import Use
+from spembed.storage import folders, ledger
+from spembed.storage.gate import Output
+from spembed.text.tokens.tokenizer import find_tokens
 
 FORMAT = 1
 LABELS, EXAMPLES = 8, 3
@@ -80,10 +80,12 @@ class SenseInventory:
             )
 
     def _first_use(self, sentence: str, line: int, lemmatize: Callable[[str], str]) -> Use:
-        writing = load_language(self.language).writing
+        tokenization = load_language(self.language).tokenization
         raw = sentence.encode("utf-8", "replace")
-        for start, end in zip(*find_tokens(np.frombuffer(raw, np.uint8), writing), strict=True):
-            token = writing.fold(raw[start:end].decode(), keep_case=True)
+        for start, end in zip(
+            *find_tokens(np.frombuffer(raw, np.uint8), tokenization), strict=True
+        ):
+            token = tokenization.fold(raw[start:end].decode(), keep_case=True)
             if self.word in (token.lower(), lemmatize(token).lower()):
                 return Use(
                     raw[:start].decode(), raw[start:end].decode(), raw[end:].decode(), "", line
@@ -170,9 +172,9 @@ def load_senses(
             f"There is no file {file}. Write one with `spembed senses induce WORD --save FILE`."
         )
     ledger.note_read(file, "file of senses")
-    record = storage.read_json(file)
-    storage.check_format(file, record, FORMAT)
+    record = folders.read_json(file)
+    folders.check_format(file, record, FORMAT)
     try:
         return _from_record(record, None if cache is None else Path(cache))
     except (KeyError, TypeError, ValueError) as error:
-        raise storage.DamagedError(file, f"it holds no senses: {error}") from error
+        raise folders.DamagedError(file, f"it holds no senses: {error}") from error

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.compute.devices import fastest_device
 from spembed.errors import SpembedError, import_extra, shown, unknown_choice
+from spembed.numeric.devices import fastest_device
 from spembed.senses.uses import Use
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"

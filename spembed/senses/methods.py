@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from spembed.errors import SpembedError, shown, unknown_choice
-from spembed.languages import Language
 from spembed.options import check_number
+from spembed.patterns.languages import Language
 from spembed.senses.language_model import Query
 
 MAX_CLUSTERS = 100
@@ -109,6 +109,8 @@ def in_language(recipe: SenseRecipe, language: Language, conjunction: str | None
         return replace(query, template=template)
 
     views = recipe.views
-    if language.writing.elided:  # After `l'`, a mask would be filled by its first letter alone.
+    if (
+        language.tokenization.elided
+    ):  # After `l'`, a mask would be filled by its first letter alone.
         views = tuple(view for view in views if view[0].template != _MIRRORED)
     return replace(recipe, views=tuple(tuple(map(spelled, view)) for view in views))

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
-from spembed.files.decoding import opened, read_lines
 from spembed.senses.uses import Use
+from spembed.storage.decoding import opened, read_lines
 
 # word -> instance -> label -> weight
 Key: TypeAlias = dict[str, dict[str, dict[str, float]]]

@@ -15,8 +15,8 @@ import numpy as np
 
 from spembed import progress
 from spembed.arrays import Array, best_first, slices
+from spembed.counting.lemmas.dictionary import lemmatizer
 from spembed.errors import SpembedError
-from spembed.lemmas.dictionary import lemmatizer
 from spembed.senses.language_model import CONTEXT_PIECES, MaskedModel, Query, check_precision
 from spembed.senses.methods import SenseRecipe
 from spembed.senses.uses import Use

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from spembed.corpus.quotes import Quoter
-from spembed.formats.layout import as_written
+from spembed.text.formats.layout import as_written
+from spembed.text.quotes import Quoter
 
 LOOKED_BACK, LONGEST = 160, 12
 # Of a meaning's definitions, beside the commonest meaning's, for the short form to be ambiguous.

@@ -3,20 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
 from rapidfuzz.distance import Postfix
 
-from spembed.compute.runner import Runner, single_threaded_blas
-from spembed.corpus.identifiers import is_identifier
 from spembed.errors import SpembedError, shown
-from spembed.linalg.nearest import nearest
 from spembed.model.saved import NO_TEXT
 from spembed.model.scorers import Model
+from spembed.numeric.nearest import nearest
 from spembed.parts import TELLING_WORDS
 from spembed.progress import log
+from spembed.runner import Runner, single_threaded_blas
+from spembed.text.tokens.identifiers import is_identifier
 from spembed.thesaurus.entries import (
     DEFAULT_CONFIDENCE,
     KINDS,
@@ -24,33 +25,33 @@ from spembed.thesaurus.entries import (
     SYNONYM,
     Entry,
     Thesaurus,
-    Wishes,
+    ThesaurusOptions,
 )
-from spembed.thesaurus.expansions import Expanding, find_expansions
+from spembed.thesaurus.expansions import ExpansionSettings, find_expansions
 from spembed.thesaurus.variants import variants_of
 
 # Neighbours fetched beyond the cap, to stand in for the opposites among them.
 _SPARE = 20
 # An entry's weight in a query, by kind, if it is wholly sure.
 SEARCH_WEIGHTS = dict(zip(KINDS, (1.0, 1.0, 0.5, 0.2), strict=True))
-EXPANDING = Expanding()
+EXPANSION = ExpansionSettings()
 
 
 def _is_thin(model: Model) -> bool:
     return model.saved is not None and model.saved.record.corpus.words < TELLING_WORDS
 
 
-class Compiler:
-    def __init__(self, model: Model, wishes: Wishes, runner: Runner) -> None:
-        self.model, self.wishes, self.runner = model, wishes, runner
+class ThesaurusCompiler:
+    def __init__(self, model: Model, options: ThesaurusOptions, runner: Runner) -> None:
+        self.model, self.options, self.runner = model, options, runner
         self.has_variants = model.saved is not None and model.saved.record.has_variants
         self.find = cache(model.lookup.find)
         self.is_ranked = model.has_relation("synonyms")
-        self.kinds = set(wishes.wanted_kinds)
-        self.least = DEFAULT_CONFIDENCE if wishes.confidence is None else wishes.confidence
+        self.kinds = set(options.wanted_kinds)
+        self.least = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
         if not self.is_ranked and SYNONYM in self.kinds:
             self.kinds.add(RELATED)
-            if wishes.kinds or wishes.confidence is not None:
+            if options.kinds or options.confidence is not None:
                 log.warning(
                     "%s has no ranked synonyms, so its entries go by cosine and count as related. "
                     "Build it with sp or hybrid, from enough text for some thousand words.",
@@ -79,11 +80,11 @@ class Compiler:
         )
 
     def _by_vector(self, rows: list[int]) -> Iterator[tuple[int, list[Entry]]]:
-        model, wishes = self.model, self.wishes
-        least = model.space.close_cosine if wishes.threshold is None else wishes.threshold
+        model, options = self.model, self.options
+        least = model.space.close_cosine if options.threshold is None else options.threshold
         # With --search, related words are those that share documents.
-        wants_near = RELATED in self.kinds and not wishes.search
-        top = (wishes.top + _SPARE + len(self._function_rows) // 4) * wants_near
+        wants_near = RELATED in self.kinds and not options.search
+        top = (options.top + _SPARE + len(self._function_rows) // 4) * wants_near
         nearby = zip(*nearest(model.space, np.array(rows, int), top, self.runner), strict=True)
         chances = list(map(self._chances, rows))
         sure = [
@@ -108,7 +109,7 @@ class Compiler:
                     else RELATED
                 )
                 entries.append(
-                    Entry.of(model.words[other], found[other], kind=kind, confidence=chance)
+                    Entry(model.words[other], found[other], kind=kind, confidence=chance)
                 )
             yield row, entries
 
@@ -144,12 +145,12 @@ class Compiler:
                 name: getattr(variant, name)
                 for name in ("kind", "confidence", "ambiguous", "evidence")
             }
-            yield variant.word, Entry.of(variant.other, cosine, **facts)
+            yield variant.word, Entry(variant.other, cosine, **facts)
 
     def _expansions(self, wanted: set[str] | None) -> Iterator[tuple[str, Entry]]:
         found, find = [], self.find
         text = variants_of(self.model, self.runner).text
-        for forms, others in find_expansions(text, self.runner, EXPANDING):
+        for forms, others in find_expansions(text, self.runner, EXPANSION):
             row = find(forms[0])
             opposed = set(self.model.sure_opposites(row)[0].tolist()) if row is not None else set()
             for word in forms[:1] if wanted is None else wanted.intersection(forms):
@@ -157,7 +158,7 @@ class Compiler:
         cosines = self.cosines([(word, other) for word, other, *_ in found])
         for (word, other, weight, forms), cosine in zip(found, cosines, strict=True):
             typed = tuple((form, other) for form in forms if form != word and wanted is None)
-            yield word, Entry.of(other, cosine, confidence=0.0, weight=weight, forms=typed)
+            yield word, Entry(other, cosine, confidence=0.0, weight=weight, forms=typed)
 
     @cached_property
     def _forms(self) -> dict[int, list[str]]:
@@ -181,27 +182,27 @@ class Compiler:
         def ending_like(form: str) -> str:
             return max(choices, key=lambda choice: Postfix.similarity(form, choice))
 
-        return entry.changed(
-            forms=tuple((form, ending_like(form)) for form in self._forms.get(row, []))
+        return replace(
+            entry, forms=tuple((form, ending_like(form)) for form in self._forms.get(row, []))
         )
 
     def _chosen(self, word: str, entries: Iterable[Entry]) -> list[Entry]:
-        wishes = self.wishes
+        options = self.options
         best: dict[str, Entry] = {}
         for entry in sorted(
             entries,
             key=lambda e: (KINDS.index(e.kind), -(e.weight or e.confidence or 0), -e.score, e.word),
         ):
-            is_close = wishes.threshold is None or entry.score >= round(wishes.threshold, 4)
+            is_close = options.threshold is None or entry.score >= round(options.threshold, 4)
             if entry.word != word and is_close:
                 best.setdefault(entry.word, entry)
         kept = [entry for entry in best.values() if entry.kind in self.kinds]
-        if wishes.by_cosine or not self.is_ranked:
+        if not self.is_ranked:
             kept.sort(key=lambda entry: -entry.score)
-        if not wishes.search:
-            return kept[: wishes.top]
-        sure = [e.changed(weight=SEARCH_WEIGHTS[e.kind]) for e in kept if e.weight is None]
-        return sure[: wishes.top] + [entry for entry in kept if entry.weight is not None]
+        if not options.search:
+            return kept[: options.top]
+        sure = [replace(e, weight=SEARCH_WEIGHTS[e.kind]) for e in kept if e.weight is None]
+        return sure[: options.top] + [entry for entry in kept if entry.weight is not None]
 
     def entries(self, words: Iterable[str] | None) -> Thesaurus:
         model, wanted = self.model, None if words is None else set(words)
@@ -216,7 +217,7 @@ class Compiler:
             if self.has_variants and self.kinds - {SYNONYM, RELATED}
             else []
         )
-        if self.wishes.search and RELATED in self.kinds:
+        if self.options.search and RELATED in self.kinds:
             others += self._expansions(wanted)
         for word, entry in others:
             pair = word, entry.word
@@ -230,7 +231,7 @@ def _headwords(model: Model, words: list[str]) -> list[str]:
     keep_case = model.saved is None or model.saved.record.keep_case
     # Lists that come from ratings mark the part of speech, as in sun-n.
     words = [word if model.has(word) else re.sub(r"(?<=\w)-[nvjar]$", "", word) for word in words]
-    fold = model.lookup.habits.writing.fold_entry
+    fold = model.lookup.normaliser.tokenization.fold_entry
     return list(dict.fromkeys(fold(word, keep_case=keep_case) for word in words))
 
 
@@ -243,16 +244,16 @@ def _report_unknown(model: Model, words: list[str], found: Thesaurus) -> None:
         log.warning("Left out %d listed word(s) without a vector: %s.", len(unknown), listed)
 
 
-def compile_thesaurus(model: Model, wishes: Wishes, runner: Runner) -> Thesaurus:
-    if wishes.search and not model.evidence("--search").has_text:
+def compile_thesaurus(model: Model, options: ThesaurusOptions, runner: Runner) -> Thesaurus:
+    if options.search and not model.evidence("--search").has_text:
         raise SpembedError(f"--search reads the documents, and {model.name} {NO_TEXT}")
-    compiler = Compiler(model, wishes, runner)
-    words = None if wishes.words is None else _headwords(model, wishes.words)
+    compiler = ThesaurusCompiler(model, options, runner)
+    words = None if options.words is None else _headwords(model, options.words)
     with single_threaded_blas():
         found = compiler.entries(words)
         if words is not None:
             _report_unknown(model, words, found)
-        if wishes.mutual:
+        if options.mutual:
             others = sorted({e.word for entries in found.values() for e in entries} - found.keys())
             back = found | (compiler.entries(others) if others else {})
 

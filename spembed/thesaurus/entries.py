@@ -1,6 +1,6 @@
 """What a thesaurus is made of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from spembed.errors import SpembedError, unknown_choice
@@ -10,45 +10,37 @@ ABBREVIATION, SPELLING, SYNONYM, RELATED = KINDS = "abbreviation", "spelling", "
 DEFAULT_CONFIDENCE = 0.5
 
 
-class Entry(tuple[str, float]):
-    """It unpacks as a word and its cosine with the headword.
+@dataclass(frozen=True)
+class Entry:
+    """A word that a thesaurus lists under a headword, with the cosine between the two as `score`.
 
     `confidence` is None where there is only the cosine to go by. `weight` is for a query.
-    `ambiguous` marks an abbreviation with several meanings. `forms` pairs each inflection of the
-    headword with the entry's.
+    `ambiguous` marks an abbreviation with several meanings, and `evidence` is a sentence that
+    defines it. `forms` pairs each inflection of the headword with the entry's.
     """
 
+    word: str
+    score: float
     kind: str = RELATED
     confidence: float | None = None
     weight: float | None = None
     ambiguous: bool = False
-    evidence: str = ""
+    evidence: str = field(default="", repr=False)
     forms: tuple[tuple[str, str], ...] = ()
 
-    @classmethod
-    def of(cls, word: str, score: float, **facts: Any) -> "Entry":
-        entry = cls((word, round(min(float(score), 1.0), 4)))
-        vars(entry).update(facts)
-        return entry
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "score", round(min(float(self.score), 1.0), 4))
 
-    @property
-    def word(self) -> str:
-        return self[0]
-
-    @property
-    def score(self) -> float:
-        return self[1]
-
-    def changed(self, **facts: Any) -> "Entry":
-        return Entry.of(*self, **vars(self) | facts)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"evidence": ""}  # A pickle holds no sentence.
 
 
 Thesaurus: TypeAlias = dict[str, list[Entry]]
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """Which entries are wanted. A `threshold` alone asks for whatever has that cosine."""
+class ThesaurusOptions:
+    """Which entries are wanted. `threshold` is the least cosine."""
 
     words: list[str] | None = None
     threshold: float | None = None
@@ -75,9 +67,5 @@ class Wishes:
             object.__setattr__(self, "kinds", tuple(kinds))
 
     @property
-    def by_cosine(self) -> bool:
-        return self.threshold is not None and (self.kinds, self.confidence) == (None, None)
-
-    @property
     def wanted_kinds(self) -> tuple[str, ...]:
-        return self.kinds or (KINDS if self.by_cosine or self.search else KINDS[:-1])
+        return self.kinds or (KINDS if self.search else KINDS[:-1])

@@ -8,19 +8,19 @@ import Stemmer
 from scipy import sparse
 
 from spembed.arrays import Array, unit_rows
-from spembed.compute.runner import Runner
-from spembed.linalg.nearest import nearest
-from spembed.linalg.products import RowBlocks
-from spembed.linalg.spaces import DenseSpace, unit_sparse_rows
-from spembed.linalg.svd import Fitting, truncated_svd
+from spembed.numeric.nearest import nearest
+from spembed.numeric.products import RowBlocks
+from spembed.numeric.spaces import DenseSpace, unit_sparse_rows
+from spembed.numeric.svd import SvdSettings, truncated_svd
 from spembed.progress import log
-from spembed.thesaurus.passages import Passages
+from spembed.runner import Runner
+from spembed.thesaurus.tokenized_text import TokenizedText
 
 ENOUGH_DOCUMENTS, PASSAGE_TOKENS, MOST_STEMS = 50, 60, 40_000
 
 
 @dataclass(frozen=True)
-class Expanding:
+class ExpansionSettings:
     dimensions: int = 128
     singular_power: float = 0.5
     most: int = 15
@@ -33,7 +33,7 @@ class Expanding:
     most_share: float = 0.25
 
 
-def _document_ends(text: Passages) -> Array:
+def _document_ends(text: TokenizedText) -> Array:
     """Return 0 and the token after each document. Few, long documents are cut into passages."""
     quoter = text.quoter
     lines = [quoter.lines(shard).astype(np.int64) for shard in text.shards]
@@ -61,7 +61,7 @@ def stems_of(words: list[str], language: str) -> list[str]:
         return words
 
 
-def _by_stem(text: Passages) -> tuple[sparse.csr_array, list[list[str]]]:
+def _by_stem(text: TokenizedText) -> tuple[sparse.csr_array, list[list[str]]]:
     """Each stem's counts by document, and its forms, commonest first. An engine cuts at hyphens."""
     pieces = [
         (number, piece)
@@ -85,7 +85,7 @@ def _by_stem(text: Passages) -> tuple[sparse.csr_array, list[list[str]]]:
 
 
 def find_expansions(
-    text: Passages, runner: Runner, settings: Expanding
+    text: TokenizedText, runner: Runner, settings: ExpansionSettings
 ) -> Iterator[tuple[list[str], list[tuple[str, float]]]]:
     """Each stem's forms, with the words to add to it and their weights."""
     counts, forms = _by_stem(text)
@@ -100,8 +100,8 @@ def find_expansions(
     counts, spread = counts[kept], spread[kept]
     counts.data = (1 + np.log(counts.data)) * np.repeat(np.log(documents / spread), spread)
     weighed = unit_sparse_rows(counts.T.tocsr().astype(np.float32)).T.tocsr()
-    fitting = Fitting(fit_rows=MOST_STEMS, power_iterations=4)
-    rows, singular = truncated_svd(RowBlocks.of(weighed), settings.dimensions, runner, fitting)
+    svd = SvdSettings(fit_rows=MOST_STEMS, power_iterations=4)
+    rows, singular = truncated_svd(RowBlocks.of(weighed), settings.dimensions, runner, svd)
     space = DenseSpace(unit_rows(rows * singular ** np.float32(settings.singular_power - 1)))
     near, cosines = nearest(space, np.arange(len(kept)), 3 * settings.most, runner)
     ramp = [settings.least_cosine, settings.full_cosine], [0, settings.full_weight]

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from spembed.errors import SpembedError, shown
-from spembed.files.decoding import read_lines
-from spembed.files.tables import as_text_cell, find_review_header
+from spembed.storage.decoding import read_lines
+from spembed.storage.tables import as_text_cell, find_review_header
 
 ACCEPT, REJECT = "accept", "reject"
 COLUMNS = (

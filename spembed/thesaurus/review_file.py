@@ -14,11 +14,11 @@ from pathlib import Path
 import msgspec
 
 from spembed.errors import SpembedError, shown
-from spembed.files.ledger import stamp_of
-from spembed.files.lock import locked
-from spembed.files.storage import atomic_file, discard
-from spembed.files.tables import CONTROL
-from spembed.files.targets import check_parent, target_file
+from spembed.storage.folders import discard
+from spembed.storage.ledger import stamp_of
+from spembed.storage.lock import locked
+from spembed.storage.tables import CONTROL
+from spembed.storage.targets import check_parent, target_file
 from spembed.thesaurus.review import Review
 
 
@@ -101,7 +101,7 @@ class ReviewFile:
             if self.stamp != stamp:
                 raise _SavedMeanwhile
         if isinstance(decided, _Decided):
-            with atomic_file(self._beside("journal")) as out:
+            with target_file(self._beside("journal")) as out:
                 out.write(msgspec.json.encode([*journal, decided]))
         elif not journal:
             discard(self._beside("journal"))

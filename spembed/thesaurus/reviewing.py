@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from spembed.compute.runner import Runner
 from spembed.model.scorers import Model
 from spembed.progress import log
-from spembed.thesaurus.compiling import SEARCH_WEIGHTS, Compiler
-from spembed.thesaurus.entries import KINDS, SYNONYM, Entry, Thesaurus, Wishes
+from spembed.runner import Runner
+from spembed.thesaurus.compiling import SEARCH_WEIGHTS, ThesaurusCompiler
+from spembed.thesaurus.entries import KINDS, SYNONYM, Entry, Thesaurus, ThesaurusOptions
 from spembed.thesaurus.review import ACCEPT, REJECT, Pair
 from spembed.thesaurus.review_file import ReviewFile
 from spembed.thesaurus.variants import variants_of
@@ -15,7 +15,7 @@ from spembed.thesaurus.variants import variants_of
 def open_review(model: Model, path: Path, encoding: str | None = None) -> ReviewFile:
     """Words that differ only in case are one, unless the model tells them apart."""
     keep_case = model.saved is None or model.saved.record.keep_case
-    fold = model.lookup.habits.writing.fold_entry
+    fold = model.lookup.normaliser.tokenization.fold_entry
     file = ReviewFile(path, lambda word: fold(word, keep_case=keep_case), encoding)
     file.read()  # A damaged file shows before the slow work.
     return file
@@ -45,21 +45,23 @@ def _described(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dic
 
 
 def reviewed(
-    model: Model, found: Thesaurus, wishes: Wishes, file: ReviewFile, runner: Runner
+    model: Model, found: Thesaurus, options: ThesaurusOptions, file: ReviewFile, runner: Runner
 ) -> Thesaurus:
     """Without what was rejected, and with all that was accepted. The review gets what is new."""
     proposed = _described(model, found, runner)
     review = file.update(lambda review: review.propose(proposed))
-    rejected, compiler = set(review.decided(REJECT)), Compiler(model, wishes, runner)
+    rejected, compiler = set(review.decided(REJECT)), ThesaurusCompiler(model, options, runner)
     kept = {w: [e for e in entries if (w, e.word) not in rejected] for w, entries in found.items()}
     added = [
-        (w, other) for w, other in review.decided(ACCEPT) if other not in dict(kept.get(w, []))
+        (w, other)
+        for w, other in review.decided(ACCEPT)
+        if all(entry.word != other for entry in kept.get(w, []))
     ]
     for (word, other), cosine in zip(added, compiler.cosines(added), strict=True):
         kind = review.rows[word, other].get("kind", "").strip().lower()
         kind = kind if kind in KINDS else SYNONYM
-        weight = SEARCH_WEIGHTS[kind] if wishes.search else None
-        entry = Entry.of(other, cosine, kind=kind, confidence=1.0, weight=weight)
+        weight = SEARCH_WEIGHTS[kind] if options.search else None
+        entry = Entry(other, cosine, kind=kind, confidence=1.0, weight=weight)
         kept.setdefault(word, []).append(compiler.inflected(word, entry))
     new = sum(bool(row["new"]) for row in review.rows.values())
     log.info(

@@ -8,10 +8,10 @@ from itertools import combinations
 import numpy as np
 from rapidfuzz import distance
 
-from spembed.languages import Language
-from spembed.lemmas.dictionary import is_another_word
+from spembed.counting.lemmas.dictionary import is_another_word
 from spembed.model.scorers import Model
-from spembed.thesaurus.passages import Passages
+from spembed.patterns.languages import Language
+from spembed.thesaurus.tokenized_text import TokenizedText
 
 LEAST_USES, LEAST_SPACED_USES = 2, 10
 # Shorter words differ by a letter or a hyphen by chance, so they must be used clearly alike.
@@ -38,7 +38,7 @@ def _grouped(words: Sequence[str], keys: Sequence[str]) -> Iterator[tuple[str, s
 
 
 def _slips(
-    words: Sequence[str], model: Model, text: Passages, language: str
+    words: Sequence[str], model: Model, text: TokenizedText, language: str
 ) -> Iterator[tuple[str, str]]:
     """A swap or a doubled letter, in a form that is rare beside the right one.
 
@@ -54,7 +54,7 @@ def _slips(
                 yield right, wrong
 
 
-def _spaced(words: Sequence[str], text: Passages) -> Iterator[tuple[str, str]]:
+def _spaced(words: Sequence[str], text: TokenizedText) -> Iterator[tuple[str, str]]:
     """`wild-type` and `wildtype` beside `wild type`."""
     known = set(words)
     halves = {word: word.partition("-")[::2] for word in words if word.count("-") == 1}
@@ -83,7 +83,7 @@ def _used_alike(model: Model, pairs: list[tuple[str, str]]) -> Iterator[tuple[st
             yield pair
 
 
-def find_spellings(model: Model, text: Passages, language: Language) -> set[tuple[str, str]]:
+def find_spellings(model: Model, text: TokenizedText, language: Language) -> set[tuple[str, str]]:
     common = np.flatnonzero(text.counts >= LEAST_USES)
     counted = zip(
         text.counts[common].tolist(), map(text.words.__getitem__, common.tolist()), strict=True

@@ -5,17 +5,17 @@ from functools import cached_property
 
 import msgspec
 
-from spembed.compute.runner import Runner
-from spembed.corpus.identifiers import is_identifier
-from spembed.corpus.quotes import Quoter
-from spembed.files.storage import DamagedError
-from spembed.languages import load_language
 from spembed.model.scorers import Model
+from spembed.patterns.languages import load_language
 from spembed.progress import log
+from spembed.runner import Runner
+from spembed.storage.folders import DamagedError
+from spembed.text.quotes import Quoter
+from spembed.text.tokens.identifiers import is_identifier
 from spembed.thesaurus.abbreviations import RIVAL_SHARE, Definition, find_definitions
 from spembed.thesaurus.entries import ABBREVIATION, SPELLING
-from spembed.thesaurus.passages import Passages
 from spembed.thesaurus.spellings import find_spellings
+from spembed.thesaurus.tokenized_text import TokenizedText
 
 SPELLING_CONFIDENCE = 0.9
 _SHORTEST_TRUSTED, _OFTEN = 3, 5
@@ -40,8 +40,8 @@ class Variants:
         self._model, self._saved, self._runner = model, model.evidence("A thesaurus"), runner
 
     @cached_property
-    def text(self) -> Passages:
-        return Passages(self._saved, self._runner)
+    def text(self) -> TokenizedText:
+        return TokenizedText(self._saved, self._runner)
 
     @cached_property
     def found(self) -> list[Variant]:

@@ -2,54 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
-from spembed.errors import unknown_choice
-from spembed.files.gate import Output
-from spembed.files.tables import as_text_cell
+from spembed.errors import SpembedError, shown, unknown_choice
+from spembed.options import PathLike
 from spembed.progress import log
+from spembed.storage.gate import Output
+from spembed.storage.tables import as_text_cell
 from spembed.thesaurus.entries import Entry, Thesaurus
 
 # Lucene's English analyser removes these, and then refuses a rule that has one.
-_STOP_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "but",
-        "by",
-        "for",
-        "if",
-        "in",
-        "into",
-        "is",
-        "it",
-        "no",
-        "not",
-        "of",
-        "on",
-        "or",
-        "such",
-        "that",
-        "the",
-        "their",
-        "then",
-        "there",
-        "these",
-        "they",
-        "this",
-        "to",
-        "was",
-        "will",
-        "with",
-    ]
-)
+_STOP_LIST = """a an and are as at be but by for if in into is it no not of on or such that the
+their then there these they this to was will with"""
+_STOP_WORDS = frozenset(_STOP_LIST.split())
 # About what Lucene's standard tokeniser keeps together.
 _ENGINE_TOKEN = re.compile(
     r"(?:[^\s!-/:-@\[-^`{-~‐-‧]|(?<=[^\W\d])[.'’](?=[^\W\d])|(?<=\d)[.,](?=\d))+"
@@ -74,9 +41,6 @@ def _rules(thesaurus: Thesaurus, *, cut: bool) -> dict[str, dict[str, float | No
     dropped, as_tokens = 0, cache(lambda term: " ".join(_engine_tokens(term)))
     for word, entries in thesaurus.items():
         for entry in entries:
-            if not vars(entry):  # A caller's own pairs are written as they stand.
-                rules.setdefault(word, {})[entry.word] = None
-                continue
             dropped += not (as_tokens(word) and as_tokens(entry.word))
             for pair in ((word, entry.word), *entry.forms):
                 left, right = tokens = list(map(as_tokens, pair))
@@ -119,8 +83,7 @@ def _elasticsearch(thesaurus: Thesaurus) -> Iterator[str]:
 
 
 def _querqy(thesaurus: Thesaurus) -> Iterator[str]:
-    typed = {w: [e.changed(kind=e.kind) for e in entries] for w, entries in thesaurus.items()}
-    for word, added in _rules(typed, cut=True).items():
+    for word, added in _rules(thesaurus, cut=True).items():
         lines = (f"  SYNONYM({weight or 1:g}): {other}\n" for other, weight in added.items())
         yield f"{word} =>\n{''.join(lines)}\n"
 
@@ -169,15 +132,17 @@ def thesaurus_format(path: Path, format: str | None) -> str:
 
 
 def write_thesaurus(
-    thesaurus: Mapping[str, Sequence[tuple[str, float]]],
-    path: str | Path,
-    format: str | None = None,
-    *,
-    force: bool = False,
+    thesaurus: Thesaurus, path: PathLike, format: str | None = None, *, force: bool = False
 ) -> None:
-    """Write `solr`, `elasticsearch`, `querqy`, `tsv` or `json`; by default as the suffix says."""
-    typed = {
-        w: [e if isinstance(e, Entry) else Entry(e) for e in es] for w, es in thesaurus.items()
-    }
+    """Write what `Vectors.thesaurus` returned to a file.
+
+    Args:
+        thesaurus: The entries of each headword.
+        path: The file to write.
+        format: solr, elasticsearch, opensearch, querqy, tsv or json; by default as the suffix says.
+        force: Replace the file even if it was an input or is a review file.
+    """
     writer = _WRITERS[thesaurus_format(Path(path), format)]
-    Output(Path(path), "thesaurus", force).write_text(writer(typed))
+    for entry in (e for entries in thesaurus.values() for e in entries if type(e) is not Entry):
+        raise SpembedError(f"{shown(entry)} is no entry. Give `spembed.Entry(word, score)`.")
+    Output(Path(path), "thesaurus", force).write_text(writer(thesaurus))

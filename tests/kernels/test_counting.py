@@ -12,19 +12,19 @@ from scipy import sparse
 from support import corpus_of, type_names
 
 import spembed
-from spembed.compute import runner as running
-from spembed.compute.runner import Runner
-from spembed.compute.shelf import Shelf
-from spembed.compute.tally import Tally
-from spembed.corpus.multiword import Text
-from spembed.corpus.stream import TokenStream
-from spembed.counting import company, linking, piles, sampling, windows
-from spembed.counting.matcher import PATTERN_BITS, ROW_BITS, Matcher, split_keys
-from spembed.counting.pairs import PairCounts, count_pairs
-from spembed.files.storage import Folder
-from spembed.lemmas import usage
-from spembed.linalg.ppmi import ppmi
-from spembed.store.stage import Stage
+from spembed import runner as running
+from spembed.counting import cooccurrence, distances, links, sampling, windows
+from spembed.counting.lemmas import usage
+from spembed.numeric.counter import ExternalCounter
+from spembed.numeric.ppmi import ppmi
+from spembed.numeric.spill import SpillStore
+from spembed.patterns.matcher import PATTERN_BITS, ROW_BITS, Matcher, split_keys
+from spembed.patterns.pairs import PairCounts, count_pairs
+from spembed.runner import Runner
+from spembed.storage.folders import Folder
+from spembed.storage.stage import Stage
+from spembed.text.multiword import Text
+from spembed.text.stream import TokenStream
 
 PATTERNS = [
     tuple(text.split()) for text in ("X and Y", "X or Y", "or X and Y", "Y , X ,", "X and or Y")
@@ -79,7 +79,7 @@ def chances_of(centres):
 
 
 def counts_of(finder, runner):
-    with piles.piled(finder, "", runner) as counted:
+    with cooccurrence.count_contexts(finder, "", runner) as counted:
         return dict(sparse.vstack(list(counted.blocks(sparse.csr_array))).todok().items())
 
 
@@ -100,7 +100,10 @@ def test_piles_match_the_twin(shards, block, kept, spare):
     for row, *contexts in chain(*shards):
         np.add.at(dense[row], contexts, 1)
     runner = Runner(2, running.BASE_MEMORY + 2 * running.JOB_MEMORY + spare, Path())
-    with patch.object(piles, "BLOCK_CONTEXTS", block), piles.piled(finder, "", runner) as counted:
+    with (
+        patch.object(cooccurrence, "BLOCK_CONTEXTS", block),
+        cooccurrence.count_contexts(finder, "", runner) as counted,
+    ):
         assert (counted.column_sums == dense[:, 1:].sum(axis=0)).all()
         counted.keep(np.array(kept))
         found = np.vstack(list(counted.blocks(sparse.csr_array.toarray)))
@@ -149,27 +152,27 @@ def test_links_match_the_twin(lines, layout, partners, centres):
     stops = [at for at, row in enumerate(rows) if row < 4]
     for left, right in pairwise(stops):
         x, y, label = rows[left], rows[right], labels[rows[left + 1]] * (right > left + 1)
-        if min(x, y) >= 0 and right - left - 1 <= linking.MAX_GAP:
+        if min(x, y) >= 0 and right - left - 1 <= links.MAX_GAP:
             for word, other, side in ((x, y, 1), (y, x, 0)):
                 if other < partners and word in centres:
                     expected[word, (label * partners + other) * 2 + side] += 1
     with corpus_of(lines, *layout) as (vocabulary, runner):
         text = TokenStream.open(vocabulary), rows_of(vocabulary), chances_of(centres)
-        assert counts_of(linking.LinkFinder(*text, labels, partners), runner) == expected
+        assert counts_of(links.LinkFinder(*text, labels, partners), runner) == expected
 
 
 @given(lines, layouts)
 def test_company_matches_the_twin(lines, layout):
     pairs, rows = np.array(np.tril_indices(len(WORDS), -1)), flat_rows(lines)
-    expected = np.zeros((pairs.shape[1], len(company.BANDS)))
+    expected = np.zeros((pairs.shape[1], len(distances.BANDS)))
     for pair, (first, second) in enumerate(pairs.T):
         for at in (at for at, row in enumerate(rows) if row == first):
             for side in (rows[:at][::-1], rows[at + 1 :]):
-                if second in side[: company.BANDS[-1]]:
-                    expected[pair, np.searchsorted(company.BANDS, side.index(second) + 1)] += 1
+                if second in side[: distances.BANDS[-1]]:
+                    expected[pair, np.searchsorted(distances.BANDS, side.index(second) + 1)] += 1
     with corpus_of(lines, *layout) as (vocabulary, runner):
         text = TokenStream.open(vocabulary), rows_of(vocabulary), np.ones(len(WORDS))
-        assert (company.count_company(*text, pairs, 1, runner) == expected).all()
+        assert (distances.count_by_distance(*text, pairs, 1, runner) == expected).all()
 
 
 @given(lines, layouts, st.integers(0, 1 << 24))
@@ -217,7 +220,7 @@ def test_counts_past_two_to_the_32_are_exact():
             [(2 << ROW_BITS | 3) << PATTERN_BITS, 1, 0, 0],
         ]
     )
-    total = Tally(Runner(1, running.BASE_MEMORY + running.JOB_MEMORY, Path()), width=4)
+    total = ExternalCounter(Runner(1, running.BASE_MEMORY + running.JOB_MEMORY, Path()), width=4)
     list(total.count(lambda _: run, range(shards)))
     folder = Folder(Path())
     folder.save_rows("pairs", total.pieces(np.asarray), np.int64, (4,))
@@ -229,16 +232,16 @@ def test_counts_past_two_to_the_32_are_exact():
 
 
 def test_window_counts_past_two_to_the_32_are_exact(monkeypatch):
-    def magnified(*given, add_up=piles._add_up):
+    def magnified(*given, add_up=cooccurrence._add_up):
         counts, *places = add_up(*given)
         return counts * 2**31, *places
 
-    monkeypatch.setattr(piles, "_add_up", magnified)
-    monkeypatch.setattr(piles, "BLOCK_CONTEXTS", 1)
-    with Shelf(Runner()) as shelf:
+    monkeypatch.setattr(cooccurrence, "_add_up", magnified)
+    monkeypatch.setattr(cooccurrence, "BLOCK_CONTEXTS", 1)
+    with SpillStore(Runner()) as store:
         for _ in range(3):
-            shelf.add((np.array([0, 3]), np.ones(3, np.uint16), np.array([0, 3 << 30], np.uint32)))
-        counted = piles.Piles(shelf, (1, 1), Runner())
+            store.add((np.array([0, 3]), np.ones(3, np.uint16), np.array([0, 3 << 30], np.uint32)))
+        counted = cooccurrence.CooccurrenceCounts(store, (1, 1), Runner())
         assert list(counted.blocks(np.sum)) == [9 << 31] and counted.column_sums == [9 << 30]
 
 

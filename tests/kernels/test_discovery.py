@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import corpus_of
 
 import spembed
-from spembed.discovery import candidates, selection
+from spembed.patterns.discovery import candidates, selection
 
 line = st.lists(st.sampled_from([*"abcde", "a", "b", ",", "7"]), min_size=1, max_size=30).map(tuple)
 lines = st.lists(line, min_size=1, max_size=8).map(lambda lines: [*lines, *lines[::2]])

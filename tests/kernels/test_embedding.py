@@ -9,12 +9,12 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import spembed
-from spembed.compute.runner import Runner
-from spembed.compute.shelf import Shelf
-from spembed.linalg import nearest, ppmi, products, smoothing, svd, tiling
-from spembed.linalg.spaces import DenseSpace, space_of, unit_sparse_rows
-from spembed.relations.ranker import Ranker
-from spembed.steps.finishing import Smooth
+from spembed.embedding.relations.ranker import Ranker
+from spembed.embedding.steps.finishing import Smooth
+from spembed.numeric import nearest, ppmi, products, smoothing, svd, tiling
+from spembed.numeric.spaces import DenseSpace, space_of, unit_sparse_rows
+from spembed.numeric.spill import SpillStore
+from spembed.runner import Runner
 
 
 @st.composite
@@ -121,7 +121,7 @@ def test_tiled_products_match_the_dense_ones(matrix, width, rows, stacked):
     other = np.random.default_rng(0).standard_normal((len(matrix), width), np.float32)
     parts, rows = map(sparse.csr_array, np.array_split(matrix, 3)), min(rows, len(matrix))
     with patch.multiple(tiling, STACK_ENTRIES=stacked, NARROWEST=1, SEGMENT_ENTRIES=2):
-        blocks = products.RowBlocks.shelved(parts, Shelf(Runner()))
+        blocks = products.RowBlocks.from_blocks(parts, SpillStore(Runner()))
     plain = blocks.times(products.to_panels(other), rows, Runner(2))
     transposed = blocks.transposed_times(products.to_panels(other[:rows]), Runner(2))
     first, signs = matrix[:rows], np.sign(other[:, 0])
@@ -146,8 +146,8 @@ def test_a_sketch_and_one_shifted_iteration_find_as_much_as_two_plain_ones():
     )
     blocks = products.RowBlocks.of(sparse.csr_array(signal + 4 * random.normal(size=signal.shape)))
 
-    def found(*start, **fitting):
-        reduced, _ = svd.truncated_svd(blocks, 50, Runner(), svd.Fitting(**fitting), *start)
+    def found(*start, **svd):
+        reduced, _ = svd.truncated_svd(blocks, 50, Runner(), svd.SvdSettings(**svd), *start)
         return np.sum(reduced**2)
 
     sketch = partial(svd.sketch, blocks, Runner())

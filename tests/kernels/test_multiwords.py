@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import corpus_of, stream_tokens, type_names
 
-from spembed.corpus.phrases import DISCOUNT, PhraseMerger, find_phrases
-from spembed.corpus.stream import TokenStream
-from spembed.corpus.terms import TermMerger, term_finder
-from spembed.files.storage import Folder
+from spembed.storage.folders import Folder
+from spembed.text.phrases import DISCOUNT, PhraseMerger, find_phrases
+from spembed.text.stream import TokenStream
+from spembed.text.terms import TermMerger, term_finder
 
 word = st.sampled_from(["a", "b", "ab", "c"])
 lines = st.lists(st.lists(word, min_size=10, max_size=40), min_size=1, max_size=5)
@@ -36,7 +36,7 @@ def naive_merge(tokens, terms):
 
 @given(lines, terms, st.integers(8, 300), st.sampled_from([1, 6]), st.sampled_from([2, 16]))
 def test_terms_match_the_twin(lines, terms, shard_bytes, digit_bits, pair_bits):
-    sizes = patch.multiple("spembed.corpus.terms", _DIGIT_BITS=digit_bits, _PAIR_BITS=pair_bits)
+    sizes = patch.multiple("spembed.text.terms", _DIGIT_BITS=digit_bits, _PAIR_BITS=pair_bits)
     with sizes, corpus_of(lines, shard_bytes) as (vocabulary, runner):
         finder, names = term_finder([" ".join(term) for term in terms], vocabulary, {})
         plain, folder = TokenStream.open(vocabulary), Folder(runner.scratch)

@@ -7,9 +7,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spembed.compute import runner as running
-from spembed.compute import runs, tally
-from spembed.compute.runner import Runner
+from spembed import runner as running
+from spembed.numeric import counter, runs
+from spembed.runner import Runner
 
 keys = st.lists(st.integers(0, 30) | st.integers(0, 2**63 - 2), max_size=50)
 
@@ -42,10 +42,10 @@ def test_merged_runs_keep_the_first_and_last_place(parts):
 def test_spilling_changes_no_count(parts, spare, jobs):
     with (
         tempfile.TemporaryDirectory() as scratch,
-        mock.patch.multiple(tally, FAN_IN=3, PIECE_ROWS=64),
+        mock.patch.multiple(counter, FAN_IN=3, PIECE_ROWS=64),
     ):
         memory = running.BASE_MEMORY + jobs * running.JOB_MEMORY + spare
-        total = tally.Tally(Runner(jobs, memory, Path(scratch)))
+        total = counter.ExternalCounter(Runner(jobs, memory, Path(scratch)))
         list(total.count(as_run, parts))
         assert spare or not any(parts) or total.spilled
         pieces = list(total.pieces(np.ndarray.tolist, group=4))

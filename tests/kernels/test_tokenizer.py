@@ -8,18 +8,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import corpus_of, lines_read, stream_tokens, type_names
 
-from spembed.corpus import chunks, interning, tokenizer
-from spembed.corpus.spelling import (
+from spembed.text import shards
+from spembed.text.stream import TokenStream
+from spembed.text.tokens import interning, tokenizer
+from spembed.text.tokens.normaliser import (
     FORMAT_1_WRITING,
     INVISIBLES,
     JOINERS,
     LINE_ENDS,
-    PLAIN_WRITING,
-    Writing,
+    PLAIN_TOKENIZATION,
+    Tokenization,
     fold,
 )
-from spembed.corpus.stream import TokenStream
-from spembed.corpus.tokenizer import as_bytes, find_tokens, tokenize
+from spembed.text.tokens.tokenizer import as_bytes, find_tokens, tokenize
 
 tricky = st.sampled_from("ab Z9-'’.,\n\r\t\u00a0\u00ad\u0301é—कि語🙂\0")
 texts = st.text(tricky | tricky | st.characters(codec="utf-8", max_codepoint=0x33FFF), max_size=150)
@@ -41,8 +42,8 @@ def naive_tokens(text):
     return [text[token.start() : token.end()] for token in found]
 
 
-def fast_tokens(raw, writing=PLAIN_WRITING):
-    spans = zip(*find_tokens(np.frombuffer(raw, np.uint8), writing), strict=True)
+def fast_tokens(raw, tokenization=PLAIN_TOKENIZATION):
+    spans = zip(*find_tokens(np.frombuffer(raw, np.uint8), tokenization), strict=True)
     return [raw[start:end].decode() for start, end in spans]
 
 
@@ -73,7 +74,8 @@ def test_clitics_match_the_twin(words, data):
         elided, rest = re.fullmatch("((?:l')*)(.+)", word).groups()
         expected += ["l'"] * (len(elided) // 2) + re.sub("-il$", " il", rest).split()
     assert (
-        fast_tokens(" ".join(words).encode(), Writing(elided=("l'",), clitics=("-il",))) == expected
+        fast_tokens(" ".join(words).encode(), Tokenization(elided=("l'",), clitics=("-il",)))
+        == expected
     )
 
 
@@ -81,9 +83,9 @@ def test_clitics_match_the_twin(words, data):
 @given(texts, st.integers(1, 40), st.integers(1, 40))
 def test_no_cut_changes_the_tokens(text, block, shard):
     raw = text.encode()
-    shards = list(chunks.cut_shards((raw[i : i + block] for i in range(0, len(raw), block)), shard))
-    assert b"".join(shards) == raw
-    assert [token for part in shards for token in fast_tokens(bytes(part))] == fast_tokens(raw)
+    parts = list(shards.cut_shards((raw[i : i + block] for i in range(0, len(raw), block)), shard))
+    assert b"".join(parts) == raw
+    assert [token for part in parts for token in fast_tokens(bytes(part))] == fast_tokens(raw)
 
 
 @given(st.lists(texts, min_size=1, max_size=4), st.integers(8, 200), st.integers(1, 3))

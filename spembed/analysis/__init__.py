@@ -1,0 +1,1 @@
+"""What a model's text says about its words."""

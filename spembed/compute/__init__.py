@@ -1,1 +1,0 @@
-"""Kernels' compilation, threads, Dask workers and counting under a memory budget."""

@@ -1,1 +1,0 @@
-"""From text as people have it to token ids on disk."""

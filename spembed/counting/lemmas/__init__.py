@@ -1,0 +1,1 @@
+"""Which forms of a word are counted as one."""

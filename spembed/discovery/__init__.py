@@ -1,1 +1,0 @@
-"""Finding the symmetric patterns of a corpus."""

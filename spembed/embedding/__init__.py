@@ -1,0 +1,1 @@
+"""The recipes, and the pipeline that turns counts into vectors."""

@@ -1,0 +1,57 @@
+"""What a block is."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from types import ModuleType
+from typing import Any, ClassVar
+
+from spembed.arrays import Array
+from spembed.counting.stages import CountStages
+from spembed.numeric.saving import load_numbers, save_halved
+from spembed.numeric.spaces import Matrix
+from spembed.numeric.svd import SvdSettings
+from spembed.parts import Part
+from spembed.storage.stage import Stage, constants_of
+
+
+class Block(Part):
+    """`weight` is the block's share in a cosine. The option NAME_weight, if any, sets it."""
+
+    name: ClassVar[str]
+    weight: float = 1.0
+
+    def check(self, workspace: Path, opened: dict[str, Any]) -> None:
+        """Fail now if something outside the text is amiss. What is `opened` is kept for `rows`."""
+
+    @abstractmethod
+    def rows(self, counts: CountStages) -> Matrix:
+        """A row for each of the model's words."""
+
+
+class DenseBlock(Block):
+    """Unit rows, which are kept as a stage."""
+
+    version = 2
+    # The modules whose constants shape the block.
+    counted_by: ClassVar[tuple[ModuleType, ...]] = ()
+    dimensions: int
+    svd: SvdSettings = SvdSettings(fit_rows=8000)
+
+    @abstractmethod
+    def inputs(self, counts: CountStages) -> Sequence[Stage]:
+        """The stages that `fit` reads."""
+
+    @abstractmethod
+    def fit(self, counts: CountStages) -> Array: ...
+
+    def rows(self, counts: CountStages) -> Array:
+        stage = Stage(
+            f"{self.name}block",
+            self.version,
+            [replace(self, weight=1.0), constants_of(*self.counted_by)],
+            self.inputs(counts),
+            lambda out: save_halved(out, "block", self.fit(counts), counts.runner),
+        )
+        return load_numbers(counts.open(stage), "block", (len(counts.evidence.words), None))

@@ -1,0 +1,35 @@
+"""Rows from the links between content words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from spembed.arrays import best_first
+from spembed.counting import links
+from spembed.counting.cooccurrence import CooccurrenceCounts, count_contexts
+from spembed.counting.sampling import chances_for
+from spembed.counting.stages import CountStages
+from spembed.embedding.blocks.window import WindowBlock
+
+
+class LinksBlock(WindowBlock):
+    name = "links"
+    counted_by = (links,)
+    weight: float = 1.4
+    contexts: int = 80_000
+    partners: int = 10_000
+    function_words: int = 30
+
+    @contextmanager
+    def counted(self, counts: CountStages) -> Iterator[CooccurrenceCounts]:
+        """Each word's links, of which the commonest `contexts` are kept."""
+        rows = np.arange(len(counts.lexicon.words), dtype=np.int32)
+        labels = (rows + 1) * (rows < min(self.function_words, len(rows) // 20))
+        row_of, partners = np.array(counts.lexicon.row_of_type), min(self.partners, len(rows))
+        chances = chances_for(self.most_uses, counts.lexicon.counts)
+        finder = links.LinkFinder(counts.text.stream, row_of, chances, labels, partners)
+        with count_contexts(finder, "Counting links", counts.runner) as piles:
+            seen = piles.column_sums
+            piles.keep(best_first(seen, min(self.contexts, max(1, int(np.count_nonzero(seen))))))
+            yield piles

@@ -1,0 +1,57 @@
+"""Rows from the partners that a word has in patterns."""
+
+from scipy import sparse
+
+from spembed.arrays import Array, unit_rows
+from spembed.counting.evidence import Evidence
+from spembed.counting.stages import CountStages
+from spembed.embedding.blocks.block import Block, DenseBlock
+from spembed.numeric.ppmi import discounted_ppmi, ppmi
+from spembed.numeric.products import RowBlocks
+from spembed.numeric.spaces import keep_highest
+from spembed.numeric.svd import truncated_svd
+from spembed.patterns.files import ANTONYM, LIST, SYMMETRIC
+from spembed.storage.stage import Stage
+
+
+def symmetric_ppmi(evidence: Evidence) -> sparse.csr_array:
+    return ppmi(evidence.matrix(SYMMETRIC, without=evidence.texts(ANTONYM)))
+
+
+def listed_ppmi(counts: CountStages, discount: float) -> sparse.csr_array:
+    roles = (role for role in (SYMMETRIC, ANTONYM, LIST) if role in counts.used_roles)
+    return discounted_ppmi(counts.evidence.matrix(*roles), discount)
+
+
+class PatternRows(Block):
+    """The paper's M_SP."""
+
+    name = "symmetric"
+
+    def rows(self, counts: CountStages) -> sparse.csr_array:
+        return symmetric_ppmi(counts.evidence)
+
+
+class ListedRows(Block):
+    """Every pattern that sets like beside like. A pair seen once weighs less."""
+
+    name = "listed"
+    discount: float = 1.0
+    # Rows would otherwise grow with the text, and the smoother's work with their square.
+    most_partners: int = 300
+
+    def rows(self, counts: CountStages) -> sparse.csr_array:
+        return keep_highest(listed_ppmi(counts, self.discount), self.most_partners)
+
+
+class PatternBlock(DenseBlock):
+    name = "pattern"
+    dimensions: int = 180
+    discount: float = 1.0
+
+    def inputs(self, counts: CountStages) -> list[Stage]:
+        return [counts.pair_stage]
+
+    def fit(self, counts: CountStages) -> Array:
+        matrix = RowBlocks.of(listed_ppmi(counts, self.discount))
+        return unit_rows(truncated_svd(matrix, self.dimensions, counts.runner, self.svd)[0])

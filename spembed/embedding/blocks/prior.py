@@ -1,0 +1,134 @@
+"""Rows from a pretrained model, which give way where the text uses a word in its own way."""
+
+from pathlib import Path
+
+import numpy as np
+
+from spembed.arrays import Array, unit_rows
+from spembed.counting.stages import CountStages
+from spembed.embedding.blocks.block import Block
+from spembed.embedding.blocks.window import TopicBlock
+from spembed.errors import SpembedError
+from spembed.model.priors import encoder, kinds
+from spembed.model.priors.kinds import Prior, open_prior
+from spembed.numeric import products
+from spembed.numeric.nearest import nearest_to_each, pair_cosines
+from spembed.numeric.regression import ridge_map
+from spembed.numeric.spaces import DenseSpace
+from spembed.parts import TELLING_WORDS, by_size
+from spembed.progress import log
+from spembed.runner import Runner
+from spembed.storage.folders import Folder, digest
+from spembed.storage.stage import Stage, constants_of
+from spembed.storage.transaction import kept_stages
+
+_ENCODINGS = "encodings"
+_CHECKED_WORDS, _FAIR_COVERAGE, _FAIR_AGREEMENT, _AGREES = 2000, 0.45, 0.12, 0.4
+
+
+class PriorBlock(Block):
+    """`among` is the number of priors that share the weight."""
+
+    name = "prior"
+    source: str = ""
+    among: int = 1
+    weight: float = by_size({2e6: 12.0, 17e6: 8.0, 1e8: 4.0})
+    dimensions: int = 512
+    whitening: float = 0.45
+    fitted_words: int = 20_000
+    # A word keeps half of what it may lose at this count, and at least this share of the weight.
+    half_count: float = 500.0
+    least_share: float = 0.1
+    # A word starts to lose below the second share of the median agreement, and all at the first.
+    own_use: float = 0.2
+    usual_use: float = 0.8
+    judge: TopicBlock = TopicBlock()
+    judged_words: int = 8000
+    compared: int = 10
+    map_ridge: float = 0.02
+
+    def check(self, workspace: Path, opened: dict[str, Prior]) -> None:
+        """Loading takes seconds, and a prior that has served this workspace needs no trial."""
+        prior = self._prior(opened)
+        if not any(f.has(digest(prior.identity)) for f in kept_stages(workspace, _ENCODINGS)):
+            prior.vectors([], Runner())
+
+    def _prior(self, opened: dict[str, Prior]) -> Prior:
+        return opened.setdefault(self.source, open_prior(self.source))
+
+    def _encodings(self, counts: CountStages) -> Folder:
+        prior = self._prior(counts.opened)
+
+        def make(out: Folder) -> None:
+            words = counts.spellings()
+            out.save("vectors", unit_rows(prior.vectors(words, counts.runner)).astype(np.float16))
+            out.save("familiar", prior.familiar(words[:_CHECKED_WORDS]))
+            out.save_strings(digest(prior.identity), [self.source])
+
+        settings = prior.identity, constants_of(encoder, kinds)
+        folder = counts.open(Stage(_ENCODINGS, 2, settings, [counts.lexicon_stage], make))
+        del counts.opened[self.source]  # An encoder holds much memory.
+        return folder
+
+    def _encoded(self, counts: CountStages) -> Array:
+        shape = len(counts.evidence.words), None
+        return self._encodings(counts).array("vectors", (np.float16,), shape).astype(np.float32)
+
+    def _whitened(self, vectors: Array, runner: Runner) -> Array:
+        is_known = vectors.any(axis=1)
+        fitted = np.flatnonzero(is_known)[: self.fitted_words]
+        vectors[is_known] -= vectors[fitted].mean(axis=0)
+        spread, axes = np.linalg.eigh(products.inner(vectors[fitted], vectors[fitted], runner))
+        kept = np.flatnonzero(spread >= 1e-5 * spread[-1])[::-1][: self.dimensions]
+        # With few words, whitening would set each apart from all the others.
+        power = self.whitening * min(1.0, len(fitted) / (5 * len(kept)))
+        axes = axes[:, kept] * np.maximum(spread[kept], 1e-12) ** -power
+        return unit_rows(products.matmul(vectors, axes.astype(np.float32), runner))
+
+    def _agreement(self, rows: Array, counts: CountStages) -> Array:
+        """How near the prior's neighbours of each common word are in the text, from 0 to 1."""
+        ours, runner = self.judge.rows(counts)[: self.judged_words], counts.runner
+        words = np.arange(len(ours))
+        theirs = nearest_to_each(DenseSpace(rows[: len(ours)]), self.compared, runner)[0]
+        found = pair_cosines(ours, words.repeat(self.compared), theirs.ravel(), runner)
+        best = nearest_to_each(DenseSpace(ours), self.compared, runner)[1].sum(axis=1)
+        return np.clip(found.reshape(theirs.shape).sum(axis=1) / np.maximum(best, 1e-6), 0, 1)
+
+    def rows(self, counts: CountStages) -> Array:
+        vectors = self._encoded(counts)
+        is_known = self._encodings(counts).load("familiar")
+        if np.count_nonzero(vectors.any(axis=1)) < 2:
+            raise SpembedError(
+                f"The prior {self.source} covers {is_known.mean():.0%} of the text's commonest "
+                "words. Give one in the text's language."
+            )
+        rows = self._whitened(vectors, counts.runner)
+        agreement = self._agreement(rows, counts)
+        self._advise(is_known, agreement[: len(is_known)], counts.size)
+        uses = counts.row_counts[: len(agreement)]
+        bounds = np.array([self.own_use, self.usual_use]) * np.median(agreement)
+        own_way = np.interp(agreement, bounds, [1, 0])
+        shares = np.ones(len(rows), np.float32)
+        shares[: len(uses)] -= (1 - self.least_share) * own_way * uses / (uses + self.half_count)
+        rows *= shares[:, None] / np.float32(self.among**0.5)
+        return rows
+
+    def _advise(self, is_known: Array, agreement: Array, words: int) -> None:
+        fix = "If it is in another language, give one that knows the text's, or a multilingual one."
+        agreeing = np.mean(agreement > _AGREES)
+        if is_known.mean() < _FAIR_COVERAGE:
+            log.warning(
+                "The prior %s covers only %.0f%% of the text's %d commonest words. %s",
+                *(self.source, 100 * is_known.mean(), len(is_known), fix),
+            )
+        elif agreeing < _FAIR_AGREEMENT and words >= TELLING_WORDS:
+            log.warning(
+                "The prior %s agrees with the text on only %.0f%% of its %d commonest words. %s",
+                *(self.source, 100 * agreeing, len(is_known), fix),
+            )
+
+    def map_to(self, rows: Array, counts: CountStages) -> Array:
+        """What takes the prior's unit vector of any word to the model's, for inference."""
+        vectors = self._encoded(counts)
+        fitted = np.flatnonzero(vectors.any(axis=1))[: self.fitted_words]
+        return ridge_map(vectors[fitted], rows[fitted], self.map_ridge, counts.runner)

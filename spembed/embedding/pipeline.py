@@ -1,0 +1,247 @@
+"""From a recipe and a corpus to a saved model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spembed.arrays import slices
+from spembed.counting.corpus_stages import PATTERNS_FILE
+from spembed.counting.stages import CountStages
+from spembed.embedding.corpus import open_corpus
+from spembed.embedding.recipes import Recipe
+from spembed.embedding.steps.step import BuildContext
+from spembed.model import catalogue
+from spembed.model.folder import check_destination, clean_after_kill, origin_of, write_model
+from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
+from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
+from spembed.model.scorers import Model, open_model
+from spembed.numeric.runs import COUNT, KEY
+from spembed.numeric.saving import save_halved, save_matrix, save_space
+from spembed.numeric.spaces import Space, columns_of, join, space_of, unmixed
+from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions
+from spembed.patterns.files import ANTONYM, CONTRAST, LIST
+from spembed.patterns.matcher import split_keys
+from spembed.progress import log
+from spembed.runner import MIB
+from spembed.storage.folders import MODELS, Folder, described, digest
+from spembed.text.formats.accounting import InputAccount
+from spembed.text.terms import BYTES_PER_TERM
+from spembed.version import __version__
+
+_ENOUGH_WORDS = 10_000_000
+# Below this, pattern counts alone are too thin to match the hybrid recipe.
+_SMALL_CORPUS_WORDS = 1_000_000_000
+
+
+def _dense_dimensions(recipe: Recipe) -> int:
+    return sum(getattr(block, "dimensions", 0) for block in recipe.blocks)
+
+
+def _memory_needed(recipe: Recipe, rows: int) -> int:
+    """Three copies of the dense rows, their main axes, and the pairs that act on them."""
+    return 15 * _dense_dimensions(recipe) * rows + 64 * MIB
+
+
+class Builder:
+    def __init__(self, counts: CountStages, recipe: Recipe) -> None:
+        self.counts, self.recipe = counts, recipe.sized(counts.size)
+        self.recipe = replace(self.recipe, words=counts.choice)
+
+    @cached_property
+    def context(self) -> BuildContext:
+        counts, blocks = self.counts, self.recipe.blocks
+        rows = len(counts.evidence.words)
+        counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
+        made = [block.rows(counts) for block in blocks]
+        columns = list(zip((block.name for block in blocks), columns_of(made), strict=False))
+        neutral = join(made, [block.weight for block in blocks], counts.runner)
+        del made
+        context = BuildContext(counts.evidence, neutral, counts.runner, columns)
+        context.tables.update(
+            {one.name: one.find(context, counts) for one in self.recipe.relations}
+        )
+        context.forget()
+        return context
+
+    def space(self, recipe: Recipe) -> tuple[Space, Recipe]:
+        """What a recipe's steps make of this one's blocks, and that recipe as it was applied."""
+        space, steps = space_of(self.context.neutral), []
+        for step in recipe.steps:
+            self.counts.runner.release()
+            steps.append(step.settled(space))
+            space = steps[-1].apply(space, self.context)
+        return space, replace(recipe, steps=tuple(steps))
+
+    def fingerprint(self) -> str:
+        """Return a digest of all that decides the model. The files' names and dates do not."""
+        counts = self.counts
+        text = counts.reading.text_digest, counts.vocabulary.keep_case, counts.language.code
+        return digest([__version__, FORMAT, text, counts.patterns, counts.facts, self.recipe])
+
+    def _pattern_records(self) -> list[PatternRecord]:
+        pairs = self.counts.evidence.counts
+        totals = np.zeros(len(pairs.patterns), np.int64)
+        for part in slices(len(pairs), 1 << 20):
+            run = pairs.folder.load("pairs")[part]
+            np.add.at(totals, split_keys(run[:, KEY])[2], run[:, COUNT])
+        return [
+            PatternRecord(
+                pattern.text,
+                pattern.role,
+                pattern.role in self.counts.used_roles,
+                int(totals[pairs.patterns.index(pattern.text)]),
+            )
+            for pattern in self.counts.patterns
+        ]
+
+    def _save_words(self, out: Folder) -> None:
+        forms, form_rows, form_counts = self.counts.forms()
+        out.save_strings("words", self.counts.evidence.words)
+        out.save("counts", self.counts.row_counts)
+        out.save("rows", self.counts.evidence.counts.rows)
+        out.save_strings("forms", forms)
+        heads = self.counts.pooled.heads
+        out.save_strings("term_words", used_term_words(heads, self.counts.evidence.words))
+        out.save("form_rows", form_rows)
+        out.save("function_rows", self.counts.function_rows)
+        out.save("is_name", self.counts.names())
+        out.save("form_counts", form_counts)
+
+    def _record(self, space: Space, applied: Recipe, path: Path) -> ModelRecord:
+        counts, vocabulary = self.counts, self.counts.vocabulary
+        files = len(vocabulary.corpus.load_record("corpus")["sources"])
+        return ModelRecord(
+            format=FORMAT,
+            settings=public_settings(applied.summary),
+            recipe=public_settings(described(applied)),
+            language=counts.language.code,
+            keep_case=vocabulary.keep_case,
+            tokenization=vocabulary.tokenization,
+            same=counts.language.pairs("same"),
+            terms=len(counts.terms),
+            patterns=self._pattern_records(),
+            corpus=CorpusSize(*vocabulary.totals, files),
+            vocabulary=space.shape[0],
+            dimensions=space.shape[1],
+            counted_rows=counts.evidence.counts.size,
+            neighbour_weight=applied.smoother.neighbour_weight,
+            sure_opposite=applied.values.get("sure", 1.0),
+            hides_opposites=applied.summary["beta"] > 0,
+            neutral_is_finished=bool(applied.summary["dim"]),
+            fingerprint=self.fingerprint(),
+            origin=origin_of(counts.reading.held.path, path),
+        )
+
+    def _fill(self, out: Folder, text: Folder) -> ModelRecord:
+        counts, runner = self.counts, self.counts.runner
+        space, applied = self.space(self.recipe)
+        record = self._record(space, applied, out.path.parent)
+        self._save_words(out)
+        save_space(out, space, runner)
+        for name, table in self.context.tables.items():
+            save_matrix(out, name, table)
+        for number, prior in enumerate(self.recipe.priors):
+            save_halved(out, f"prior-{number}", prior.map_to(space.base, counts), runner)
+        is_dense, keeps_neutral = not space.axes_are_words, unmixed(space) is not None
+        del space
+        if record.settings["beta"] and not keeps_neutral:  # For `explain`.
+            whole = self.recipe if record.settings["dim"] else self.recipe.unfinished
+            save_halved(out, "neutral", self.space(whole.changing(beta=0.0))[0].base, runner)
+        out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
+        text.link_from(counts.evidence.counts.folder, TEXT_FILES)
+        text.link_from(counts.vocabulary.corpus, TEXT_FILES)
+        if is_dense:
+            text.link_from(counts.uses(), TEXT_FILES)
+        text.save_record(
+            "private", {"prior": applied.summary["prior"], "model": out.path.parent.name}
+        )
+        return record
+
+    def write(self, path: Path) -> None:
+        _ = self.context  # The long work comes before the model's folder is made and locked.
+        self._advise(write_model(path, self._fill, self.counts.reading.held.path))
+
+    def _advise(self, record: ModelRecord) -> None:
+        recipe, language, words = self.recipe, self.counts.language, self.counts.size
+        wanted = record.settings["dim"] or _dense_dimensions(recipe)
+        if record.dimensions < wanted:
+            log.warning(
+                "These %d words and this recipe give only %d dimensions, fewer than %d.",
+                *(record.vocabulary, record.dimensions, wanted),
+            )
+        roles = {pattern.role for pattern in record.patterns if pattern.used}
+        lacking = [
+            f"{r} patterns" for r in (CONTRAST, LIST) if r in {*recipe.patterns.roles} - roles
+        ]
+        if "prefixes" in recipe.values and not self.context.evidence.negating_prefixes:
+            lacking.append("negating prefixes")
+        if lacking:
+            log.warning(
+                "No %s were found for %s, so opposites stay closer than they could. Add "
+                "patterns to your pattern file like this: `between X and Y | contrast`.",
+                *(", ".join(lacking), language.name),
+            )
+        if record.settings["beta"] and not roles & {ANTONYM, CONTRAST}:
+            log.warning(
+                "There is no antonym pattern, so β (--beta) has nothing to act on.%s To mark one, "
+                "give it that role in %s or your pattern file, like `from X to Y | antonym`.",
+                "" if language.patterns else f" The text shows none for {language.name}.",
+                self.counts.reading.held.path / PATTERNS_FILE,
+            )
+        if words < _ENOUGH_WORDS and not recipe.priors:
+            instances = sum(pattern.count for pattern in record.patterns if pattern.used)
+            log.warning(
+                "The corpus is thin: %s words, with %.1f pattern instances for each of the %s "
+                "words in the model. Rarer words will have poor neighbours. Add text, or general "
+                "knowledge with `--recipe hybrid --prior SOURCE`.",
+                *(f"{words:,}", instances / record.vocabulary, f"{record.vocabulary:,}"),
+            )
+        if (better := recipe.more_accurate) and words < _SMALL_CORPUS_WORDS:
+            log.info("Hint: on a corpus of this size, `--recipe %s` is more accurate.", better)
+
+
+@contextmanager
+def building(
+    runtime: RuntimeOptions, corpus: Corpus | None, options: ReadOptions, recipe: Recipe
+) -> Iterator[Builder]:
+    """Hold a workspace, and keep what was computed if all goes well."""
+    least = _memory_needed(recipe.sized(0), min(recipe.words.max_words or 0, 50_000))
+    least += BYTES_PER_TERM * len(recipe.words.terms)
+    opened: dict[str, Any] = {}
+    for block in () if corpus is None else recipe.blocks:
+        block.check(runtime.path, opened)
+    with open_corpus(runtime, corpus, options, memory=least) as reading:
+        counts = CountStages(reading, recipe.patterns, recipe.words, is_new=corpus is not None)
+        counts.opened = opened
+        yield Builder(counts, recipe)
+        reading.commit()
+
+
+def build_model(
+    runtime: RuntimeOptions,
+    corpus: Corpus | None,
+    options: ReadOptions,
+    recipe: Recipe,
+    name: PathLike | None,
+) -> tuple[Model, InputAccount]:
+    """Build and save a model. Return it, and what became of the input."""
+    models = runtime.path / MODELS
+    path = None if name is None else catalogue.model_path(runtime.path, name)
+    if path:
+        check_destination(path)
+    with building(runtime, corpus, options, recipe) as builder:
+        for model in {data.parent for data in models.glob("*/data-*")}:
+            clean_after_kill(model, runtime.path)
+        beta = recipe.values.get("beta")
+        wanted = recipe.name if beta is None else f"{recipe.name}-beta{beta:g}"
+        path = path or models / catalogue.free_name(runtime.path, wanted, builder.fingerprint())
+        builder.write(path)
+        del builder.context
+        inside = f"{MODELS}/{path.name}" if path.parent == models else None
+        builder.counts.reading.manifest.last_model = inside or str(path.absolute())
+        return open_model(path, runtime.path), builder.counts.reading.account

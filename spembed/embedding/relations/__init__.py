@@ -1,0 +1,1 @@
+"""Each relation is a sparse table of scores for pairs of words."""

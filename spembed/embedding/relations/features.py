@@ -1,0 +1,183 @@
+"""The pairs that may stand in a relation, and the numbers that the rankers judge them by.
+
+No feature names a word or a language. Where a pair's two words each have a value, the features
+are the lesser and the greater, so a pair is judged the same in both orders.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz import distance, process
+from scipy import sparse
+
+from spembed.arrays import Array, inverse
+from spembed.counting.distances import BANDS, count_by_distance
+from spembed.counting.stages import CountStages
+from spembed.embedding.relations.ranker import MISSING
+from spembed.embedding.relations.strength import ContrastStrength
+from spembed.embedding.steps.contrast import negated_pairs
+from spembed.embedding.steps.step import BuildContext
+from spembed.numeric.nearest import nearest_to_each, pair_cosines, part_cosines
+from spembed.numeric.spaces import space_of
+from spembed.parts import Part
+from spembed.patterns.files import ANTONYM, CONTRAST, LIST, SYMMETRIC
+
+BLOCKS = ("pattern", "window", "topic", "links", "prior")
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`pairs` is two rows of words' numbers, the rarer words first and in order."""
+
+    pairs: Array
+    words: int
+    features: dict[str, Array]
+
+    def table(self, values: Array, least: float = 0) -> sparse.csr_array:
+        """A symmetric matrix of the pairs whose value is above the least."""
+        kept = values > least
+        lower = sparse.csr_array((values[kept], tuple(self.pairs[:, kept])), (self.words,) * 2)
+        return (lower + lower.T).tocsr().astype(np.float32)
+
+    def at(self, matrix: sparse.csr_array, *, reverse: bool = False) -> Array:
+        x, y = self.pairs[::-1] if reverse else self.pairs
+        return matrix[x, y].astype(np.float32) if len(x) else np.empty(0, np.float32)
+
+    def add(self, name: str, values: Array) -> None:
+        """One value for each pair, or a row of them for each of its words."""
+        if values.ndim == 1:
+            self.features[name] = values.astype(np.float32)
+        else:
+            self.add(f"{name}_least", np.minimum(*values))
+            self.add(f"{name}_most", np.maximum(*values))
+
+    def totals(self, values: Array) -> Array:
+        return np.bincount(self.pairs.ravel(), np.tile(values, 2), self.words)[self.pairs]
+
+    def highest(self, values: Array) -> Array:
+        highest = np.zeros(self.words, np.float32)
+        np.maximum.at(highest, self.pairs.ravel(), np.tile(values, 2))
+        return highest[self.pairs]
+
+
+class CandidateSearch(Part):
+    """The candidates are the contrasted pairs, and the commonest words with their nearest."""
+
+    nearest: int = 20
+    commonest: int = 20_000
+    sampled_uses: int = 1000
+    shortest_stem: int = 4
+    strength: ContrastStrength = ContrastStrength()
+
+    def of(self, context: BuildContext, counts: CountStages) -> Candidates:
+        return context.once(self, lambda: self._described(context, counts))
+
+    def _described(self, context: BuildContext, counts: CountStages) -> Candidates:
+        evidence, size = context.evidence, len(context.evidence.words)
+        common = space_of(context.main_axes[: self.commonest])
+        near = nearest_to_each(common, self.nearest, context.runner)[0]
+        word, place = np.nonzero(near >= 0)
+        closeness = sparse.csr_array((1 / (1 + place), (word, near[word, place])), (size, size))
+        negated = negated_pairs(evidence, self.shortest_stem)
+        joined = evidence.matrix(ANTONYM, CONTRAST) + negated + closeness + closeness.T
+        pairs = np.array(sparse.tril(joined, -1, format="csr").tocoo().coords)
+        context.runner.require(400 * pairs.shape[1], f"ranking {pairs.shape[1]:,} pairs")
+        found = Candidates(pairs, size, {})
+        found.add("negated", found.at(negated))
+        found.add("closeness", np.array([found.at(closeness), found.at(closeness, reverse=True)]))
+        _add_cosines(found, context)
+
+        def meanwhile() -> None:
+            _add_words(found, counts)
+            _add_patterns(found, context, counts)
+
+        met, _ = context.runner.both(lambda: self._by_distance(pairs, counts), meanwhile)
+        self._add_distances(found, *met, counts)
+        scaled = common.cosine_scale * found.features["cosine"]
+        found.add("strength", self.strength.of(pairs, found.features, scaled, size))
+        _add_surroundings(found, closeness)
+        return found
+
+    def _by_distance(self, pairs: Array, counts: CountStages) -> tuple[Array, Array]:
+        words = counts.text.stream, counts.row_of_type, counts.row_counts
+        return count_by_distance(*words, pairs, self.sampled_uses, counts.runner)
+
+    def _add_distances(
+        self, found: Candidates, met: Array, room: Array, counts: CountStages
+    ) -> None:
+        totals = counts.row_counts
+        uses, rate = np.minimum(totals[found.pairs[0]], self.sampled_uses), totals[found.pairs[1]]
+        expected = room * (rate / counts.size)[:, None]
+        excess = np.log((met + 0.5) / (expected + 0.5))
+        for band, reach in enumerate(BANDS):
+            found.add(f"excess_{reach}", excess[:, band])
+            found.add(f"near_share_{reach}", (met[:, band] + 0.1) / (met.sum(axis=1) + 1))
+        found.add("met", met.sum(axis=1) / uses)
+        close = met[:, 1] / uses.astype(np.float32)
+        found.add("closest_company", close * inverse(found.highest(close)))
+
+
+def _add_words(found: Candidates, counts: CountStages) -> None:
+    totals, words = counts.row_counts[found.pairs], np.array(counts.evidence.words, object)
+    found.add("count", totals)
+    found.add("frequency", totals / counts.size)
+    found.add("count_ratio", totals[1] / totals[0])
+    found.add("name", counts.names()[found.pairs])
+    for name, measure in (("start", distance.Prefix), ("end", distance.Postfix)):
+        shared = process.cpdist(*words[found.pairs], scorer=measure.normalized_similarity)
+        found.add(f"shared_{name}", shared)
+
+
+def _add_cosines(found: Candidates, context: BuildContext) -> None:
+    if context.columns:
+        cosines, by_block = part_cosines(
+            context.neutral, found.pairs, [part for _, part in context.columns], context.runner
+        )
+    else:
+        cosines, by_block = (
+            pair_cosines(context.main_axes, found.pairs[0], found.pairs[1], context.runner),
+            [],
+        )
+    found.add("cosine", cosines)
+    found.add("of_best", cosines * inverse(found.highest(cosines)))
+    usual = found.totals(cosines) * inverse(found.totals(np.ones_like(cosines)))
+    found.add("above_usual", cosines - usual)
+    named = {name: values for (name, _), values in zip(context.columns, by_block, strict=True)}
+    for name in BLOCKS:
+        values = named.get(name, np.full(len(cosines), MISSING, np.float32))
+        found.add(f"{name}_cosine", values)
+        best = (values * inverse(found.highest(values))).mean(axis=0) if name in named else values
+        found.add(f"{name}_of_best", best)
+
+
+def _add_patterns(found: Candidates, context: BuildContext, counts: CountStages) -> None:
+    evidence, plain = context.evidence, f"X {context.evidence.conjunction} Y"
+    kinds = {
+        "contrast": evidence.matrix(ANTONYM, CONTRAST),
+        "list": evidence.matrix(LIST),
+        "plain": evidence.counts.matrix([plain]),
+        "symmetric": evidence.matrix(SYMMETRIC, without=[plain]),
+    }
+    for name, matrix in kinds.items():
+        seen, totals = found.at(matrix), matrix.sum(axis=1)[found.pairs]
+        found.add(name, seen)
+        found.add(f"{name}_share", seen / (totals + 2))
+        if name in ("contrast", "list"):
+            found.add(f"{name}_rate", totals / counts.row_counts[found.pairs])
+    seen = np.sum([found.features[name] for name in kinds], axis=0)
+    for name in kinds:
+        found.add(f"{name}_part", found.features[name] / (seen + 1))
+    found.add("variety", found.at(evidence.variety(ANTONYM, CONTRAST)))
+
+
+def _add_surroundings(found: Candidates, closeness: sparse.csr_array) -> None:
+    """Members of a set have rivals, and a word near one's opposite is likely an opposite too."""
+    strength = found.features["strength"]
+    found.add("rivals", found.totals(strength) - strength)
+    found.add("best_strength", found.highest(strength))
+    opposed, alike = found.table(strength, 0.1), (closeness + closeness.T).tocsr()
+    listed = found.table((found.features["list"] > 1).astype(np.float32))
+    across = opposed @ alike
+    found.add("near_opposite", np.array([found.at(across), found.at(across, reverse=True)]))
+    found.add("shared_opposites", found.at(opposed @ opposed))
+    found.add("listed_with_both", found.at(listed @ listed))

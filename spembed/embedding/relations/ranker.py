@@ -1,0 +1,58 @@
+"""Boosted trees as plain arrays. They see only numbers about a pair, and so hold no word."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+
+import numpy as np
+
+from spembed.arrays import Array, slices
+from spembed.numeric.jit import kernel
+from spembed.runner import Runner
+
+# What stands for a feature that a model lacks. No real value is as low.
+MISSING = -99.0
+_PAIRS = 4096
+
+
+@kernel
+def _votes(features: Array, asked: Array, cuts: Array, leaves: Array) -> Array:
+    """Every node of one level asks the same question, so all pairs go down a tree together."""
+    totals, places = np.zeros(features.shape[1], np.float32), np.empty(features.shape[1], np.uint32)
+    for tree in range(len(asked)):
+        places[:] = 0
+        for level in range(asked.shape[1]):
+            values, cut = features[asked[tree, level]], cuts[tree, level]
+            for pair in range(len(places)):
+                places[pair] = 2 * places[pair] + (values[pair] > cut)
+        for pair in range(len(places)):
+            totals[pair] += leaves[tree, places[pair]]
+    return totals
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """At each level of each tree, the feature `asked` is compared with a cut."""
+
+    features: Array
+    asked: Array
+    cuts: Array
+    leaves: Array
+
+    def probabilities(self, described: Mapping[str, Array], runner: Runner) -> Array:
+        columns = [described[name] for name in self.features]
+
+        def votes(part: slice) -> Array:
+            features = np.array([column[part] for column in columns], np.float32)
+            return _votes(features, self.asked, self.cuts, self.leaves)
+
+        parts = runner.map(votes, slices(len(columns[0]), _PAIRS))
+        return 1 / (1 + np.exp(-np.concatenate([np.empty(0, np.float32), *parts])))
+
+
+@cache
+def shipped_ranker(relation: str) -> Ranker:
+    """As `benchmarks/fit_rankers.py` wrote it."""
+    with (resources.files(__package__) / f"{relation}.npz").open("rb") as file:
+        return Ranker(**np.load(file))

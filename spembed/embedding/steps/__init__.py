@@ -1,0 +1,1 @@
+"""Each step turns the rows into better ones."""

@@ -1,1 +1,0 @@
-"""Decoding what people saved, and writing without losing anything."""

@@ -1,1 +1,0 @@
-"""Vectors for words that a model lacks."""

@@ -1,1 +1,0 @@
-"""Which forms are one word: the dictionary proposes, and the text decides."""

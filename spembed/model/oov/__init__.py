@@ -1,0 +1,1 @@
+"""Vectors for out-of-vocabulary words."""

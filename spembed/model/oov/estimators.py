@@ -1,0 +1,132 @@
+"""Each clue gives a guess at an unknown word's vector, which is longer the surer it is."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import distance
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from spembed.arrays import Array, inverse, slices, unit_rows
+from spembed.counting.surroundings import NO_ROW, OFFSETS, TAUGHT_ROWS
+from spembed.errors import SpembedError
+from spembed.model.priors.kinds import Prior, open_prior
+from spembed.model.scorers import Model
+from spembed.numeric.regression import mapped, ridge_map
+from spembed.numeric.saving import load_numbers
+from spembed.numeric.svd import along_main_axes
+from spembed.progress import log
+from spembed.runner import Runner
+
+LETTERS, SPELT_ALIKE, SHARPNESS, LEAST_LIKENESS, COMPARED_WORDS = (3, 6), 8, 4, 0.1, 100_000
+SLIP_LIKENESS = 0.9
+BESIDE_AXES, AROUND_AXES, USE_RIDGE, FIRST_TAUGHT = 48, 320, 0.3, 0.05
+
+
+def _letters(word: str) -> str:
+    return word[:1] + word[-1:] + "".join(sorted(set(word)))
+
+
+class SpellingEstimator:
+    """The known words that share the most runs of letters."""
+
+    def __init__(self, model: Model) -> None:
+        self._size = len(model.words)
+        self._runs = TfidfVectorizer(analyzer="char_wb", ngram_range=LETTERS, dtype=np.float32)
+        self._known = self._runs.fit_transform(model.words[:COMPARED_WORDS]).T.tocsr()
+        self._words = model.words
+        self._by_letters = {_letters(w): row for row, w in reversed(list(enumerate(self._words)))}
+
+    def _meant(self, word: str) -> int | None:
+        """The row of a word that is this one but for a swap or a doubled letter."""
+        row = self._by_letters.get(_letters(word)) if len(word) > 4 else None
+        return (
+            row if row is not None and distance.OSA.distance(word, self._words[row]) == 1 else None
+        )
+
+    def weights(self, words: Sequence[str]) -> sparse.csr_array:
+        """A row of weights on the known words for each word. They sum to the best likeness."""
+        top, parts = min(SPELT_ALIKE, self._known.shape[1]), []
+        for part in slices(len(words), 256):
+            alike = (self._runs.transform(words[part]) @ self._known).toarray()
+            for likeness, meant in zip(alike, map(self._meant, words[part]), strict=True):
+                if meant is not None:
+                    likeness[meant] = SLIP_LIKENESS
+            rows = np.argpartition(-alike, top - 1)[:, :top]
+            likeness = np.take_along_axis(alike, rows, 1)
+            weights = (likeness * (likeness > LEAST_LIKENESS)) ** SHARPNESS
+            weights *= (likeness.max(axis=1) * inverse(weights.sum(axis=1)))[:, None]
+            arrays = weights.ravel(), rows.ravel(), top * np.arange(len(rows) + 1)
+            parts.append(sparse.csr_array(arrays, shape=(len(rows), self._size)))
+        return sparse.vstack(parts, format="csr")
+
+
+class ContextEstimator:
+    """A regression from the words around a few uses, as in Khodak and others (2018)."""
+
+    def __init__(self, model: Model) -> None:
+        files, self._model = model.evidence("Inferring").files, model
+        listed, size = files.load_strings("use_words"), len(model.words)
+        self._owner_of = dict(zip(listed, range(size, size + len(listed)), strict=True))
+        self._owners = files.indices("use_owners", (None,), 0, size + len(listed))
+        self._uses = files.array("uses", (np.uint16,), (len(self._owners), len(OFFSETS)))
+
+    @cached_property
+    def _axes(self) -> Array:
+        """With a last row of zeros, for the tokens that have none."""
+        rows = along_main_axes(self._model.space.base[:NO_ROW], AROUND_AXES, Runner.create())
+        return np.pad(rows - rows.mean(axis=0), [(0, 1), (0, 0)])
+
+    def _described(self, owners: Array) -> Array:
+        starts, stops = (np.searchsorted(self._owners, owners, side) for side in ("left", "right"))
+        sizes = np.maximum(stops - starts, 0)
+        words = np.repeat(np.arange(len(owners)), sizes)
+        uses = self._uses[np.arange(len(words)) + (starts - np.cumsum(sizes) + sizes)[words]]
+        uses, axes = np.minimum(uses, len(self._axes) - 1), self._axes
+
+        def total(rows: Array, weights: Array) -> sparse.csr_array:
+            places = np.repeat(words, rows.shape[1]), rows.ravel()
+            shares = weights * inverse(sizes + 2)[words, None]
+            return sparse.csr_array((shares.ravel(), places), (len(owners), len(axes)))
+
+        beside = (uses[:, [OFFSETS.index(offset)]] for offset in (-1, 1))
+        sides = [total(rows, np.ones_like(rows)) @ axes[:, :BESIDE_AXES] for rows in beside]
+        # Common words say little of the topic.
+        return np.hstack([*sides, total(uses, uses / (uses + np.float32(100))) @ axes])
+
+    @cached_property
+    def _map(self) -> Array:
+        taught = min(TAUGHT_ROWS, len(self._model.words))
+        rows = np.arange(int(FIRST_TAUGHT * taught), taught)
+        return ridge_map(
+            self._described(rows), self._model.space.rows(rows), USE_RIDGE, Runner.create()
+        )
+
+    def guesses(self, words: Sequence[str]) -> Array:
+        owners = np.array([self._owner_of.get(word, -1) for word in words])
+        guesses = np.zeros((len(words), self._model.space.shape[1]), np.float32)
+        if (seen := owners >= 0).any():
+            guesses[seen] = mapped(self._described(owners[seen]), self._map)
+        return guesses
+
+
+class PriorEstimator:
+    """Nothing is downloaded here: a model's record may come from a stranger."""
+
+    def __init__(self, model: Model, number: int, source: str) -> None:
+        shape = None, model.space.shape[1]
+        self._map = load_numbers(model.evidence("Inferring").files, f"prior-{number}", shape)
+        self._prior: Prior | None = open_prior(source, offline=True)
+
+    def guesses(self, words: Sequence[str]) -> Array:
+        if self._prior:
+            try:
+                vectors = unit_rows(self._prior.vectors(words, Runner.create()))
+                if vectors.shape[1] + 1 != len(self._map):
+                    raise SpembedError("It has changed since the build.")
+                return mapped(vectors, self._map) * vectors.any(axis=1, keepdims=True)
+            except SpembedError as error:
+                log.warning("Inferring without the prior %s. %s", self._prior.source, error)
+                self._prior = None
+        return np.zeros((len(words), self._map.shape[1]), np.float32)

@@ -1,0 +1,1 @@
+"""Pretrained vectors: files, other models and encoders."""

@@ -1,0 +1,1 @@
+"""PPMI, SVD, nearest neighbours, and exact counting under a memory budget."""

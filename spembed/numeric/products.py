@@ -1,0 +1,217 @@
+"""Products of a sparse matrix, held in tiled blocks of rows, with dense ones.
+
+Dense matrices are cut into panels of a few columns, shaped (panels, rows, PANEL). One panel fits
+the processor's cache, and a thread owns it, so no sum depends on the number of threads.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Protocol
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from scipy import sparse
+
+from spembed.arrays import Array, read_only, slices
+from spembed.numeric.jit import kernel
+from spembed.numeric.spill import Arrays, SpillStore
+from spembed.numeric.tiling import STACK_ROWS, stacks, tiled
+from spembed.runner import Runner
+
+PANEL = 32
+
+
+@intrinsic
+def _add_scaled(
+    typing: Any, out: Any, out_row: Any, source: Any, source_row: Any, factor: Any
+) -> Any:
+    """out[out_row] += factor * source[source_row], for contiguous panels, as one vector operation.
+
+    Written as a loop, it is unrolled but not vectorised, and runs eight times slower.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        row = ir.VectorType(ir.FloatType(), PANEL)
+
+        def address(index: int) -> Any:
+            array = context.make_array(signature.args[index])(context, builder, arguments[index])
+            return builder.gep(
+                builder.bitcast(array.data, row.as_pointer()), [arguments[index + 1]]
+            )
+
+        factors = ir.Constant(row, ir.Undefined)
+        for lane in range(PANEL):
+            factors = builder.insert_element(factors, arguments[4], ir.IntType(32)(lane))
+        target = address(0)
+        term = builder.fmul(factors, builder.load(address(2), align=4), flags=["contract"])
+        total = builder.fadd(builder.load(target, align=4), term, flags=["contract"])
+        builder.store(total, target, align=4)
+
+    return types.void(out, types.int64, source, types.int64, types.float32), generate
+
+
+@kernel
+def _gather(block: Arrays, panel: Array, out: Array) -> None:
+    """out += block @ panel, for as many rows as `out` has."""
+    (segments, offsets, values), total, start = block, np.empty((1, PANEL), np.float32), 0
+    for at in range(len(segments)):
+        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
+        if row < len(out):
+            total[:] = 0
+            for entry in range(np.uint64(start), np.uint64(stop)):
+                _add_scaled(total, 0, panel, origin + offsets[entry], values[entry])
+            _add_scaled(out, row, total, 0, np.float32(1))
+        start = stop
+
+
+@kernel
+def _scatter(block: Arrays, panel: Array, out: Array) -> None:
+    """out += block.T @ panel, for as many rows as `panel` has."""
+    (segments, offsets, values), held, start = block, np.empty((1, PANEL), np.float32), 0
+    for at in range(len(segments)):
+        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
+        if row < len(panel):
+            held[:] = 0  # A copy cannot overlap `out`, and so stays in registers.
+            _add_scaled(held, 0, panel, row, np.float32(1))
+            for entry in range(np.uint64(start), np.uint64(stop)):
+                _add_scaled(out, origin + offsets[entry], held, 0, values[entry])
+        start = stop
+
+
+@kernel
+def _fold(block: Arrays, buckets: Array, signs: Array, out: Array) -> None:
+    """Add each entry, times its column's sign, to its column's bucket."""
+    (segments, offsets, values), start = block, 0
+    for at in range(len(segments)):
+        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
+        for entry in range(np.uint64(start), np.uint64(stop if row < len(out) else 0)):
+            column = np.uint32(origin + offsets[entry])
+            out[np.uint32(row), buckets[column]] += signs[column] * values[entry]
+        start = stop
+
+
+def new_panels(panels: int, rows: int) -> Array:
+    """Zeros that start on a cache line."""
+    size = panels * rows * PANEL
+    flat = np.zeros(size + 16, np.float32)
+    skip = -flat.ctypes.data % 64 // 4
+    return flat[skip : skip + size].reshape(panels, rows, PANEL)
+
+
+def to_panels(matrix: Array) -> Array:
+    parts = slices(matrix.shape[1], PANEL)
+    panels = new_panels(len(parts), len(matrix))
+    for panel, part in zip(panels, parts, strict=True):
+        panel[:, : part.stop - part.start] = matrix[:, part]
+    return panels
+
+
+def from_panels(panels: Array) -> Array:
+    return panels.transpose(1, 0, 2).reshape(panels.shape[1], len(panels) * PANEL)
+
+
+class Operator(Protocol):
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
+        """The first `rows` rows of self @ panels."""
+
+    def transposed_times(self, panels: Array, runner: Runner) -> Array:
+        """self.T @ panels, over as many first rows as the panels have."""
+
+
+@dataclass(frozen=True)
+class RowBlocks:
+    """Block i holds the rows from starts[i] to starts[i + 1]. It may be loaded from disk."""
+
+    shape: tuple[int, int]
+    starts: Sequence[int]
+    load: Callable[[int], Arrays]
+
+    @classmethod
+    def from_blocks(cls, blocks: Iterable[sparse.csr_array], store: SpillStore) -> "RowBlocks":
+        """The blocks one below the other, on an empty shelf."""
+        starts, columns = [0], 0
+        for stack in stacks(blocks):
+            store.add(tiled(stack))
+            starts.append(starts[-1] + stack.shape[0])
+            columns = stack.shape[1]
+        return cls((starts[-1], columns), starts, store.get)
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> "RowBlocks":
+        blocks = (matrix[part] for part in slices(matrix.shape[0], STACK_ROWS))
+        return cls.from_blocks(blocks, SpillStore(Runner()))
+
+    def _sweep(self, rows: int, step: Callable[[Any, slice], None]) -> None:
+        for number, (start, stop) in enumerate(pairwise(self.starts)):
+            if start < rows:
+                step(tuple(map(read_only, self.load(number))), slice(start, stop))
+
+    def folded(self, signs: Array, rows: int, width: int, runner: Runner) -> Array:
+        """The first rows, with column c times signs[c] added into column c % width."""
+        out = np.zeros((rows, width), np.float32)
+        buckets = (np.arange(self.shape[1]) % width).astype(np.uint16)
+
+        def fold(number: int) -> None:
+            part = slice(*self.starts[number : number + 2])
+            _fold(tuple(map(read_only, self.load(number))), buckets, signs, out[part])
+
+        runner.each(fold, range(bisect_left(self.starts, rows)))
+        return out
+
+    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
+        out = new_panels(len(panels), rows)
+        runner.each(
+            lambda p: self._sweep(
+                rows, lambda block, part: _gather(block, panels[p], out[p, part])
+            ),
+            range(len(panels)),
+        )
+        return out
+
+    def transposed_times(self, panels: Array, runner: Runner) -> Array:
+        out = new_panels(len(panels), self.shape[1])
+        runner.each(
+            lambda p: self._sweep(
+                panels.shape[1], lambda block, part: _scatter(block, panels[p, part], out[p])
+            ),
+            range(len(panels)),
+        )
+        return out
+
+
+@dataclass(frozen=True)
+class Product:
+    """left @ right, never formed."""
+
+    left: Operator
+    right: Operator
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.left.shape[0], self.right.shape[1]
+
+    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
+        return self.left.times(self.right.times(panels, self.right.shape[0], runner), rows, runner)
+
+    def transposed_times(self, panels: Array, runner: Runner) -> Array:
+        return self.right.transposed_times(self.left.transposed_times(panels, runner), runner)
+
+
+def matmul(left: Array, right: Array, runner: Runner) -> Array:
+    """left @ right for a tall dense `left`, by blocks of rows."""
+    out = np.empty((len(left), right.shape[1]), np.float32)
+    runner.each(lambda part: np.matmul(left[part], right, out=out[part]), slices(len(left), 2048))
+    return out
+
+
+def inner(left: Array, right: Array, runner: Runner) -> Array:
+    """left.T @ right for tall dense matrices, summed in float64."""
+    parts = runner.map(lambda part: left[part].T @ right[part], slices(len(left), 2048))
+    return sum(parts, np.zeros((left.shape[1], right.shape[1])))

@@ -1,0 +1,127 @@
+"""Truncated SVD: randomised, fitted on the commonest rows, then applied to all of them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from spembed import progress
+from spembed.arrays import Array, slices, unit_rows
+from spembed.numeric import products
+from spembed.numeric.products import PANEL, Operator, Product, RowBlocks, from_panels, to_panels
+from spembed.numeric.spaces import DenseSpace, Space, without_empty_rows
+from spembed.numeric.spill import SpillStore
+from spembed.parts import Part
+from spembed.runner import Runner
+
+_NEGLIGIBLE = 1e-6
+
+
+class SvdSettings(Part):
+    fit_rows: int = 10_000
+    power_iterations: int = 2
+    oversampling: int = 10
+    # Each iteration takes off this share of the least eigenvalue so far, which widens the gaps.
+    shift: float = 0.0
+
+
+_USUAL = SvdSettings()
+
+
+def _spectrum(gram: Array) -> tuple[Array, Array]:
+    """Eigenvalues and vectors, largest first, without those that are rounding noise."""
+    values, vectors = np.linalg.eigh((gram + gram.T) / 2)
+    kept = np.flatnonzero(values > max(values[-1] * _NEGLIGIBLE, 0))[::-1]
+    return values[kept], vectors[:, kept]
+
+
+def _orthonormal(matrix: Array, runner: Runner) -> Array:
+    """A basis of the columns' span, from their Gram matrix in float64: much faster than QR."""
+    precise = matrix.astype(np.float64)
+    gram = products.inner(precise, precise, runner)
+    # The ridge keeps the factor finite where columns depend on each other; those fade to zero.
+    gram[np.diag_indices_from(gram)] += np.trace(gram) * 1e-13 + 1e-30
+    factor = np.linalg.inv(np.linalg.cholesky(gram)).T
+    return products.matmul(matrix, factor.astype(np.float32), runner)
+
+
+def _noise(rows: int, width: int) -> Array:
+    return np.random.default_rng(0).standard_normal((rows, width), np.float32)
+
+
+def sketch(matrix: RowBlocks, runner: Runner, rows: int, width: int) -> Array:
+    """A start that saves a product: random sums of the columns.
+
+    Rows must be long, or columns that fall into one sum hide each other.
+    """
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), matrix.shape[1])
+    return _orthonormal(matrix.folded(signs, rows, width, runner), runner)
+
+
+def _iterated(matrix: Operator, basis: Array, shift: float, runner: Runner) -> Array:
+    """A shift needs an orthonormal basis."""
+    spread = matrix.transposed_times(to_panels(basis), runner)
+    image = from_panels(matrix.times(spread, len(basis), runner))
+    if shift:
+        least = np.linalg.eigvalsh(products.inner(basis, image, runner))[0]
+        image -= np.float32(shift * least) * basis
+    return _orthonormal(image, runner)
+
+
+def truncated_svd(
+    matrix: Operator,
+    dimensions: int,
+    runner: Runner,
+    svd: SvdSettings = _USUAL,
+    start: Callable[[int, int], Array] = _noise,
+) -> tuple[Array, Array]:
+    """U @ S for all rows, and S. There are fewer dimensions if the rank is lower.
+
+    `start` makes the first guess at U, of the given numbers of rows and columns.
+    """
+    rows, columns = matrix.shape
+    fitted = min(rows, max(svd.fit_rows, 2 * dimensions))
+    width = -(-(dimensions + svd.oversampling) // PANEL) * PANEL
+    runner.require(4 * width * (rows + max(rows, columns) + 4 * fitted), "the SVD")
+    exact = fitted <= width
+    basis = np.eye(fitted, dtype=np.float32) if exact else start(fitted, width)
+    iterations = 0 if exact else svd.power_iterations
+    with progress.task("Reducing dimensions", (iterations + 1) * width, "columns") as advance:
+        for _ in range(iterations):
+            basis = _iterated(matrix, basis, svd.shift, runner)
+            advance(width)
+        image = matrix.times(matrix.transposed_times(to_panels(basis), runner), rows, runner)
+        advance(width)
+    used = basis.shape[1]
+    squares, rotation = _spectrum(
+        products.inner(basis, from_panels(image[:, :fitted])[:, :used], runner)
+    )
+    singular = np.sqrt(squares[:dimensions])
+    rotation = (rotation[:, :dimensions] / singular).astype(np.float32)
+    out = np.zeros((rows, max(1, len(singular))), np.float32)
+
+    def rotate(part: slice) -> None:
+        out[part, : len(singular)] = from_panels(image[:, part])[:, :used] @ rotation
+
+    runner.each(rotate, slices(rows, 2048))
+    return out, singular.astype(np.float32) if len(singular) else np.ones(1, np.float32)
+
+
+def along_main_axes(rows: Array, axes: int, runner: Runner, svd: SvdSettings = _USUAL) -> Array:
+    """Dense rows turned to their main axes, greatest first, and cut to length 1 in that many."""
+    fitted = rows[: svd.fit_rows]
+    turn = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, : -axes - 1 : -1]
+    return unit_rows(products.matmul(rows, turn.astype(np.float32), runner))
+
+
+def project(space: Space, dimensions: int, runner: Runner, svd: SvdSettings = _USUAL) -> DenseSpace:
+    """The space in at most `dimensions` dense ones."""
+    if isinstance(space, DenseSpace):
+        if dimensions >= space.shape[1]:
+            return space
+        return DenseSpace(without_empty_rows(along_main_axes(space.base, dimensions, runner, svd)))
+    rows = space.shape[0]
+    with SpillStore(runner) as store:
+        mixers = (space.mixer(np.arange(part.start, part.stop)) for part in space.blocks(rows))
+        whole = Product(RowBlocks.from_blocks(mixers, store), RowBlocks.of(space.base))
+        reduced = truncated_svd(whole, dimensions, runner, svd)[0]
+    return DenseSpace(unit_rows(without_empty_rows(reduced)))

@@ -1,0 +1,1 @@
+"""Pattern files, languages and the matcher."""

@@ -1,0 +1,1 @@
+"""Finding the symmetric patterns and the patterns of contrast in a text."""

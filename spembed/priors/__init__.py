@@ -1,1 +1,0 @@
-"""Knowledge from outside the text, which is used only if the user names it."""

@@ -1,1 +1,0 @@
-"""Each relation is a named sparse table of scores between words."""

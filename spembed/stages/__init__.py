@@ -1,1 +1,0 @@
-"""The declared stages from text to counts."""

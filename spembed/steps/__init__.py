@@ -1,1 +1,0 @@
-"""Each step turns a space into a better one."""

@@ -1,0 +1,61 @@
+"""A stage: a folder of arrays, declared by everything that decides its contents."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import ModuleType
+
+import xxhash
+
+from spembed.errors import SpembedError
+from spembed.runner import Runner
+from spembed.storage.folders import Folder, digest
+
+_SEAL = "done"
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Raise `version` when the same settings and inputs would make other contents."""
+
+    name: str
+    version: int
+    settings: object
+    inputs: Sequence["Stage"]
+    make: Callable[[Folder], object]
+
+    @cached_property
+    def key(self) -> str:
+        return digest([self.name, self.version, self.settings, [one.key for one in self.inputs]])
+
+    def _seal_of(self, folder: Folder, runner: Runner) -> dict[str, object]:
+        files = [file for file in folder.own_files() if not file.name.startswith(f"{_SEAL}.")]
+        checksums = zip(files, runner.map(_checksum, files), strict=True)
+        return {"key": self.key, "files": {file.name: checksum for file, checksum in checksums}}
+
+    def seal(self, folder: Folder, runner: Runner) -> None:
+        folder.save_record(_SEAL, self._seal_of(folder, runner))
+
+    def is_intact(self, folder: Folder, runner: Runner) -> bool:
+        """Whether the folder holds the very bytes that this stage made."""
+        try:
+            return folder.load_record(_SEAL) == self._seal_of(folder, runner)
+        except (SpembedError, IsADirectoryError, FileNotFoundError):
+            return False
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb", buffering=0) as content:
+        return hashlib.file_digest(content, xxhash.xxh3_64).hexdigest()
+
+
+def constants_of(*modules: ModuleType) -> dict[str, object]:
+    """The public constants of the modules that do a stage's work, for its settings."""
+    return {
+        f"{module.__name__}.{name}": value
+        for module in modules
+        for name, value in vars(module).items()
+        if name.isupper() and name[0] != "_" and isinstance(value, int | float | str | tuple)
+    }

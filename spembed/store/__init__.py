@@ -1,1 +1,0 @@
-"""The workspace's folder: its lock, its manifest and its cache of stages."""

@@ -1,0 +1,1 @@
+"""From files to documents, and on to a stream of word ids."""

@@ -1,0 +1,66 @@
+"""One file as the readers see it."""
+
+import re
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from spembed.options import ReadOptions
+from spembed.storage.decoding import Decoded, NotTextError, decoded
+from spembed.storage.unpacking import SAMPLE_BYTES, UnpackLimit
+from spembed.text.formats import layout
+from spembed.text.formats.accounting import InputAccount
+
+# Small, because decoding a block holds the GIL, which the tokenising threads need now and then.
+BLOCK_CHARACTERS = 1 << 16
+_PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
+
+
+@dataclass
+class InputFile:
+    """`head` is the start of `stream`, and both are decompressed."""
+
+    name: str
+    head: bytes
+    stream: IO[bytes]
+    path: Path | None
+    options: ReadOptions
+    account: InputAccount
+    closing: ExitStack
+    limit: UnpackLimit
+    # How often the file gives each form each lemma.
+    lemmas: Counter[tuple[str, str]]
+    longest_record: int
+    bytes_read: int = 0
+
+    @property
+    def suffix(self) -> str:
+        return Path(_PACKED_SUFFIX.sub("", self.name.lower())).suffix
+
+    @cached_property
+    def text(self) -> Decoded:
+        encoding, insist = self.options.encoding, "encoding" not in self.options.remembered
+        decoding = decoded(self.head, self.stream, self.name, encoding, insist=insist)
+        text = self.closing.enter_context(decoding)
+        if not text.sample.strip() and len(self.head) < SAMPLE_BYTES:
+            raise NotTextError(self.name, "empty")
+        if layout.looks_unsegmented(text.sample):
+            self.account.doubt(
+                self.name,
+                "{} is in a script without spaces, so whole clauses count as words. "
+                "Segment it into words first.",
+            )
+        return text
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """The sample's whole lines."""
+        lines = self.text.sample.split("\n")
+        return lines[: len(lines) - (len(self.head) == SAMPLE_BYTES)]
+
+    @cached_property
+    def start(self) -> str:
+        return self.text.sample.lstrip()

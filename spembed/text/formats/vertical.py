@@ -1,0 +1,109 @@
+"""One token a line: CoNLL-U and its kin, a tagger's columns, or bare words."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from spembed.errors import SpembedError, shown
+from spembed.text.formats.document import Document
+from spembed.text.formats.input_file import InputFile
+from spembed.text.formats.layout import SOFT_LINE_END, own_tokens
+from spembed.text.formats.records import record_lines
+from spembed.text.formats.sections import split_documents
+
+_NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]{1,9})?")
+_ASIDE = re.compile(r"#(\s[^\t]*=.*| [^\t]*|[a-z_]+.*=.*)|</?[A-Za-z][^\t]*>|-DOCSTART-.*")
+_TAG = re.compile(r"[A-Z][A-Za-z]?[A-Z0-9$:+_.-]*(:[a-z:]+)?|\W+")
+_NO_LEMMA = ("_", "<unknown>", "@card@", "")
+
+
+def _rows(file: InputFile) -> list[list[str]]:
+    lines = (line.strip() for line in file.lines)
+    return [_cells(line) for line in lines if line and not _ASIDE.fullmatch(line)]
+
+
+def _cells(line: str) -> list[str]:
+    return line.split("\t" if "\t" in line else None)
+
+
+def _share(flags: list[bool]) -> float:
+    return sum(flags) / max(len(flags), 1)
+
+
+def _is_prose(line: str, width: int) -> bool:
+    """Whether a line has more words than a row of that width would."""
+    return "\t" not in line and len(line.split()) > width + 1 and not _ASIDE.fullmatch(line)
+
+
+def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
+    """The columns of the form and the lemma and the number of columns, if the file is vertical."""
+    if file.suffix == ".conllu":
+        return 1, 2, 10
+    rows = _rows(file)
+    if len(rows) < 3 or file.options.field in rows[0]:
+        return None
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    usual = [row for row in rows if len(row) == width]
+    form = int(width > 2 and _share([bool(_NUMBER.fullmatch(row[0])) for row in usual]) > 0.9)
+    words = [row[form] for row in usual]
+    is_word = [
+        len(word) <= 25 and " " not in word and not re.search(r"\w[,;|]\D", word) for word in words
+    ]
+    if len(usual) < 0.9 * len(rows) or _share(is_word) < 0.9:
+        return None
+    if any(_is_prose(line.strip(), width) for line in file.lines):
+        return None
+    if width == 1:
+        is_table = file.suffix in (".csv", ".tsv")
+        return None if is_table else (0, None, 1)
+    columns = [[row[at] for row in usual] for at in range(width)]
+    tagged = [_share([bool(_TAG.fullmatch(cell)) for cell in column]) > 0.9 for column in columns]
+    has_names = any(
+        len(set(column)) > 1 for column, is_tag in zip(columns, tagged, strict=True) if is_tag
+    )
+    if not (form and width == 10) and (tagged[form] or not has_names):
+        return None
+    for at in range(form + 1, width):
+        alike = [a[:1].lower() == b[:1].lower() for a, b in zip(words, columns[at], strict=True)]
+        if _share(alike) > 0.6 and not tagged[at]:
+            return form, at, width
+    return form, None, width
+
+
+def claims(file: InputFile) -> bool:
+    return _columns(file) is not None
+
+
+def _text(
+    file: InputFile, columns: tuple[int, int | None, int], lines: Iterable[tuple[int, str]]
+) -> Iterator[str]:
+    form, lemma, width = columns
+    covered = 0  # The words that a line such as `1-2 du` has already spelled.
+    for number, line in lines:
+        bare = line.strip()
+        if not bare or _ASIDE.fullmatch(bare):
+            covered = 0
+            yield SOFT_LINE_END if bare in ("<g/>", "<g />") else "\n"
+            continue
+        cells = _cells(bare)
+        if not form and "\t" not in bare and len(cells) > width:  # Prose, past the sample.
+            yield f"\r{bare}\n" if _is_prose(bare, width) else own_tokens(cells) + SOFT_LINE_END
+            continue
+        if form and not (len(cells) > form and _NUMBER.fullmatch(cells[0])):
+            raise SpembedError(
+                f"{file.name}, line {number}: {shown(bare)} is not a token's number and form, "
+                "as the other lines are. Mend it, or start it with `# `."
+            )
+        if form and ("." in cells[0] or ("-" not in cells[0] and int(cells[0]) <= covered)):
+            yield SOFT_LINE_END
+            continue
+        covered = int(cells[0].partition("-")[2] or 0) if form else 0
+        if lemma and lemma < len(cells) and cells[lemma] not in _NO_LEMMA:
+            file.lemmas[cells[form], cells[lemma]] += 1
+        yield own_tokens([cells[form]]) + ("\n" if "SENT" in cells[1:] else SOFT_LINE_END)
+
+
+def read(file: InputFile) -> Iterator[Document]:
+    text_of = partial(_text, file, _columns(file) or (0, None, 1))
+    return split_documents(record_lines(file), text_of, file.account)

@@ -1,0 +1,126 @@
+"""From a token's position back to its sentence, file and line."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate
+
+import msgspec
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.storage.folders import DamagedError, Folder
+from spembed.text.documents import Documents
+from spembed.text.formats.layout import SOFT_LINE_END, as_written
+from spembed.text.tokens.normaliser import LINE_ENDS, Tokenization
+from spembed.text.tokens.tokenizer import find_tokens
+
+_CONTEXT_BYTES = 300
+# A full stop after a lone capital or a short title is more often an abbreviation's.
+# The mark comes first, which lets the search skip all other characters quickly.
+_SENTENCE_END = re.compile(
+    rf"[{LINE_ENDS}.!?।؟](?:(?<=[{LINE_ENDS}])|"
+    r"(?<!\b[A-Z].)(?<!\b(?:Mr|Dr|St|Ms|vs).)(?<!\bMrs.)[\"'”’)]*\s)"
+)
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A sentence as it was written. `text[start:end]` is the token that was asked for."""
+
+    text: str
+    file: str
+    line: int
+    start: int
+    end: int
+    fields: dict[str, str]
+
+
+class Quoter:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        record = folder.load_record("corpus")
+        try:
+            self.first_tokens, self.first_bytes, self._lines = (
+                [0, *accumulate(int(shard[key]) for shard in record["shards"])]
+                for key in ("tokens", "bytes", "lines")
+            )
+            self.source_offsets = [int(source["offset"]) for source in record["sources"]]
+            self.names = [str(source["name"]) for source in record["sources"]]
+            self._tokenization = msgspec.convert(record["tokenization"], Tokenization)
+        except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
+            raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
+        self.documents = Documents(folder)
+        self._load = lru_cache(4)(self._load_checked)
+        self._line_ends = lru_cache(8)(self._find_line_ends)
+        self._spans = lru_cache(1)(self._find_spans)
+        self._first_line = lru_cache(None)(self._line_at)
+
+    def _load_checked(self, name: str) -> Array:
+        kind, shape = (np.uint8, (None,)) if name.startswith("text") else (np.int32, (None, 2))
+        return self._folder.array(name, (kind,), shape)
+
+    def text(self, shard: int) -> Array:
+        return self._load(f"text-{shard}")
+
+    def lines(self, shard: int) -> Array:
+        """The token and the byte at which each line ends."""
+        return self._load(f"lines-{shard}")
+
+    def _find_line_ends(self, shard: int) -> Array:
+        """Only a shard with line ends inside records has to be searched for them."""
+        stored = self.lines(shard)
+        if len(stored) == self._lines[shard + 1] - self._lines[shard]:
+            return stored[:, 1].astype(np.int64)
+        text = self.text(shard)
+        return np.flatnonzero((text == ord("\n")) | (text == ord(SOFT_LINE_END)))
+
+    def _find_spans(self, shard: int, begin: int, end: int) -> tuple[Array, Array]:
+        return find_tokens(self.text(shard)[begin:end], self._tokenization)
+
+    def _line_at(self, offset: int) -> int:
+        shard = bisect_right(self.first_bytes, offset) - 1
+        within = np.searchsorted(self._line_ends(shard), offset - self.first_bytes[shard])
+        return self._lines[shard] + int(within)
+
+    def quote(self, position: int) -> Quote:
+        """The sentence around a token. Many quotes come fastest in order of position."""
+        try:
+            return self._quote(position)
+        except (IndexError, ValueError, OverflowError) as error:
+            raise DamagedError(self._folder.path, f"it has no token {position}") from error
+
+    def around(self, shard: int, start: int, end: int) -> tuple[str, str, str]:
+        """Some bytes of a shard, between what their sentence has before and after them."""
+        text = self.text(shard)
+
+        def piece(low: int, high: int) -> str:
+            return as_written(text[max(low, 0) : high].tobytes().decode("utf-8", "ignore"))
+
+        before, after = piece(start - _CONTEXT_BYTES, start), piece(end, end + _CONTEXT_BYTES)
+        word = piece(start, end)
+        if stops := list(_SENTENCE_END.finditer(before)):
+            before = before[stops[-1].end() :]
+        elif start > _CONTEXT_BYTES:
+            before = before.partition(" ")[2]
+        stop = _SENTENCE_END.search(word + after, len(word))
+        after = after[: stop.end() - len(word)] if stop else after.rpartition(" ")[0]
+        return before.lstrip(), word, after.rstrip()
+
+    def _quote(self, position: int) -> Quote:
+        shard = bisect_right(self.first_tokens, position) - 1
+        text, lines = self.text(shard), self.lines(shard)
+        token = position - self.first_tokens[shard]
+        line = int(np.searchsorted(lines[:, 0], np.int32(token)))
+        first_token, begin = lines[line - 1].tolist() if line else (0, 0)
+        starts, ends = self._spans(shard, begin, lines[line, 1] if line < len(lines) else len(text))
+        start, end = (begin + int(edge[token - first_token]) for edge in (starts, ends))
+        before, word, after = self.around(shard, start, end)
+        offset = self.first_bytes[shard] + start
+        source = bisect_right(self.source_offsets, offset) - 1
+        number = self._line_at(offset) - self._first_line(self.source_offsets[source]) + 1
+        sentence = before + word + after
+        span = len(before), len(before) + len(word)
+        fields = self.documents.fields(self.documents.at(offset))
+        return Quote(sentence, self.names[source], number, *span, fields)

@@ -1,0 +1,40 @@
+"""Passages from all over a corpus, drawn by their content and not by their place."""
+
+import numpy as np
+
+from spembed.arrays import Array
+from spembed.storage.folders import Folder
+from spembed.text.formats.layout import as_written
+
+_LINES, _SAMPLED_BYTES, _SHORTEST_PASSAGE = 120, 48_000, 250
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _drawn_lines(text: Array, line_ends: Array) -> list[tuple[float, bytes]]:
+    """Some lines, each with a rank that tends to be lower the longer it is."""
+    starts = np.append(0, line_ends.astype(np.int64) + 1)
+    lengths = np.append(line_ends, len(text)) - starts
+    starts, lengths = starts[lengths > 0], lengths[lengths > 0]
+    hashes = lengths.astype(np.uint64)
+    for eighth in range(8):
+        hashes = (hashes ^ hashes >> np.uint64(31)) * _ODD + text[starts + lengths * eighth // 8]
+    ranks = -np.log(((hashes * _ODD >> np.uint64(12)) + 0.5) / 2**52) / lengths
+    distinct = np.unique(ranks, return_index=True)[1][:_LINES]
+    return [
+        (ranks[at], text[starts[at] :][: min(lengths[at], _SAMPLED_BYTES)].tobytes())
+        for at in distinct
+    ]
+
+
+def text_samples(corpus: Folder) -> list[str]:
+    """Return some of the corpus's lines. Long ones are cut, and short ones joined."""
+    drawn: list[tuple[float, bytes]] = []
+    for shard in range(len(corpus.load_record("corpus")["shards"])):
+        found = _drawn_lines(corpus.load(f"text-{shard}"), corpus.load(f"lines-{shard}")[:, 1])
+        drawn = sorted({*drawn, *found})[:_LINES]
+    passages = [""]
+    for _, line in drawn:
+        passages += [""] * (len(passages[-1]) >= _SHORTEST_PASSAGE)
+        passages[-1] += as_written(line[: _SAMPLED_BYTES // len(drawn)].decode("utf-8", "ignore"))
+        passages[-1] += "\n"
+    return passages if drawn else []

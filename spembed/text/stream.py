@@ -1,0 +1,209 @@
+"""A corpus as word ids, one shard at a time."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise, starmap
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from spembed import progress
+from spembed.arrays import Array
+from spembed.numeric.counter import ExternalCounter
+from spembed.numeric.jit import kernel
+from spembed.runner import JOB_MEMORY, Runner
+from spembed.storage.folders import DamagedError, Folder
+from spembed.text.vocabulary import BOUNDARY, Vocabulary
+
+Item = TypeVar("Item")
+
+# Tokens borrowed from each neighbouring shard, so that a line cut in two loses nothing.
+MARGIN = 256
+# Boundaries beyond the margins, so that a kernel can look this far without a bounds check.
+REACH = 16
+# Ids take 16 bits. A shard meets its common spellings early, so the few later ones are kept aside.
+ESCAPE = (1 << 16) - 1
+_MAX_GROUP = 5
+LINE_END = -2
+
+
+def with_line_ends(row_of: Array) -> Array:
+    """Return a table from word types to rows in which a line end differs from a rowless word."""
+    marked = np.array(row_of)
+    marked[BOUNDARY] = LINE_END
+    return marked
+
+
+@dataclass(frozen=True)
+class Span:
+    """A shard's tokens, `tokens[start:stop]`, with context on both sides."""
+
+    tokens: Array
+    start: int
+    stop: int
+    offset: int
+    origins: Array | None = None
+
+    @property
+    def line_end(self) -> int:
+        """The value that stands for a line end, of which the outermost context is made."""
+        return int(self.tokens[0])
+
+    def positions(self, indices: Array) -> Array:
+        """Where tokens stand in the corpus as it was read, before any were merged."""
+        return (indices if self.origins is None else self.origins[indices]) + self.offset
+
+    def merged(self, starts: Array, lengths: Array, ids: Array) -> "Span":
+        """Replace runs of tokens, which must not overlap, with one id each."""
+        tokens, kept = _collapse(self.tokens, starts, lengths, ids)
+        start, stop = np.searchsorted(kept, [self.start, self.stop]).tolist()
+        origins = kept if self.origins is None else self.origins[kept]
+        return Span(tokens, start, stop, self.offset, origins)
+
+
+class Merger(Protocol):
+    def __call__(self, span: Span) -> Span: ...
+
+
+@kernel
+def _collapse(tokens: Array, starts: Array, lengths: Array, ids: Array) -> tuple[Array, Array]:
+    out, kept = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int64)
+    at = size = run = 0
+    while at < len(tokens):
+        out[size], kept[size] = tokens[at], at
+        if run < len(starts) and starts[run] == at:
+            out[size] = ids[run]
+            at += lengths[run] - 1
+            run += 1
+        at += 1
+        size += 1
+    return out[:size], kept[:size]
+
+
+@kernel
+def _look_up(table: Array, ids: Array, escaped: Array, out: Array) -> bool:
+    """out = table[ids]. False if an id is out of range, as in a damaged file."""
+    taken, plain = 0, min(len(table), ESCAPE)
+    for at in range(len(ids)):
+        if ids[at] < plain:
+            out[at] = table[ids[at]]
+        elif ids[at] == ESCAPE and taken < len(escaped) and 0 <= escaped[taken] < len(table):
+            out[at] = table[escaped[taken]]
+            taken += 1
+        else:
+            return False
+    return taken == len(escaped)
+
+
+def indices_within(ranges: Array) -> Array:
+    """Return all the indices from each row's start to its stop."""
+    lengths = ranges[:, 1] - ranges[:, 0]
+    return np.repeat(ranges[:, 1] - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+
+
+def _mask(span: Span, ranges: Array) -> None:
+    first = bisect_left(ranges[:, 1], span.offset)
+    last = bisect_left(ranges[:, 0], span.offset + len(span.tokens))
+    inside = np.clip(ranges[first:last] - span.offset, 0, len(span.tokens))
+    span.tokens[indices_within(inside)] = span.line_end
+
+
+@dataclass(frozen=True)
+class TokenStream:
+    corpus: Folder
+    vocabulary: Folder
+    sizes: tuple[int, ...]
+    mergers: tuple[Merger, ...] = ()
+    # Its array `ranges` has the start and stop of each stretch that is read as line ends.
+    masked: Folder | None = None
+
+    @classmethod
+    def open(cls, vocabulary: Vocabulary) -> "TokenStream":
+        vocabulary.folder.indices("types", (None,), 0, len(vocabulary.counts))
+        shards = vocabulary.corpus.load_record("corpus")["shards"]
+        return cls(vocabulary.corpus, vocabulary.folder, tuple(s["tokens"] for s in shards))
+
+    def merging(self, merger: Merger) -> "TokenStream":
+        return replace(self, mergers=(*self.mergers, merger))
+
+    @property
+    def shards(self) -> range:
+        return range(len(self.sizes))
+
+    def track(self, results: Iterable[Item], label: str) -> Iterator[Item]:
+        """Show progress over one result for each shard."""
+        return progress.track(results, label, list(self.sizes), "tokens")
+
+    def in_groups(
+        self, work: Callable[[list[slice]], Iterator[None]], label: str, runner: Runner
+    ) -> None:
+        """Do some work, which yields after each, on groups of shards. That leaves less to merge."""
+        room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
+        # Groups of one size, and as many for each thread, finish together.
+        rounds = max(2, -(-len(self.sizes) // (min(_MAX_GROUP, room) * runner.jobs)))
+        cuts = np.linspace(0, len(self.sizes), rounds * runner.jobs + 1).astype(int)
+        groups = list(starmap(slice, pairwise(np.unique(cuts).tolist())))
+        sizes = [sum(self.sizes[group]) for group in groups]
+        deque(progress.track(work(groups), label, sizes, "tokens"), maxlen=0)
+
+    def tally(self, count: Callable[[slice], Array], label: str, runner: Runner) -> ExternalCounter:
+        """Add up `count` over groups of shards."""
+        tally = ExternalCounter(runner)
+        self.in_groups(partial(tally.count, count), label, runner)
+        return tally
+
+    def scan(self, function: Callable[[int], Item], label: str, runner: Runner) -> Iterator[Item]:
+        return self.track(runner.distribute(function, self.shards), label)
+
+    def read(self, shard: int, table: Array | None = None) -> Span:
+        """A shard as word ids, or as their entries in `table`."""
+        direct = None if self.mergers else table
+        start = REACH + MARGIN
+        stop = start + self.sizes[shard]
+        filler = BOUNDARY if direct is None else direct[BOUNDARY]
+        tokens = np.empty(stop + MARGIN + REACH, np.int32)
+        tokens[:start] = tokens[stop:] = filler
+        self._fill(shard, slice(None), direct, tokens[start:stop])
+        left, right = start, stop
+        for before in reversed(range(shard)):
+            if not (size := min(left - REACH, self.sizes[before])) and left == REACH:
+                break
+            part = slice(self.sizes[before] - size, None)
+            self._fill(before, part, direct, tokens[left - size : left])
+            left -= size
+        for after in range(shard + 1, len(self.sizes)):
+            if not (size := min(stop + MARGIN - right, self.sizes[after])) and right > stop:
+                break
+            self._fill(after, slice(size), direct, tokens[right : right + size])
+            right += size
+        span = Span(tokens, start, stop, sum(self.sizes[:shard]) - start)
+        if self.masked:
+            _mask(span, self.masked.load("ranges"))
+        for merger in self.mergers:
+            span = merger(span)
+        return (
+            span if table is direct or table is None else replace(span, tokens=table[span.tokens])
+        )
+
+    def _fill(self, shard: int, part: slice, table: Array | None, out: Array) -> None:
+        """`part` is the shard's start or its end."""
+        ids, escaped = self.corpus.load(f"ids-{shard}")[part], self.corpus.load(f"escaped-{shard}")
+        spellings, types = self.corpus.load(f"spellings-{shard}"), self.vocabulary.load("types")
+        try:
+            if len(ids) < self.sizes[shard]:
+                whole, places = ids.astype(np.int32), np.flatnonzero(ids == ESCAPE)
+                whole[places] = escaped[len(escaped) - len(places) if part.start else 0 :][
+                    : len(places)
+                ]
+                words = types[spellings[whole]]
+                out[:] = words if table is None else table[words]
+                return
+            words = types.take(spellings) if table is None else table.take(types.take(spellings))
+            if len(ids) == len(out) and _look_up(words, ids, escaped, out):
+                return
+        except (IndexError, ValueError):
+            pass
+        raise DamagedError(self.corpus.file(f"ids-{shard}"), "its ids do not fit the vocabulary")

@@ -1,1 +1,0 @@
-"""What is made from a model: explanations, thesauri, exports, reports and tunings."""
