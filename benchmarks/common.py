@@ -9,13 +9,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from xopen import xopen
 
 import spembed
+from spembed.embedding.recipes import Recipe
 from spembed.evaluation.datasets import Ratings, load_dataset
 from spembed.model.queries import model_of
 from spembed.model.scorers import Model
@@ -132,6 +133,12 @@ def development_sets(folder: Path) -> dict[str, Ratings]:
         "MEN dev": load_dataset(folder / "MEN_dataset_lemma_form.dev"),
         "antonym AUC": antonym_pairs(folder),
     }
+
+
+def seeded(recipe: Recipe, seed: int) -> Recipe:
+    """The recipe with other random draws in its SVDs."""
+    names = [block.name for block in recipe.blocks if hasattr(block, "svd")]
+    return recipe.changing({f"{n}.svd": replace(recipe.part(n).svd, seed=seed) for n in names})
 
 
 def with_rows(model: spembed.Vectors, matrix: np.ndarray) -> spembed.Vectors:

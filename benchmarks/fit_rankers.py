@@ -10,11 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import spembed.relations
 from catboost import CatBoostClassifier
 from common import parser, subsets, workspace_of
 from wordnet import is_even, read_wordnet
 
+import spembed.embedding.relations
 from spembed.embedding.pipeline import building
 from spembed.embedding.recipes import recipe_for
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
@@ -70,10 +70,9 @@ def fitted(names, samples, trees=TREES):
 
 def described(workspace, options):
     recipe = recipe_for(options)
-    with building(
-        RuntimeOptions(workspace.path), None, ReadOptions(), replace(recipe, relations=())
-    ) as made:
-        return made.context.evidence.words, recipe.relations[0].search.of(made.context, made.counts)
+    recipe = replace(recipe, relations=())
+    with building(RuntimeOptions(workspace.path), None, ReadOptions(), recipe) as builder:
+        return builder.context.evidence.words, builder.context.candidates
 
 
 def main() -> None:
@@ -89,7 +88,7 @@ def main() -> None:
             for relation, found in samples.items():
                 found.append(labelled(words, candidates, wordnet, relation))
     for relation, found in samples.items():
-        target = Path(spembed.relations.__file__).with_name(f"{relation}.npz")
+        target = Path(spembed.embedding.relations.__file__).with_name(f"{relation}.npz")
         np.savez_compressed(target, **fitted(list(candidates.features), found))
 
 

@@ -1,12 +1,11 @@
 """What each step of the hybrid recipe earns, and what its settings do."""
 
 import tempfile
-from dataclasses import replace
-from itertools import starmap
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from common import development_sets, headline, parser, print_table, workspace_of
+from common import development_sets, headline, parser, print_table, seeded, workspace_of
 from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
@@ -14,44 +13,46 @@ import spembed
 from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import HYBRID
 from spembed.evaluation.datasets import load_dataset
+from spembed.model.queries import model_of
 from spembed.numeric.nearest import nearest
 from spembed.options import ReadOptions, RuntimeOptions
 from spembed.runner import Runner
 from spembed.vectors import Vectors
 
 
-def crowding(vectors: spembed.Vectors, first: int = 0, last: int = 5000) -> str:
+def crowding(vectors: spembed.Vectors, first: int = 0, last: int = 5000) -> float:
     """The share of some words' ten nearest neighbours that rank past 20,000."""
-    rows = np.arange(min(first, len(vectors) - 1), min(last, len(vectors)))
-    return (
-        f"{np.mean(nearest(model_of(vectors).space, rows, 10, Runner.create())[0] >= 20_000):.1%}"
-    )
+    rows = np.arange(min(first, len(vectors) - 1), min(last, len(vectors)), 5)
+    return float(np.mean(nearest(model_of(vectors).space, rows, 10, Runner.create())[0] >= 20_000))
 
 
 def ablations(recipe):
     """Each variant's name and recipe. A variant lacks one thing."""
-    yield "all steps", recipe
-    for field in ("blocks", "steps"):
-        parts = getattr(recipe.unfinished, field)
-        for part in parts:
-            others = tuple(other for other in parts if other is not part)
-            yield f"without `{type(part).__name__}`", replace(recipe, **{field: others})
-    yield "without the discount on rare pairs", recipe.changing(discount=0.0)
-    yield "without soft PPMI", recipe.changing(soft=False)
-    yield "without negating prefixes", recipe.changing(prefixes=0.0)
-    yield "without two-sidedness", recipe.changing(two_sided=0.0)
-    yield "without any push (β = 0)", recipe.changing(beta=0.0)
-    yield "with the settings for 100 million words", recipe.sized(10**8)
+    yield "the whole recipe", recipe
+    for block in recipe.blocks:
+        yield f"without the {block.name} block", recipe.without(block.name)
+    yield "without the antonym step (β = 0)", recipe.changing({"antonyms.beta": 0.0})
+    for term in ("opposites", "siblings", "regression"):
+        yield f"without its term `{term}`", recipe.changing({f"antonyms.{term}": 0.0})
+    yield "without the smoother", recipe.without("smoother")
+    yield "without the main axes", recipe.changing({"main_axes.weight": 0.0})
+    yield "without the rare words' own directions", recipe.without("rare_words")
 
 
-def print_ablations(workspace: spembed.Workspace, sets: dict) -> None:
-    def row(label, recipe):
-        vectors = Vectors(
-            build_model(RuntimeOptions(workspace.path), None, ReadOptions(), recipe, "trial")[0]
-        )
-        return label, *(headline(vectors, data) for data in sets.values()), crowding(vectors)
-
-    print_table("Ablations", ["", *sets, "rare neighbours"], starmap(row, ablations(HYBRID)))
+def print_ablations(workspace: spembed.Workspace, sets: dict, seeds: int) -> None:
+    scores = defaultdict(list)
+    for seed in range(seeds):
+        for label, recipe in ablations(seeded(HYBRID, seed)):
+            built = build_model(
+                RuntimeOptions(workspace.path), None, ReadOptions(), recipe, "trial"
+            )
+            vectors = Vectors(built[0])
+            scores[label].append(
+                [*(headline(vectors, d) for d in sets.values()), crowding(vectors)]
+            )
+    means = {label: np.mean(found, axis=0).tolist() for label, found in scores.items()}
+    rows = ([label, *found[:-1], f"{found[-1]:.1%}"] for label, found in means.items())
+    print_table("Ablations", ["", *sets, "rare neighbours"], rows)
 
 
 def print_checks(vectors: spembed.Vectors) -> None:
@@ -83,10 +84,11 @@ def print_settings(
 def main() -> None:
     arguments = parser(__doc__, ratings=True)
     arguments.add_argument("--only-ablations", action="store_true")
+    arguments.add_argument("--seeds", type=int, default=3)
     given = arguments.parse_args()
     workspace, sets = workspace_of(given.corpus, given.cache), development_sets(given.ratings)
     vectors = workspace.build(recipe="hybrid")
-    print_ablations(workspace, sets)
+    print_ablations(workspace, sets, given.seeds)
     if given.only_ablations:
         return
     print_checks(vectors)

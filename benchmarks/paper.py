@@ -14,8 +14,8 @@ from spembed.patterns.languages import resolve_patterns
 
 RECIPES = {
     "schwartz2015": {"recipe": "schwartz2015"},
-    "sp, β = 10": {},
-    "sp, β = −1": {"beta": -1},
+    "sp, β = 10": {"recipe": "sp"},
+    "sp, β = −1": {"recipe": "sp", "beta": -1},
     "window": {"recipe": "window"},
     "hybrid": {"recipe": "hybrid"},
 }

@@ -46,7 +46,7 @@ def turn(files: list[Path], cache: Path, source: Path) -> dict[str, float]:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--against", default="aeac331", help="the release's commit")
+    arguments.add_argument("--against", default="22b4abd", help="the release's commit")
     arguments.add_argument("--repeats", type=int, default=2)
     given = arguments.parse_args()
     given.cache.mkdir(parents=True, exist_ok=True)

@@ -48,7 +48,7 @@ def budgets(files: list[Path], folder: Path) -> None:
     record.write_text(json.dumps({"text": "cats and dogs 🙂 " * 4_000_000}, ensure_ascii=False))
     terms.write_text("".join(f"the term{n}\n" for n in range(1_000_000)))
     cases = {
-        "sp": (files, "850M"),
+        "sp": ([*files, "--recipe", "sp"], "850M"),
         "hybrid": ([*files, "--recipe", "hybrid"], "1500M"),
         "3 million ids": ([ids, *PAPER_PATTERNS, "--min-count", 5], "1000M"),
         "a record of 64 million characters": ([record, *PAPER_PATTERNS], "700M"),

@@ -103,7 +103,7 @@ def reading_rows(files, cache: Path, repeats: int):
 
 
 def smoother_rows(workspace: spembed.Workspace):
-    base = model_of(workspace.build()).space.base
+    base = model_of(workspace.build(recipe="sp")).space.base
     rows, matrix = np.arange(base.shape[0]), sparse.csr_matrix(base, copy=True)
     for top in (10, 250):
         ours, (_, scores) = stopwatch(lambda top=top: nearest_rows(base, rows, top, Runner(CORES)))

@@ -14,6 +14,7 @@ STAGES = {
     "vocabulary": "vocabulary",
     "templates": "discovery",
     "survey": "table of patterns",
+    "boilerplate": "boilerplate",
     "pooling": "lemmas",
     "lexicon": "lemmas",
     "pairs": "counting pairs",

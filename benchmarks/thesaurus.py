@@ -81,7 +81,7 @@ def main() -> None:
         halves = (precisions(model, synonyms, even=even) for even in (False, True))
         return label, *(f"{odd} ({even})" for odd, even in zip(*halves, strict=True))
 
-    rows = [row("hybrid", recipe="hybrid"), row("sp")]
+    rows = [row("hybrid", recipe="hybrid"), row("sp", recipe="sp")]
     rows.append(row("hybrid with a prior", recipe="hybrid", prior=given.prior))
     print_table("First entries in WordNet", ["", "the surest 1,000", "the default's"], rows)
     if given.bio:

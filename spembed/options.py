@@ -14,6 +14,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 # A path, several Path objects, or any iterable of sentences (strings, or lists of words).
 Corpus: TypeAlias = PathLike | Iterable[Any]
 
+DEFAULT_RECIPE = "hybrid"
 MAX_NEIGHBOURS = 2000
 MAX_DIMENSIONS = 4096
 MAX_WEIGHT = 1000
@@ -90,7 +91,7 @@ class ReadOptions:
 class BuildOptions:
     """A recipe's name and the changes to it. None keeps the recipe's own value."""
 
-    recipe: str = "sp"
+    recipe: str = DEFAULT_RECIPE
     beta: float | None = None
     patterns: PathLike | Sequence[str] | None = None
     min_count: int | None = None

@@ -1,64 +1,53 @@
-"""The frozen values that a recipe is made of, and how their settings are read and changed."""
+"""The frozen values that a recipe is made of."""
 
 import math
 from abc import ABC
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, dataclass_transform
 
-import numpy as np
-
 # A smaller text's own neighbours and contrasts are too few to judge a pair or a prior by.
 TELLING_WORDS = 1_000_000
+SMALL_TEXT, LARGE_TEXT = 2_000_000, 100_000_000
 
 
 @dataclass(frozen=True)
-class _BySize:
-    words: tuple[float, ...]
-    values: tuple[float, ...]
+class BySize:
+    small: float
+    large: float
 
     def at(self, words: int) -> float:
-        places = range(len(self.words))
-        place = round(np.interp(math.log(max(words, 1)), np.log(self.words), places), 1)
-        value = round(float(np.interp(place, places, self.values)), 6)
-        return round(value) if all(isinstance(v, int) for v in self.values) else value
+        """Return the value for a text. It moves in steps, so a little more text keeps the cache."""
+        place = math.log(max(words, 1) / SMALL_TEXT) / math.log(LARGE_TEXT / SMALL_TEXT)
+        value = self.small * (self.large / self.small) ** round(min(max(place, 0), 1), 1)
+        return round(value) if type(self.small) is int else round(value, 3)
 
 
-def by_size(values: dict[float, float]) -> Any:
-    """A setting that follows the corpus's size: its values at some numbers of words."""
-    return _BySize(tuple(values), tuple(values.values()))
+def by_size(small: float, large: float) -> Any:
+    """Return a setting that goes from one value to the other as a power of the text's size."""
+    return BySize(small, large)
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True)
 class Part(ABC):  # noqa: B024
-    """Each subclass is a frozen dataclass of settings.
+    """Each subclass is a frozen dataclass of settings. A recipe finds it by its `name`.
 
     Raise its `version` when the same settings give another result.
     """
 
+    name: ClassVar[str] = ""
     version: ClassVar[int] = 1
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True)(cls)
 
-    def settings(self) -> Iterator[tuple[str, Any]]:
-        """The names and values of the fields here and in the parts within."""
-        for name, value in vars(self).items():
-            yield name, value
-            for inner in value if isinstance(value, tuple) else (value,):
-                yield from inner.settings() if isinstance(inner, Part) else ()
-
-    def _rewritten(self, change: Callable[[str, Any], Any]) -> Self:
-        def within(value: Any) -> Any:
-            if isinstance(value, tuple):
-                return tuple(map(within, value))
-            return value._rewritten(change) if isinstance(value, Part) else value  # noqa: SLF001
-
-        return type(self)(**{name: change(name, within(v)) for name, v in vars(self).items()})
-
-    def changing(self, **values: Any) -> Self:
-        """With these settings changed, in whichever parts have them."""
-        return self._rewritten(lambda name, value: values.get(name, value))
-
     def sized(self, words: int) -> Self:
-        return self._rewritten(lambda _, v: v.at(words) if isinstance(v, _BySize) else v)
+        """Return this part with each setting fixed for a text of so many words."""
+
+        def fixed(value: Any) -> Any:
+            if isinstance(value, tuple):
+                return tuple(map(fixed, value))
+            if isinstance(value, Part):
+                return value.sized(words)
+            return value.at(words) if isinstance(value, BySize) else value
+
+        return type(self)(**{name: fixed(value) for name, value in vars(self).items()})

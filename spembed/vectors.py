@@ -98,7 +98,10 @@ class Vectors(Similarities[Model]):
     def explain(
         self, first: str, second: str, examples: int = 3, *, infer: bool = False
     ) -> "Explanation":
-        """The counts, sentences and neighbours behind a similarity."""
+        """The counts, sentences and neighbours behind a similarity.
+
+        `examples` is the most sentences for a pattern. With `infer`, unknown words get vectors.
+        """
         from spembed.analysis.explain import explain
 
         examples = check_number("examples", examples, 0, 100, whole=True)
@@ -119,7 +122,18 @@ class Vectors(Similarities[Model]):
         jobs: int | None = None,
         memory: str | int | None = None,
     ) -> "Thesaurus":
-        """Abbreviations, spellings and synonyms for some words or all, with opposites left out."""
+        """Abbreviations, spellings and synonyms for some words or all, with opposites left out.
+
+        Args:
+            words: The headwords. By default, all.
+            threshold, confidence: An entry's least cosine, and its least confidence.
+            topn: The most entries for a word.
+            mutual: Keep only words that list each other.
+            kinds: Some of abbreviation, spelling, synonym and related. By default, the first three.
+            search: Add weighted expansions for queries, from the words that share documents.
+            review, encoding: A review file, which is obeyed and updated, and its encoding.
+            jobs, memory: The number of threads, and a budget such as "2G".
+        """
         from spembed.thesaurus.compiling import compile_thesaurus
         from spembed.thesaurus.reviewing import open_review, reviewed
 
@@ -137,7 +151,13 @@ class Vectors(Similarities[Model]):
         dim: int | None = None,
         force: bool = False,
     ) -> tuple[int, int]:
-        """Write the vectors for another tool. Returns the numbers of keys and dimensions."""
+        """Write the vectors for another tool. Returns the numbers of keys and dimensions.
+
+        Args:
+            format: word2vec, word2vec-binary, glove, spacy, projector or scipy.
+            dim: Project to this many dimensions. A sparse model gets 300 by default.
+            force: Replace the file even if it was an input or is a review file.
+        """
         from spembed.model.export import export
 
         return export(self._model, Path(path), format, dim, force=force)

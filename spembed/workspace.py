@@ -12,7 +12,14 @@ from spembed.model import catalogue
 from spembed.model.catalogue import ModelInfo
 from spembed.model.queries import model_of
 from spembed.model.scorers import open_model
-from spembed.options import BuildOptions, Corpus, PathLike, ReadOptions, RuntimeOptions
+from spembed.options import (
+    DEFAULT_RECIPE,
+    BuildOptions,
+    Corpus,
+    PathLike,
+    ReadOptions,
+    RuntimeOptions,
+)
 from spembed.vectors import Vectors
 
 if TYPE_CHECKING:
@@ -56,7 +63,19 @@ class Workspace:
         tokenized: bool | None = None,
         metadata: PathLike | None = None,
     ) -> "Extraction":
-        """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`."""
+        """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`.
+
+        Args:
+            corpus: A path, a list of Path objects, a DataFrame, or an iterable of sentences.
+            threshold: The least share of a pattern's pairs that occur in both orders.
+            language: A code or an English name. By default it is guessed.
+            keep_case: Tell `Apple` from `apple`.
+            encoding: The files' encoding. By default it is detected.
+            field: The column of records that holds the text. By default it is `text`.
+            unwrap: Join the lines of each paragraph.
+            tokenized: Take words to be what white space separates.
+            metadata: A table of the documents' fields, by file name or record id.
+        """
         from spembed.embedding.corpus import extract_patterns
 
         options = ReadOptions(
@@ -76,7 +95,10 @@ class Workspace:
         tokenized: bool | None = None,
         metadata: PathLike | None = None,
     ) -> int:
-        """Extend the corpus, reading only the new text. Returns the number of words it now has."""
+        """Extend the corpus, reading only the new text. Returns the number of words it now has.
+
+        The arguments are those of `extract_patterns`. None keeps what the corpus was read with.
+        """
         from spembed.embedding.corpus import add
 
         return add(
@@ -90,7 +112,7 @@ class Workspace:
         corpus: Corpus | None = None,
         *,
         name: PathLike | None = None,
-        recipe: str = "sp",
+        recipe: str = DEFAULT_RECIPE,
         beta: float | None = None,
         patterns: PathLike | Sequence[str] | None = None,
         min_count: int | None = None,
@@ -116,7 +138,25 @@ class Workspace:
         tokenized: bool | None = None,
         metadata: PathLike | None = None,
     ) -> Vectors:
-        """Build and save a model, from `corpus` or else the workspace's. None keeps a default."""
+        """Build and save a model, from `corpus` or else the workspace's. None keeps a default.
+
+        Args:
+            name: The model's name, or the path of a folder. A model of that name is replaced.
+            recipe: hybrid, sp, schwartz2015 or window.
+            beta: How far opposites are set apart. A negative value pulls them together.
+            patterns: A pattern file, its lines, or "schwartz2015". It skips discovery.
+            min_count, max_words: The least count of a word, and the most words to keep.
+            neighbours, alpha: How many nearest rows smooth a row, and their weight.
+            dim: Project to this many dense dimensions.
+            topic_weight: More than the default 1.5 gives related words rather than similar ones.
+            lemmas, lemma_table: Pool inflections; and forms with headwords that overrule that.
+            phrases, terms: Merge common word pairs; and merge these terms, or a file's.
+            weights: How much to add of each relation's evidence, as in {"is-a": 2}.
+            prior, prior_weight: Pretrained vectors or encoders to draw on, and their weight.
+            keep_identifiers: Give vectors to e-mail addresses, URLs and long codes too.
+
+        The other arguments are those of `extract_patterns`.
+        """
         from spembed.embedding.pipeline import build_model
         from spembed.embedding.recipes import recipe_for
 
@@ -137,7 +177,7 @@ class Workspace:
         self,
         dataset: PathLike,
         *,
-        recipe: str = "sp",
+        recipe: str = DEFAULT_RECIPE,
         joint: Vectors | None = None,
         folds: int = 10,
         seed: int = 0,
@@ -146,7 +186,15 @@ class Workspace:
         lemmas: bool | None = None,
         encoding: str | None = None,
     ) -> "Tuning":
-        """Choose n, alpha and beta, and gamma for a `joint` model, by the paper's protocol."""
+        """Choose n, alpha and beta, and gamma for a `joint` model, by the paper's protocol.
+
+        Args:
+            dataset: The name of built-in ratings, or the path of a file of them.
+            joint: Other vectors to mix with ours.
+            folds, seed: How many random splits to score, and their seed.
+
+        The other arguments are those of `build`.
+        """
         from spembed.evaluation.tune import tune
 
         options = BuildOptions(recipe, patterns=patterns, min_count=min_count, lemmas=lemmas)

@@ -19,7 +19,7 @@ def test_three_commands_take_text_to_a_score(speeches):
     assert found["patterns"][0]["symmetry"] > 0.3 and found["patterns"][0]["count"] > 40_000
 
     notes = run("build --beta 10").stderr
-    assert "Language: English" in notes and "thin: 2,0" in notes and "--recipe hybrid" in notes
+    assert "Language: English" in notes and "thin: 2,0" in notes and "--prior" in notes
     (result,) = run_json("eval simlex999")["results"]
     assert result["pairs"] == 999 > result["covered"] > 500 and set(result["by_pos"]) == set("ANV")
     assert 0 < result["interval"][0] < result["spearman"] < result["interval"][1]
@@ -37,7 +37,7 @@ def test_help_does_not_import_numba():
 
 def test_ten_lines_build_from_standard_input():
     built = run_json(f"build - {TINY_FLAGS}", input=TINY)
-    assert built["name"] == "sp-beta10" and built["vocabulary"] == built["dimensions"]
+    assert built["name"] == "hybrid-beta10" and built["dimensions"] <= 512
     assert run_json("similar Cats --top 1")["neighbours"][0]["word"] in ("dog", "cows", "horses")
     assert run_json("explain cats dogs")["patterns"][0]["sources"][0]["file"] == "<stdin>"
 
@@ -46,10 +46,10 @@ def test_models_are_listed_and_removed(tiny):
     run(f"build {TINY_FLAGS} --beta 3 --name low")
     run(f"build {TINY_FLAGS} --no-lemmas")
     listed = {model["name"]: model for model in run_json("models")["models"]}
-    assert list(listed) == ["sp-beta10", "low", "sp-beta10-2"]
-    assert listed["low"]["settings"]["beta"] == 3 and listed["low"]["recipe"] == "sp"
+    assert list(listed) == ["hybrid-beta10", "low", "hybrid-beta10-2"]
+    assert listed["low"]["settings"]["beta"] == 3 and listed["low"]["recipe"] == "hybrid"
     assert "--no-lemmas" in run("models").stdout
-    assert len(run_json("models --remove sp-beta10-2")["models"]) == 2
+    assert len(run_json("models --remove hybrid-beta10-2")["models"]) == 2
     assert run_json("explain hot cold")["beta"] == 3
 
 
@@ -94,7 +94,7 @@ def test_a_language_without_a_file_builds_and_is_told(recipe):
     assert "No contrast patterns" in notes and ("list patterns" in notes) == (recipe == "hybrid")
 
 
-@pytest.mark.parametrize("options", ["--dim 300", "--recipe hybrid"])
+@pytest.mark.parametrize("options", ["--dim 300", "--dim 300 --recipe sp"])
 def test_few_words_get_fewer_dimensions(tiny, options):
     assert "fewer than" in run(f"build {TINY_FLAGS} {options}").stderr
     assert run_json("models")["models"][-1]["dimensions"] < 300
@@ -125,7 +125,7 @@ MISTAKES = {
     "extract-patterns other.txt --encoding klingon": ["klingon", "utf-8"],
     "extract-patterns other.txt --language 42": ["42", "en, de"],
     "extract-patterns other.txt --jobs 0": ["--jobs 0", "1 to"],
-    f"build other.txt {TINY_FLAGS}": ["None of the patterns", "--min-count"],
+    f"build other.txt {TINY_FLAGS} --recipe sp": ["None of the patterns", "--min-count"],
     "build --recipe hybird": ["hybird", "Did you mean 'hybrid'"],
     "build --patterns broken.txt": ["broken.txt, line 2", "X and Z", "one X and one Y"],
     "build --patterns nowhere": ["nowhere", "schwartz2015"],
@@ -136,7 +136,7 @@ MISTAKES = {
     "build --dim -3": ["--dim -3"],
     "build --alpha inf": ["--alpha inf"],
     "build --neighbours 999999": ["--neighbours 999999", "2000"],
-    "build --memory 10M": ["--memory 10M", "Give --memory 725M"],
+    "build --memory 10M": ["--memory 10M", "Give --memory 1"],
     "build --memory lots": ["lots", "4G"],
     f"build {TINY_FLAGS} --weight part-of=2": ["part-of", "is-a"],
     "build --weight is-a": ["is-a", "RELATION=W"],
@@ -146,7 +146,7 @@ MISTAKES = {
     "build -w other.txt": ["other.txt", "folder"],
     "add other.txt missing.txt": ["missing.txt"],
     "eval simlex": ["simlex", "simlex999"],
-    "eval simlex999 --name nope": ["nope", "sp-beta10"],
+    "eval simlex999 --name nope": ["nope", "hybrid-beta10"],
     "similar hrose": ["hrose", "Close spellings: horse"],
     "similar cat --top 0": ["--top 0"],
     "antonyms zebra": ["zebra"],

@@ -65,15 +65,16 @@ def test_kills_lose_no_model_and_no_finished_stage(tiny, speeches, built):
 
 def test_a_kill_while_a_model_is_replaced_leaves_the_old_one(tiny):
     script = (
-        "import os, spembed, spembed.pipeline as building\n"
+        "import os, spembed, spembed.embedding.pipeline as building\n"
         "building.save_space = lambda *_: os.kill(os.getpid(), 9)\n"
-        "spembed.Workspace().build(name='sp-beta10', beta=1, patterns='schwartz2015', min_count=1)"
+        "spembed.Workspace().build(name='hybrid-beta10', beta=1, "
+        "patterns='schwartz2015', min_count=1)"
     )
     expected = arrays(tiny)
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
     assert arrays(spembed.Workspace().load()) == expected
     run(f"build {TINY_FLAGS} --name other")
-    assert len(list(Path("spembed-work/models/sp-beta10").glob("data-*"))) == 1
+    assert len(list(Path("spembed-work/models/hybrid-beta10").glob("data-*"))) == 1
 
 
 def test_ctrl_c_stops_a_command_that_would_never_end(tiny):
@@ -95,9 +96,9 @@ def test_ctrl_c_stops_a_command_that_would_never_end(tiny):
 @pytest.mark.parametrize(
     ("command", "limit"),
     [
-        ("build {} --name sp-beta10", 1 << 20),
+        ("build {} --name hybrid-beta10", 1 << 20),
         ("export out.txt", 100),
-        ("thesaurus out.txt --threshold 0", 50),
+        ("thesaurus out.txt --kinds related --threshold 0", 50),
     ],
 )
 def test_a_write_error_loses_nothing(tiny, speeches, command, limit):
@@ -162,7 +163,7 @@ def test_a_strangers_model_runs_no_code(tiny):
         def __reduce__(self):
             return os.mkdir, ("sprung",)
 
-    np.save(model_of(tiny).saved.files.file("lengths"), np.array([Trap()]), allow_pickle=True)
+    np.save(model_of(tiny).saved.files.file("vectors"), np.array([Trap()]), allow_pickle=True)
     refused("similar cat", "lengths", "damaged")
     assert not Path("sprung").exists()
 
@@ -176,5 +177,5 @@ def test_a_read_only_install_and_home_work(tmp_path):
     Path("home").touch()
     environment = {"PYTHONPATH": "site", "HOME": str(tmp_path / "home"), **QUICK_COMPILING}
     process = start(f"build - {TINY_FLAGS}", stdin=subprocess.PIPE, env=environment)
-    assert "Built sp-beta10" in process.communicate(TINY)[0]
+    assert "Built hybrid-beta10" in process.communicate(TINY)[0]
     assert not list(tmp_path.rglob("*.nbi"))

@@ -167,7 +167,7 @@ def test_so_does_a_tiny_foreign_model(page):
     model = spembed.Workspace().build(RUSSIAN * 3, patterns=["X и Y"], language="ru", min_count=1)
     spembed.write_report(model, "report.html")
     check_fit_and_access(page, Path("report.html").absolute().as_uri(), "кошки")
-    with serving(Path("spembed-work/models/sp-beta10"), Path("review.tsv")) as url:
+    with serving(Path("spembed-work/models/hybrid-beta10"), Path("review.tsv")) as url:
         check_fit_and_access(page, url, "кошки")
 
 

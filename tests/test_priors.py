@@ -48,7 +48,7 @@ def test_priors_add_up_and_their_weight_can_be_set(prior):
         built = spembed.Workspace().build(recipe="hybrid", **options, **TINY_OPTIONS)
         return built.similarity("cat", "tea")
 
-    both = ["prior.txt", "spembed-work/models/sp-beta10"]
+    both = ["prior.txt", "spembed-work/models/hybrid-beta10"]
     assert score(prior="prior.txt", prior_weight=0.1) < score(prior=both) < score(prior="prior.txt")
 
 
@@ -61,8 +61,8 @@ def test_a_word_that_the_text_uses_in_its_own_way_follows_the_text(built):
     write_vectors("prior.txt", vectors | {"army": rows["wheat"], rare: rows["cotton"]})
     options = {"recipe": "hybrid", "min_count": 20, "prior": "prior.txt"}
     model = spembed.Workspace().build(**options)
-    recipe = recipe_for(BuildOptions(**options)).changing(least_share=1.0)
-    unyielding = build_model(RuntimeOptions(), None, ReadOptions(), recipe, "unyielding")
+    recipe = recipe_for(BuildOptions(**options)).changing({"prior.least_share": 1.0})
+    unyielding = build_model(RuntimeOptions(), None, ReadOptions(), recipe, "unyielding")[0]
     common, scarce = unyielding.cosines([("army", "wheat"), (rare, "cotton")])
     assert model.similarity("army", "wheat") < common - 0.05
     assert model.similarity(rare, "cotton") == pytest.approx(scarce, abs=0.02)
@@ -93,7 +93,7 @@ def test_a_bad_prior_is_named_before_the_text_is_read(prior):
     before = contents(".")
     for source, cause in [("missing.vec", "no file"), ("damaged.txt", "line 2")]:
         refused(f"{HYBRID} - --prior {source}", source, cause, input=b"\0\0\0")
-    refused(f"build {TINY_FLAGS} --prior prior.txt", "--recipe hybrid")
+    refused(f"build {TINY_FLAGS} --recipe sp --prior prior.txt", "no part in sp")
     assert contents(".") == before
 
 

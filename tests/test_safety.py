@@ -12,7 +12,6 @@ import subprocess
 import sys
 import threading
 import time
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -147,18 +146,18 @@ def test_a_file_that_cannot_be_deleted_stops_nothing(tiny, monkeypatch):
 
     with monkeypatch.context() as windows:
         windows.setattr(Path, "unlink", unlink)
-        run(f"build - {TINY_FLAGS} --name sp-beta10", input="oak and elm")
+        run(f"build - {TINY_FLAGS} --name hybrid-beta10", input="oak and elm")
         refused("build - --patterns schwartz2015 --min-count 99", "keeps no words", input=TINY)
     run(f"build {TINY_FLAGS}")
-    assert len(list(Path("spembed-work/models/sp-beta10").glob("data-*"))) == 1
+    assert len(list(Path("spembed-work/models/hybrid-beta10").glob("data-*"))) == 1
 
 
 def test_a_changed_constant_or_lemmatiser_makes_a_new_stage(tiny, monkeypatch):
     def width():
         return spembed.Workspace().build(recipe="hybrid", **TINY_OPTIONS).vector_size
 
-    before, (first, *others) = width(), recipes.HYBRID.blocks
-    narrow = replace(recipes.HYBRID, blocks=(replace(first, dimensions=1), *others))
+    before = width()
+    narrow = recipes.HYBRID.changing({f"{b.name}.dimensions": 1 for b in recipes.HYBRID.blocks})
     monkeypatch.setitem(recipes.RECIPES, "hybrid", narrow)
     assert width() < before
     known = set(STAGES.glob("*-lexicon-*"))
@@ -203,7 +202,7 @@ def test_a_model_with_a_nan_is_damaged(tiny, recipe, name):
 
 @pytest.mark.parametrize("rows", [2 * 10**8, 3 * 10**7, 1])
 def test_a_model_with_a_wrong_size_is_damaged(tiny, rows):
-    file = Path("spembed-work/models/sp-beta10/spembed-model.json")
+    file = Path("spembed-work/models/hybrid-beta10/spembed-model.json")
     file.write_text(json.dumps(json.loads(file.read_text()) | {"counted_rows": rows}))
     refused("explain cat dog", "damaged")
 
@@ -218,10 +217,10 @@ def test_keeping_case_is_shown_and_can_be_undone(tiny):
 @pytest.mark.parametrize(
     ("command", "warns"),
     [
-        (f"build {TINY_FLAGS} --recipe hybrid --alpha 5", True),
-        (f"build {TINY_FLAGS} --recipe hybrid --alpha 5 --neighbours 2", False),
+        (f"build {TINY_FLAGS} --recipe window --alpha 5", True),
+        (f"build {TINY_FLAGS} --alpha 5", False),
         (f"build {TINY_FLAGS} --recipe window --beta 5", True),
-        ("similar cat --name other --name sp-beta10", True),
+        ("similar cat --name other --name hybrid-beta10", True),
         ("expand cat --against cow horse", False),
     ],
 )
@@ -230,7 +229,7 @@ def test_an_option_without_effect_is_warned_about(tiny, command, warns):
 
 
 @pytest.mark.parametrize("recipe", ["sp", "hybrid"])
-@pytest.mark.parametrize("options", [{"dim": 2}, {"neighbours": 3, "alpha": 2}])
+@pytest.mark.parametrize("options", [{"dim": 3}, {"neighbours": 3, "alpha": 2}])
 def test_a_tiny_beta_is_said_to_move_little(recipe, options):
     model = spembed.build([TINY], recipe=recipe, beta=0.001, **options, **TINY_OPTIONS)
     found = model.explain("cat", "cow")

@@ -31,7 +31,7 @@ def ask(url, path, body=None, **headers):
 
 @pytest.fixture
 def url(tiny):
-    with serving(Path("spembed-work/models/sp-beta10"), Path("review.tsv")) as address:
+    with serving(Path("spembed-work/models/hybrid-beta10"), Path("review.tsv")) as address:
         yield address
 
 
@@ -83,7 +83,7 @@ def test_bad_requests_get_a_4xx_and_write_nothing(url):
 def test_a_decision_reaches_the_thesaurus(url, tiny):
     assert ask(url, "review", DECISION, **JSON)[0] == 200
     assert ask(url, "review?word=cat")[1] == {"decisions": {"feline": "accept"}}
-    assert "feline" in dict(tiny.thesaurus(review="review.tsv")["cat"])
+    assert "feline" in [entry.word for entry in tiny.thesaurus(review="review.tsv")["cat"]]
     assert "/api/review" in ask(url, "openapi.json")[1]["paths"]
 
 
@@ -107,7 +107,7 @@ def test_twenty_clients_and_a_looping_command_lose_no_decision(url, tiny):
 
 def test_twenty_clients_get_right_answers_while_the_model_is_rebuilt(url):
     def build(text):
-        model = spembed.Workspace().build(text, name="sp-beta10", **TINY_OPTIONS)
+        model = spembed.Workspace().build(text, name="hybrid-beta10", **TINY_OPTIONS)
         return [[word, round(score, 3)] for word, score in model.most_similar("cat")]
 
     def look_up(_=None):

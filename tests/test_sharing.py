@@ -28,7 +28,7 @@ def test_freeing_keeps_the_text_and_the_models(tiny):
     before = sum(map(len, contents("spembed-work").values()))
     assert "stage windowblock" in run("disk").stdout
     left = run_json("disk --free")["holdings"]
-    assert {row["name"] for row in left} == {"the text", "model sp-beta10", "model hybrid-beta10"}
+    assert {row["name"] for row in left} == {"the text", "model hybrid-beta10"}
     assert sum(map(len, contents("spembed-work").values())) < before
     Path("tiny.txt").unlink()
     assert arrays(spembed.Workspace().build(recipe="hybrid", **TINY_OPTIONS)) == expected

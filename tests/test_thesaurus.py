@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from support import AWKWARD, FIELD_TEXT, TINY_OPTIONS, refused, run, run_json
 
 import spembed
+from spembed import Entry
 from spembed.embedding.relations.synonyms import Synonyms
 from spembed.thesaurus.abbreviations import long_form
 
@@ -36,6 +38,7 @@ def kinds(thesaurus, word):
         ("ESCs", "of embryonic stem cells", "embryonic stem cells"),
         ("mRNA", "levels of messenger RNA", "messenger rna"),
         ("Shh", "binds sonic hedgehog", "sonic hedgehog"),
+        ("SPM", "Send parcel to 9 Mill Row", None),
         ("UK", "it was made by a firm", None),
         ("left", "it fell off to the side", None),
     ],
@@ -68,8 +71,8 @@ def test_a_rare_word_is_no_misspelling_of_a_common_one():
 def test_an_ambiguous_abbreviation_expands_to_its_commonest_meaning(field):
     (usual,) = field.thesaurus(["ER"], kinds="abbreviation")["er"]
     assert usual.word == "endoplasmic reticulum" and usual.ambiguous
-    assert "estrogen receptor" in dict(
-        field.thesaurus(["ER"], kinds="abbreviation", confidence=0)["er"]
+    assert "estrogen receptor" in kinds(
+        field.thesaurus(["ER"], kinds="abbreviation", confidence=0), "er"
     )
 
 
@@ -82,8 +85,8 @@ def test_the_default_has_sure_synonyms_and_nothing_merely_related(built):
     assert not found.keys() & {"the", "of"}
     synonyms = {(w, e.word) for w, listed in found.items() for e in listed if e.kind == "synonym"}
     assert not [word for word, other in synonyms if other in (f"{word}s", f"{word}ing")]
-    word, (other, score) = next((w, es[0]) for w, es in found.items() if es[0].kind == "synonym")
-    assert score == pytest.approx(hybrid.similarity(word, other), abs=1e-3)
+    word, entry = next((w, es[0]) for w, es in found.items() if es[0].kind == "synonym")
+    assert entry.score == pytest.approx(hybrid.similarity(word, entry.word), abs=1e-3)
     related = hybrid.thesaurus(kinds=["related"])
     assert {entry.kind for listed in related.values() for entry in listed} == {"related"}
 
@@ -102,16 +105,23 @@ def test_a_thin_text_has_candidates_but_no_sure_synonyms(speeches):
     assert "--confidence 0.2" in run("thesaurus out.tsv").stderr
 
 
-def test_a_threshold_ranks_by_cosine_and_lets_no_opposite_in(model):
-    listed = model.thesaurus(["war", "public", "army"], threshold=0, topn=30)
-    assert all(len(synonyms) == 30 for synonyms in listed.values())
-    assert "peace" not in dict(listed["war"]) and "private" not in dict(listed["public"])
-    cut = listed["army"][3][1] - 1e-4
-    assert model.thesaurus(["army"], threshold=cut, topn=30)["army"][:4] == listed["army"][:4]
-    assert min(score for _, score in model.thesaurus(["army"], threshold=cut)["army"]) >= cut
-    mutual = model.thesaurus(model.index_to_key[:600], threshold=0, topn=3, mutual=True)
-    both = [(word, other) for word in mutual for other, _ in mutual[word] if other in mutual]
-    assert both and all(word in dict(mutual[other]) for word, other in both)
+def test_related_words_go_by_cosine_and_let_no_opposite_in(model):
+    related = partial(model.thesaurus, kinds="related", threshold=0, topn=30)
+    listed = related(["war", "public", "army"])
+    assert all(len(entries) == 30 for entries in listed.values())
+    assert "peace" not in kinds(listed, "war") and "private" not in kinds(listed, "public")
+    cut = sorted(entry.score for entry in listed["army"])[-4] - 1e-4
+    close = related(["army"], threshold=cut)["army"]
+    assert len(close) >= 4 and min(entry.score for entry in close) >= cut
+    mutual = related(model.index_to_key[:600], topn=3, mutual=True)
+    both = [(word, other) for word in mutual for other in kinds(mutual, word) if other in mutual]
+    assert both and all(word in kinds(mutual, other) for word, other in both)
+
+
+def test_a_threshold_only_takes_entries_away(built):
+    model = built.load("hybrid")
+    every, some = model.thesaurus(), model.thesaurus(threshold=0.3)
+    assert some and all(set(entries) <= set(every[word]) for word, entries in some.items())
 
 
 def test_other_peoples_vectors_rank_by_cosine():
@@ -122,14 +132,15 @@ def test_other_peoples_vectors_rank_by_cosine():
 
 def test_a_thesaurus_is_written_for_a_word_list(built):
     Path("words.txt").write_text("Armies\nzzyzx\n")
-    command = f"thesaurus out.json --words words.txt --threshold 0 --top 2 -w {built.path}"
+    command = f"thesaurus out.json --words words.txt --top 2 -w {built.path}"
+    command += " --kinds related --threshold 0"
     notes, written = run(command).stderr, json.loads(Path("out.json").read_text())
     assert list(written) == ["armies"] and len(written["armies"]) == 2 and "zzyzx" in notes
     refused(f"{command} --kinds synonim", "synonim", "Did you mean 'synonym'")
 
 
 def test_a_tsv_cell_is_never_a_formula():
-    spembed.write_thesaurus({"=sum(1)": [("+1\t2", 0.5), ("plain", 0.4)]}, "out.tsv")
+    spembed.write_thesaurus({"=sum(1)": [Entry("+1\t2", 0.5), Entry("plain", 0.4)]}, "out.tsv")
     rows = list(csv.reader(Path("out.tsv").read_text().splitlines(), delimiter="\t"))
     assert rows[1:] == [["'=sum(1)", "'+1 2", "0.5"], ["'=sum(1)", "plain", "0.4"]]
 
@@ -160,11 +171,10 @@ def java(program, *arguments):
     return subprocess.check_output(command, encoding="utf-8").splitlines()
 
 
-def test_lucene_reads_a_callers_own_pairs_as_they_were_meant():
-    thesaurus = {word: [(other, 1.0) for other in AWKWARD if other != word] for word in AWKWARD}
-    spembed.write_thesaurus(thesaurus, "synonyms.txt")
-    expected = [f"{w}\t{other}" for w, found in thesaurus.items() for other in (w, *dict(found))]
-    assert java("ReadSynonyms.java", "synonyms.txt") == [r.replace("\u00a0", " ") for r in expected]
+def test_lucene_reads_awkward_words_as_text_or_not_at_all():
+    spembed.write_thesaurus({"plain": [Entry(word, 1.0) for word in AWKWARD]}, "synonyms.txt")
+    expected = [f"plain\t{word}" for word in ("plain", "a,b", "new york")]
+    assert java("ReadSynonyms.java", "synonyms.txt") == expected
 
 
 @pytest.mark.parametrize("analyser", ["english", "standard"])
@@ -180,7 +190,7 @@ def test_lucene_takes_every_rule_in_the_guides_chains(field, built, expansions, 
         spembed.write_thesaurus(thesaurus, chain, format)
         runs.append(f"{chain}={chain}")
     assert "|0." in Path("weighted").read_text() and "|" not in Path("clause").read_text()
-    assert "loss of function" in dict(plain["lof"]) and "lof =>" not in Path("solr").read_text()
+    assert "loss of function" in kinds(plain, "lof") and "lof =>" not in Path("solr").read_text()
     Path("documents").write_text("A polymerase chain reaction\nOdd behaviors\nNothing\n")
     Path("queries").write_text("PCR\nbehaviours\n")
     found = java("Search.java", analyser, "documents", "queries", *runs)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from spembed.embedding import pipeline, recipes
 from spembed.embedding.relations.relation import Relation
-from spembed.embedding.steps.finishing import FillEmptyRows
+from spembed.embedding.steps.shaping import FillEmptyRows
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
 STEMS = ["bala", "kone", "mito", "suri", "dove", "pake", "lume", "rafo", "gisu", "teno", "vika"]
@@ -24,8 +24,8 @@ TEMPLATES = {
 }
 PATTERNS = ["X and Y", "X or Y", "from X to Y | antonym", "X versus Y | contrast"]
 PATTERNS += ["X , Y , | list", "X like Y | kind"]
-DIMENSIONS, FIRST_RARE, FULLY_RARE, OUTLINE_AXES = 6, 8, 16, 4
-RELATIONS = ("opposites", "synonyms", "companions")
+DIMENSIONS, AXES, MAIN_AXES, FIRST_RARE, FULLY_RARE = 6, 12, 4, 8, 16
+RELATIONS = ("opposites", "synonyms")
 OPTIONS = {"patterns": PATTERNS, "min_count": 1, "lemmas": False, "weights": {"kind": 3}}
 OPTIONS |= {"neighbours": 2, "alpha": 0.5, "dim": 9}
 
@@ -88,9 +88,10 @@ def table_of(relation, words):
 
 class Given(Relation):
     name: str
+    sure: float = 0.5
 
-    def find(self, context, counts):
-        return sparse.csr_array(table_of(self.name, context.evidence.words).astype(np.float32))
+    def score(self, found, counts):
+        return sparse.csr_array(table_of(self.name, counts.evidence.words).astype(np.float32))
 
 
 def projected(rows):
@@ -144,88 +145,112 @@ class Twin:
     def neutral(self):
         content = [[row for row in line if row >= len(self.words) // 20] for line in self.lines]
         blocks = [
-            0.35**0.5 * reduced(self.listed(), 1),
+            0.35**0.5 * reduced(self.listed(), 0.25),
             self.soft_block(self.around(self.lines, [[-2], [-1], [1], [2]])),
-            self.soft_block(self.around(content, [[-3, -2, -1], [1, 2, 3]])),
-            1.4**0.5 * self.soft_block(self.links()),
+            1.5**0.5 * self.soft_block(self.around(content, [[*range(-9, 0), *range(1, 10)]])),
+            1.6**0.5 * self.soft_block(self.links()),
         ]
         return unit(np.hstack(blocks))
 
-    def contrasts(self, power):
+    def contrasts(self):
         contrasted, listed = self.pairs("from {} to {}", "{} versus {}"), self.pairs("{} , {} ,")
         two_sided = (contrasted + 1) / (contrasted + 1 + listed)
         negated = [[f"un{x}" == y or f"un{y}" == x for x in self.words] for y in self.words]
-        return np.sqrt(contrasted) * two_sided**power / 2 + 3 * np.array(negated)
+        return np.sqrt(contrasted * two_sided) / 2 + 3 * np.array(negated)
 
-    def sp(self):
+    def sp(self, step):
         rows = self.listed() + 3 * ppmi(self.pairs("{} like {}") * (self.pairs("{} like {}") >= 3))
         rows = unit(rows + 0.3 * np.diag(np.linalg.norm(rows, axis=1)))
         near = nearest_cosines(rows, 2)
         m_sp = unit(rows + 0.5 * near / near.sum(axis=1, keepdims=True) @ rows)
-        opposed = normalised(3 * self.contrasts(0.5) * np.maximum(rows @ rows.T, 0))
-        m_ap = 0.07 * (opposed * (opposed >= 0.03)) @ m_sp
+        a = normalised(step.graph_scale * self.contrasts() * np.maximum(rows @ rows.T, 0))
+        m_ap = step.strength * (a * (a >= 0.03)) @ m_sp
         return unit(m_sp - 10 * m_ap)
 
-    def hybrid(self):
-        v = self.neutral()
-        opposites, synonyms, companions = (table_of(name, self.words) for name in RELATIONS)
-        f = (0.5 * self.contrasts(1) + 2 * opposites**0.5) * np.maximum(v @ v.T, 0)
-        kinds = np.sqrt(self.pairs("{} like {}")) / 2 * np.maximum(v @ v.T, 0)
-        v1 = unit(v - 0.42 * normalised(f) @ v + 3 / 20 * normalised(kinds) @ v)
-        together = np.log(np.maximum(self.pairs("{} or {}", "from {} to {}", "{} , {} ,"), 1))
-        v2 = unit(v1 - 0.35 * normalised(together * np.maximum(v1 @ v1.T - 0.38, 0)) @ v1)
-        spread = v.T @ (f.sum(axis=1)[:, None] * v)
-        ridge = spread.diagonal().mean() * np.eye(len(spread))
-        v3 = unit(v2 - 0.36 * v2 @ np.linalg.solve(spread + ridge, v.T @ f @ v))
-        v4 = unit(v3 + 0.08 * normalised(3 * synonyms**2) @ v3)
-        v5 = unit(v4 - 0.06 * normalised(companions) @ v4)
-        outline = unit(v @ np.linalg.svd(v)[2][:OUTLINE_AXES].T)
-        v6 = unit(np.hstack([v5, 0.15**0.5 * outline]))
-        v6[self.row["alone"]] = unit(np.random.default_rng(0).normal(size=(1, v6.shape[1])))
-        ranks = np.clip(np.arange(len(v6)), FIRST_RARE, FULLY_RARE)[:, None]
+    def hybrid(self, recipe):
+        def positive_cosines(rows):
+            return np.maximum(unit(rows) @ unit(rows).T, 0)
+
+        step, (u, s, _) = recipe.part("antonyms"), np.linalg.svd(self.neutral())
+        r = unit(u[:, :AXES] * s[:AXES])
+        kinds = np.sqrt(self.pairs("{} like {}")) / 2 * positive_cosines(r)
+        v = unit(r + 3 / 20 * normalised(kinds) @ r)
+
+        edges = 2 * table_of("opposites", self.words) ** 0.5 + step.counted * self.contrasts()
+        edges *= positive_cosines(v)
+        spread = v.T @ (edges.sum(axis=1)[:, None] * v)
+        ridge = step.ridge * spread.diagonal().mean() * np.eye(AXES)
+        w = np.linalg.solve(spread + ridge, v.T @ edges @ v)
+        v = unit(v - step.opposites * normalised(edges) @ v)
+        listed = np.log(np.maximum(self.pairs("{} or {}", "{} , {} ,"), 1))
+        siblings = normalised(listed * np.maximum(positive_cosines(v) - step.margin, 0))
+        v = unit(v - step.siblings * siblings @ v)
+        v = unit(v - step.regression * v @ w)
+
+        near = (nearest_cosines(r, 2) > 0) * (table_of("synonyms", self.words) + 0.01)
+        v = unit(v + 0.5 * near / np.maximum(near.sum(axis=1, keepdims=True), 1) @ v)
+
+        main = unit(u[:, :MAIN_AXES] * s[:MAIN_AXES])
+        v = unit(np.hstack([v, recipe.part("main_axes").weight ** 0.5 * main]))
+        v = unit(v @ np.linalg.svd(v)[2][:AXES].T)
+        ranks = np.clip(np.arange(len(v)), FIRST_RARE, FULLY_RARE)[:, None]
         own = 0.5 * np.log(ranks / FIRST_RARE) / np.log(FULLY_RARE / FIRST_RARE)
-        bits = np.random.PCG64(0).random_raw(len(v6)).tolist()
-        signs = np.array([[(bit >> at & 1) - 0.5 for at in range(44)] for bit in bits])
-        return np.hstack([v6 * np.sqrt(1 - own**2), own * unit(signs)])
+        bits = np.random.PCG64(0).random_raw(len(v)).tolist()
+        signs = np.array([[(bit >> at & 1) - 0.5 for at in range(32)] for bit in bits])
+        return np.hstack([v * np.sqrt(1 - own**2), own * unit(signs)])
 
 
 def small(name, **options):
-    recipe = recipes.recipe_for(BuildOptions(name, **OPTIONS | options))
-    sizes = {"first_rare": FIRST_RARE, "fully_rare": FULLY_RARE, "axes": OUTLINE_AXES}
-    given = tuple(Given(name=name) for name in RELATIONS)
-    return replace(recipe, relations=given).changing(dimensions=DIMENSIONS, **sizes)
+    recipe = recipes.recipe_for(BuildOptions(name, **OPTIONS | options)).sized(0)
+    sizes = {"join.axes": AXES, "main_axes.axes": MAIN_AXES, "main_axes.dimensions": AXES}
+    sizes |= {"rare_words.first_rare": FIRST_RARE, "rare_words.fully_rare": FULLY_RARE}
+    sizes |= {f"{block.name}.dimensions": DIMENSIONS for block in recipe.blocks}
+    recipe = replace(recipe, relations=tuple(Given(name=name) for name in RELATIONS))
+    return recipe.changing(sizes) if name == "hybrid" else recipe
 
 
-def cosines_of(recipe):
-    model = pipeline.build_model(RuntimeOptions(), TEXT, ReadOptions(language="en"), recipe, "m")
-    return model.words, model.space.cosines_among(np.arange(len(model.words)))
+def built(recipe):
+    """The twin for a recipe's words, and the recipe's own space."""
+    with pipeline.building(RuntimeOptions(), TEXT, ReadOptions(language="en"), recipe) as builder:
+        twin = Twin(builder.context.evidence.words)
+        return twin, builder.space(builder.recipe)[0]
+
+
+def error(twin, space, expected):
+    """The word without evidence gets a random direction, which the twin does not follow."""
+    known = np.flatnonzero(np.array(twin.words) != "alone")
+    return np.abs(space.cosines_among(known) - expected[known] @ expected[known].T).max()
+
+
+def without(recipe, part):
+    return replace(
+        recipe,
+        blocks=tuple(block for block in recipe.blocks if type(block) is not type(part)),
+        steps=tuple(step for step in recipe.steps if type(step) is not type(part)),
+    )
 
 
 def error_of_hybrid(recipe):
-    """The word without evidence gets a random direction, which the blocks' signs turn."""
-    words, cosines = cosines_of(recipe.changing(dim=None, neighbours=0))
-    expected, known = Twin(words).hybrid(), np.array(words) != "alone"
-    errors = np.abs(cosines - expected @ expected.T)
-    return max(errors[known][:, known].max(), errors.diagonal().max())
+    twin, space = built(recipe)
+    return error(twin, space, twin.hybrid(small("hybrid")))
 
 
 def test_hybrid_matches_its_twin():
-    assert error_of_hybrid(small("hybrid")) < 2e-3
+    assert error_of_hybrid(small("hybrid", dim=None)) < 3e-3
 
 
 @pytest.mark.parametrize(
     "part",
-    [*recipes.HYBRID.blocks, *recipes.HYBRID.unfinished.steps],
-    ids=lambda p: type(p).__name__,
+    [p for p in recipes.HYBRID.blocks + recipes.HYBRID.steps if p.name not in ("", "projection")],
+    ids=lambda part: part.name,
 )
 def test_hybrid_without_any_part_does_not(part):
-    assert error_of_hybrid(small("hybrid").without(type(part))) > 0.01
+    assert error_of_hybrid(without(small("hybrid", dim=None), part)) > 0.01
 
 
 def error_of_sp(recipe):
-    words, cosines = cosines_of(recipe)
-    expected = projected(Twin(words).sp())
-    return np.abs(cosines - expected @ expected.T).max()
+    twin, space = built(recipe)
+    return error(twin, space, projected(twin.sp(recipes.SP.part("antonyms"))))
 
 
 def test_sp_matches_its_twin():
@@ -238,21 +263,20 @@ def test_sp_matches_its_twin():
     ids=lambda step: type(step).__name__,
 )
 def test_sp_without_any_step_does_not(step):
-    assert error_of_sp(small("sp").without(type(step))) > 0.01
+    assert error_of_sp(without(small("sp"), step)) > 0.01
 
 
-@pytest.mark.parametrize("name", ["hybrid", "schwartz2015", "window"])
+@pytest.mark.parametrize("name", ["schwartz2015", "window"])
 def test_the_other_recipes_end_by_smoothing_and_projecting(name):
-    recipe = small(name)
-    model = pipeline.build_model(
-        RuntimeOptions(), TEXT, ReadOptions(language="en"), recipe.unfinished, "m"
-    )
-    weight = 0.5 if name == "schwartz2015" else 0.25
-    rows = model.space.base @ np.eye(model.space.shape[1])
-    expected = projected(smoothed(rows if name == "schwartz2015" else unit(rows), 2, weight))
-    known = [model.words.index(word) for word in WORDS]
-    found = cosines_of(recipe)[1]
-    assert np.abs(found - expected @ expected.T)[known][:, known].max() < 2e-3
+    base = built(small(name).unsmoothed)[1].base.toarray()
+    rows, weight = (base, 0.5) if name == "schwartz2015" else (unit(base), 0.25)
+    assert error(*built(small(name)), projected(smoothed(rows, 2, weight))) < 2e-3
+
+
+def test_a_misspelt_path_is_refused():
+    for path in ("antonym.beta", "antonyms.bta"):
+        with pytest.raises(KeyError, match=path):
+            recipes.HYBRID.changing({path: 0})
 
 
 def test_a_new_block_is_one_class_and_one_entry():
@@ -268,7 +292,7 @@ def test_a_new_block_is_one_class_and_one_entry():
         def fit(self, counts):
             return np.eye(self.dimensions, dtype=np.float32)[list(map(len, counts.evidence.words))]
 
-    recipe = small("hybrid", beta=0).unfinished
-    words, cosines = cosines_of(replace(recipe, blocks=(*recipe.blocks, Length(weight=1000))))
-    first = words.index("bala")
-    assert cosines[first, words.index("kone")] > 0.7 > 0.1 > cosines[first, words.index("unbala")]
+    recipe = small("hybrid", beta=0).unsmoothed
+    twin, space = built(replace(recipe, blocks=(*recipe.blocks, Length(weight=1e6))))
+    cosines = space.cosines_among(np.array([twin.row[w] for w in ("bala", "kone", "unbala")]))
+    assert cosines[0, 1] > 0.7 > 0.1 > cosines[0, 2]

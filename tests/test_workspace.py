@@ -76,7 +76,7 @@ def test_a_failed_add_leaves_the_corpus(tiny):
 
 def test_a_model_outlives_its_corpus(tiny):
     run(f"build - {TINY_FLAGS}", input="oak and elm\nash and elm")
-    assert run_json("explain cats dogs --name sp-beta10")["patterns"][0]["examples"]
+    assert run_json("explain cats dogs --name hybrid-beta10")["patterns"][0]["examples"]
 
 
 def test_other_peoples_files_are_never_deleted():
@@ -101,7 +101,7 @@ def test_other_peoples_files_are_never_deleted():
 
 
 @pytest.mark.parametrize(
-    "record", ["spembed-workspace.json", "models/sp-beta10/spembed-model.json"]
+    "record", ["spembed-workspace.json", "models/hybrid-beta10/spembed-model.json"]
 )
 def test_a_damaged_or_newer_record_is_named(tiny, record):
     file = Path("spembed-work", record)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array, best_first, unit_rows
-from spembed.embedding.steps.finishing import Smooth
+from spembed.embedding.steps.smoother import Smooth
 from spembed.model.saved import NO_TEXT, SavedModel
 from spembed.model.scorers import Model
 from spembed.numeric.saving import has_matrix, load_matrix
-from spembed.numeric.smoothing import smoothed_rows
+from spembed.numeric.smoothing import as_graph
 from spembed.numeric.spaces import as_dense, space_of, unmixed
 from spembed.numeric.svd import project
 from spembed.patterns.matcher import PATTERN_BITS
@@ -24,9 +24,10 @@ SHARED_NEIGHBOURS = 10
 
 @dataclass(frozen=True)
 class PatternEvidence:
-    """`forward` has the first word as X. `sources` gives each example's file and line.
+    """How often two words stand in one pattern, and some of the sentences.
 
-    A source also has `fields`, if its document has any.
+    `forward` counts those with the first word as X. `sources` gives each example's file and line,
+    and the `fields` of its document if that has any.
     """
 
     pattern: str
@@ -40,7 +41,10 @@ class PatternEvidence:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`count` sums `patterns`. `other_patterns` serve only `antonyms` in this recipe."""
+    """The evidence behind the similarity of two words.
+
+    `count` sums `patterns`. The recipe used `other_patterns` only to find opposites.
+    """
 
     words: tuple[str, str]
     similarity: float
@@ -147,9 +151,8 @@ class EvidenceReader:
         weight = self.record.neighbour_weight
         smoother = Smooth(neighbours=settings["neighbours"], alpha=weight, unit_mean=False)
         if not settings["dim"]:
-            return as_dense(
-                smoothed_rows(base, rows, smoother.nearest(base, rows, runner)[0], weight)
-            )
+            near = as_graph(smoother.nearest(base, rows, runner)[0], weight, base.shape[0])
+            return as_dense(base[rows] + near @ base)
         with single_threaded_blas():
             return project(smoother.smoothed(space_of(base), runner), settings["dim"], runner).rows(
                 rows

@@ -93,7 +93,7 @@ def _weights(
 )
 @click.option("--alpha", type=float, help="The weight of those rows.")
 @click.option("--dim", type=int, help="Project to this many dense dimensions.")
-@click.option("--topic-weight", type=float, help="More gives hybrid related words.  [default: 1]")
+@click.option("--topic-weight", type=float, help="More gives hybrid related words.  [default: 1.5]")
 @click.option(
     "--prior",
     multiple=True,

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from spembed.options import RuntimeOptions
+from spembed.options import DEFAULT_RECIPE, RuntimeOptions
 from spembed.progress import log
 from spembed.storage import ledger
 
@@ -72,7 +72,10 @@ resources = group(
 )
 recipe = group(
     click.option(
-        "--recipe", default="sp", show_default=True, help="sp, hybrid, schwartz2015 or window."
+        "--recipe",
+        default=DEFAULT_RECIPE,
+        show_default=True,
+        help="hybrid, sp, schwartz2015 or window.",
     ),
     click.option("--patterns", metavar="FILE|NAME", help="A pattern file, or schwartz2015."),
     click.option(

@@ -1,4 +1,4 @@
-"""Count each row's contexts without sorting: deal its uses into a pile, then add the pile up.
+"""Count each row's contexts without sorting: deal its uses into a bucket, then add the bucket up.
 
 A context is a column's number plus one, and 0 is none.
 """
@@ -43,21 +43,22 @@ def context_type(columns: int) -> type:
 
 @kernel
 def _count(numbers: Array, counts: Array) -> None:
+    """Add 1 to counts: (kinds,) for each of numbers: (n,)."""
     for number in numbers:
         counts[np.uint32(number)] += 1
 
 
 @kernel
-def _deal(owners: Array, uses: Array, ends: Array, piles: Array) -> None:
-    """Put each use at the end of its owner's pile."""
+def _deal(owners: Array, uses: Array, ends: Array, buckets: Array) -> None:
+    """Append each of uses: (n,) to buckets, at its owner's entry in ends: (rows + 1,)."""
     for use in range(len(owners)):
         owner = np.uint32(owners[use])
-        piles[ends[owner]] = uses[use]
+        buckets[ends[owner]] = uses[use]
         ends[owner] += np.uint64(1)
 
 
 def _bucketed(finder: ContextFinder, shards: slice) -> Arrays:
-    """Where each row's pile starts, all the piles, and how often each context occurs."""
+    """Where each row's bucket starts, all the buckets, and how often each context occurs."""
     (rows, columns), found = finder.shape, deque(map(finder.uses, finder.stream.shards[shards]))
     uses, sums = np.zeros(rows, np.uint32), np.zeros(columns + 1, np.uint32)
     for owners, contexts in found:
@@ -70,16 +71,20 @@ def _bucketed(finder: ContextFinder, shards: slice) -> Arrays:
     )
     # As one record, a use is copied without a loop.
     record = np.dtype([("contexts", kind, (width,))])
-    piles, ends = np.empty(starts[-1], record), starts.astype(np.uint64)
+    buckets, ends = np.empty(starts[-1], record), starts.astype(np.uint64)
     while found:
         owners, contexts = found.popleft()
-        _deal(owners, contexts.ravel().view(record), ends, piles)
-    return starts * width, piles.view(kind), sums
+        _deal(owners, contexts.ravel().view(record), ends, buckets)
+    return starts * width, buckets.view(kind), sums
 
 
 @kernel
 def _add_up(contexts: Array, starts: Array, context_of: Array, columns: int) -> Arrays:
-    """A compressed sparse block. Each line of `starts` cuts a stretch of contexts into rows."""
+    """Return the counts, columns and pointers of a CSR block.
+
+    contexts: (n,), which each line of starts: (stretches, rows + 1) cuts into rows. context_of:
+    (contexts + 1,) renumbers them.
+    """
     pointers = np.zeros(starts.shape[1], np.int32)
     indices, counts = np.empty(len(contexts), np.int32), np.empty(len(contexts), np.int64)
     totals, touched = np.zeros(columns + 1, np.int32), np.zeros(columns // 64 + 1, np.uint64)
@@ -125,11 +130,11 @@ class CooccurrenceCounts:
         self.column_sums = self.column_sums[columns]
 
     def _stretches(self, rows: slice) -> Iterator[list[tuple[Array, Array]]]:
-        """The rows' parts of all piles, in batches: one row alone may be larger than memory."""
+        """The rows' parts of all buckets, in batches: one row alone may be larger than memory."""
         batch, size = [], 0
-        for starts, piles, _ in map(self._store.get, range(len(self._store))):
+        for starts, buckets, _ in map(self._store.get, range(len(self._store))):
             cuts = starts[rows.start : rows.stop + 1]
-            batch.append((cuts - cuts[0] + size, piles[cuts[0] : cuts[-1]].copy()))
+            batch.append((cuts - cuts[0] + size, buckets[cuts[0] : cuts[-1]].copy()))
             size = batch[-1][0][-1]
             if size > 2 * BLOCK_CONTEXTS:
                 yield batch

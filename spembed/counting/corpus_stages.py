@@ -42,7 +42,7 @@ PATTERNS_FILE = "patterns.txt"
 
 
 class CorpusStages:
-    """A workspace's corpus, while a command holds it."""
+    """The cached stages from a workspace's text to its patterns."""
 
     def __init__(self, held: Transaction) -> None:
         self.held, self.runner, self.manifest = held, held.runner, held.manifest
@@ -168,8 +168,8 @@ class CorpusStages:
         return InputAccount.from_record(self.vocabulary.corpus.load_record("corpus")["account"])
 
     @cached_property
-    def judge(self) -> LemmaFilter | None:
-        """None for a language without lemmas."""
+    def lemma_filter(self) -> LemmaFilter | None:
+        """The dictionary's lemmas for the text's words, or None if the language has none."""
         code, pairs = self.language.code, self.language.pairs
         dictionary = Dictionary(code, dict(pairs("lemmas")), pairs("endings"))
         unify = normaliser.unifier(pairs("same"))
@@ -182,7 +182,7 @@ class CorpusStages:
         def measure(out: Folder) -> None:
             both = self.runner.both(
                 lambda: selection.measure_candidates(vocabulary, self.runner),
-                lambda: lemmas_next and self.judge,
+                lambda: lemmas_next and self.lemma_filter,
             )
             for name, array in zip(("measured", "lines"), both[0], strict=True):
                 out.save(name, array)
@@ -224,7 +224,7 @@ class CorpusStages:
         return file.exists() and _checksum(file.read_bytes()) != written.get("sha256")
 
     def patterns(self, *, is_new: bool, lemmas_next: bool) -> PatternFile:
-        """What `patterns.txt` says. Unless it was edited, it first follows the corpus."""
+        """Return the user's edited `patterns.txt` if it applies, and otherwise discover them."""
         file, written = self.held.path / PATTERNS_FILE, self.manifest.patterns or {}
         is_current = written.get("inputs") == self._discovery_inputs()
         if self._file_is_users() and (is_current or not is_new):

@@ -12,7 +12,7 @@ from spembed.patterns.pairs import PairCounts
 
 @dataclass(frozen=True)
 class Evidence:
-    """With a dictionary to keep them in, matrices are made once. Nobody may change one."""
+    """The pattern counts of a model's words. Its matrices are shared, so none may be changed."""
 
     counts: PairCounts
     patterns: Sequence[Pattern]

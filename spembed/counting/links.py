@@ -20,9 +20,10 @@ MAX_GAP = 4
 def _links(
     rows: Array, drawn: Array, start: int, stop: int, labels: Array, partners: int
 ) -> tuple[Array, Array]:
-    """The drawn words of each link that ends in the span, and the other word as their context.
+    """Return the drawn word (links,) and the context (links, 1) of each link that ends in the span.
 
-    `labels` is 0 for a content word. Only the first `partners` rows are contexts.
+    rows, drawn: (tokens,). labels: (words,) is 0 for a content word. Only the first `partners` rows
+    are contexts.
     """
     room = np.sum(drawn) * 2 + 1
     owners, contexts, size = np.empty(room, np.int32), np.empty(room, np.uint32), np.uint64(0)

@@ -66,6 +66,7 @@ class PatternChoice(Part):
 class WordChoice(Part):
     """Which words get a row. With `only_joined`, those that stand in no pattern drop out."""
 
+    name = "words"
     lemmas: bool = True
     min_count: int | None = None
     max_words: int | None = None
@@ -83,7 +84,7 @@ def default_min_count(words: int) -> int:
 
 
 class CountStages:
-    """What blocks, steps and relations are made from. Each is computed when first asked for."""
+    """The cached stages from a corpus and its patterns to counts, each run on first use."""
 
     def __init__(
         self,
@@ -161,7 +162,8 @@ class CountStages:
             return whole
         found = self.open(self._boilerplate_stage)
         if len(ranges := found.load("ranges")):
-            example = Quoter(self.vocabulary.corpus).quote(int(ranges[0, 0]))
+            longest = ranges[np.argmax(ranges[:, 1] - ranges[:, 0])]
+            example = Quoter(self.vocabulary.corpus).quote(int(longest[0]))
             log.info(
                 "Left out %s copies of sentences that are repeated like boilerplate, such as %s.",
                 *(f"{len(ranges):,}", shown(example.text)),
@@ -175,10 +177,10 @@ class CountStages:
         wanted, vocabulary = self.choice.lemmas, self.vocabulary
 
         def make(out: Folder) -> None:
-            judge = self.reading.judge if wanted else None
-            if wanted and not judge and language.code != UNKNOWN:
+            lemma_filter = self.reading.lemma_filter if wanted else None
+            if wanted and not lemma_filter and language.code != UNKNOWN:
                 log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
-            judged = judge.lemmas(self._plain_text, self.runner) if judge else None
+            judged = lemma_filter.lemmas(self._plain_text, self.runner) if lemma_filter else None
             supplied = majority_lemmas(vocabulary) if wanted else {}
             pool(vocabulary, judged, supplied, unifier(language.pairs("same")), table).save(out)
 
@@ -276,7 +278,7 @@ class CountStages:
 
     @cached_property
     def function_rows(self) -> Array:
-        """A verb that needs an object looks like one, so a word that inflects must be common."""
+        """The rows of the function words. A verb that needs an object is not taken for one."""
         rows = function_words(self.text, self.row_of_type, self.evidence.conjunction, self.runner)
         totals, (_, heads, uses) = self.row_counts, self.forms()
         inflects = np.bincount(heads, uses, len(totals))[rows] > 0.2 * totals[rows]

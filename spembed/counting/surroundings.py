@@ -28,7 +28,10 @@ def _uses_in(stream: TokenStream, chances: Array, around: Array, shard: int) -> 
 
 
 def save_uses(text: Text, row_of: Array, counts: Array, folder: Folder, runner: Runner) -> None:
-    """A use's owner is a row, or else the number of rows plus its place among `use_words`."""
+    """Save the rows around a few uses of each word, known or not.
+
+    A use's owner is the word's row, or else the number of rows plus its place in `use_words`.
+    """
     ids = text.vocabulary.word_ids
     unknown = ids[row_of[ids] < 0][:UNKNOWN_TYPES]
     owners = np.where(row_of < TAUGHT_ROWS, row_of, -1).astype(np.int32)

@@ -12,14 +12,14 @@ from spembed.text.stream import LINE_END, TokenStream, with_line_ends
 
 BAG, POSITIONAL, TOPIC = "bag", "positional", "topic"
 OFFSETS = 4
-TOPIC_WORDS, TOPIC_REACH = 3, 11
+TOPIC_WORDS, TOPIC_REACH = 14, 55
 FUNCTION_WORDS = 60
-_COLUMNS_OF_A_WORD = {BAG: 1, POSITIONAL: OFFSETS, TOPIC: 2}
+_COLUMNS_OF_A_WORD = {BAG: 1, POSITIONAL: OFFSETS, TOPIC: 1}
 
 
 @kernel
 def _next_words(rows: Array, places: Array, contexts: int, spread: int, out: Array) -> None:
-    """Write the contexts of the two tokens on each side of each place."""
+    """Fill out: (places, 4) with the columns of the tokens beside each place in rows: (n,)."""
     limit, step = np.uint32(contexts), int(spread > 1)
     for use in range(len(places)):
         here, one, two = np.uint64(places[use]), np.uint64(1), np.uint64(2)
@@ -35,7 +35,10 @@ def _next_words(rows: Array, places: Array, contexts: int, spread: int, out: Arr
 def _next_content_words(
     rows: Array, drawn: Array, contexts: int, skipped: int, owners: Array, out: Array
 ) -> None:
-    """The same for the next few rows past `skipped`, around each token that is `drawn`."""
+    """Fill owners: (uses,) and out: (uses, contexts) with the nearest content words.
+
+    rows, drawn: (tokens,). The rows before `skipped` are function words.
+    """
     places = np.empty(np.sum(rows >= skipped) + 2 * TOPIC_WORDS + 1, np.int32)
     words, centres = np.empty(len(places), np.int32), np.empty(len(out) + 1, np.uint32)
     count, chosen, place = np.uint64(TOPIC_WORDS), np.uint64(0), 0
@@ -53,7 +56,7 @@ def _next_content_words(
             away = np.uint64(step + 1)
             for side, other in ((0, centre - away), (1, centre + away)):
                 counted = (abs(places[other] - here) <= TOPIC_REACH) & (words[other] < contexts)
-                out[use, 2 * step + side] = (2 * words[other] + side + 1) * counted
+                out[use, 2 * step + side] = (words[other] + 1) * counted
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ class WindowFinder:
     """Looks around the uses that the rows' `chances` draw, with the first rows as `contexts`.
 
     BAG takes two tokens on each side, POSITIONAL tells those four offsets apart, and TOPIC takes
-    three content words on each side and tells the sides apart.
+    the nearest content words on each side.
     """
 
     stream: TokenStream

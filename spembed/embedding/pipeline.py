@@ -22,7 +22,7 @@ from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.scorers import Model, open_model
 from spembed.numeric.runs import COUNT, KEY
 from spembed.numeric.saving import save_halved, save_matrix, save_space
-from spembed.numeric.spaces import Space, columns_of, join, space_of, unmixed
+from spembed.numeric.spaces import Space, space_of, unmixed
 from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
 from spembed.patterns.matcher import split_keys
@@ -34,17 +34,11 @@ from spembed.text.terms import BYTES_PER_TERM
 from spembed.version import __version__
 
 _ENOUGH_WORDS = 10_000_000
-# Below this, pattern counts alone are too thin to match the hybrid recipe.
-_SMALL_CORPUS_WORDS = 1_000_000_000
-
-
-def _dense_dimensions(recipe: Recipe) -> int:
-    return sum(getattr(block, "dimensions", 0) for block in recipe.blocks)
 
 
 def _memory_needed(recipe: Recipe, rows: int) -> int:
-    """Three copies of the dense rows, their main axes, and the pairs that act on them."""
-    return 15 * _dense_dimensions(recipe) * rows + 64 * MIB
+    """The dense blocks apart and joined, the rows made from them, and the candidate pairs."""
+    return 12 * sum(getattr(block, "dimensions", 0) for block in recipe.blocks) * rows + 64 * MIB
 
 
 class Builder:
@@ -54,23 +48,18 @@ class Builder:
 
     @cached_property
     def context(self) -> BuildContext:
-        counts, blocks = self.counts, self.recipe.blocks
+        counts = self.counts
         rows = len(counts.evidence.words)
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
-        made = [block.rows(counts) for block in blocks]
-        columns = list(zip((block.name for block in blocks), columns_of(made), strict=False))
-        neutral = join(made, [block.weight for block in blocks], counts.runner)
-        del made
-        context = BuildContext(counts.evidence, neutral, counts.runner, columns)
-        context.tables.update(
-            {one.name: one.find(context, counts) for one in self.recipe.relations}
-        )
-        context.forget()
-        return context
+        joined = self.recipe.join.rows(self.recipe.blocks, counts)
+        found = self.recipe.search.find(joined, counts)
+        tables = {one.name: one.score(found, counts) for one in self.recipe.relations}
+        reduced = replace(joined, joined=None)  # Only the rankers read the blocks apart.
+        return BuildContext(counts.evidence, reduced, found, tables, counts.runner)
 
     def space(self, recipe: Recipe) -> tuple[Space, Recipe]:
-        """What a recipe's steps make of this one's blocks, and that recipe as it was applied."""
-        space, steps = space_of(self.context.neutral), []
+        """Return what a recipe's steps make of this one's rows, and that recipe as applied."""
+        space, steps = space_of(self.context.rows.matrix), []
         for step in recipe.steps:
             self.counts.runner.release()
             steps.append(step.settled(space))
@@ -129,10 +118,12 @@ class Builder:
             vocabulary=space.shape[0],
             dimensions=space.shape[1],
             counted_rows=counts.evidence.counts.size,
-            neighbour_weight=applied.smoother.neighbour_weight,
-            sure_opposite=applied.values.get("sure", 1.0),
+            neighbour_weight=applied.part("smoother").neighbour_weight
+            if applied.part("smoother")
+            else 0,
+            sure_opposite=applied.part("opposites").sure,
             hides_opposites=applied.summary["beta"] > 0,
-            neutral_is_finished=bool(applied.summary["dim"]),
+            neutral_is_finished=not space.axes_are_words,
             fingerprint=self.fingerprint(),
             origin=origin_of(counts.reading.held.path, path),
         )
@@ -150,8 +141,10 @@ class Builder:
         is_dense, keeps_neutral = not space.axes_are_words, unmixed(space) is not None
         del space
         if record.settings["beta"] and not keeps_neutral:  # For `explain`.
-            whole = self.recipe if record.settings["dim"] else self.recipe.unfinished
-            save_halved(out, "neutral", self.space(whole.changing(beta=0.0))[0].base, runner)
+            whole = self.recipe if is_dense else self.recipe.unsmoothed
+            save_halved(
+                out, "neutral", self.space(whole.changing({"antonyms.beta": 0.0}))[0].base, runner
+            )
         out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
         text.link_from(counts.evidence.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)
@@ -168,7 +161,7 @@ class Builder:
 
     def _advise(self, record: ModelRecord) -> None:
         recipe, language, words = self.recipe, self.counts.language, self.counts.size
-        wanted = record.settings["dim"] or _dense_dimensions(recipe)
+        wanted = record.settings["dim"] or 0
         if record.dimensions < wanted:
             log.warning(
                 "These %d words and this recipe give only %d dimensions, fewer than %d.",
@@ -178,7 +171,7 @@ class Builder:
         lacking = [
             f"{r} patterns" for r in (CONTRAST, LIST) if r in {*recipe.patterns.roles} - roles
         ]
-        if "prefixes" in recipe.values and not self.context.evidence.negating_prefixes:
+        if CONTRAST in recipe.patterns.roles and not self.context.evidence.negating_prefixes:
             lacking.append("negating prefixes")
         if lacking:
             log.warning(
@@ -194,15 +187,12 @@ class Builder:
                 self.counts.reading.held.path / PATTERNS_FILE,
             )
         if words < _ENOUGH_WORDS and not recipe.priors:
-            instances = sum(pattern.count for pattern in record.patterns if pattern.used)
             log.warning(
-                "The corpus is thin: %s words, with %.1f pattern instances for each of the %s "
-                "words in the model. Rarer words will have poor neighbours. Add text, or general "
-                "knowledge with `--recipe hybrid --prior SOURCE`.",
-                *(f"{words:,}", instances / record.vocabulary, f"{record.vocabulary:,}"),
+                "The corpus is thin: %s words. The rarer of the model's %s words will have poor "
+                "neighbours. Add text%s.",
+                *(f"{words:,}", f"{record.vocabulary:,}"),
+                ", or general knowledge with --prior" * bool(recipe.prior),
             )
-        if (better := recipe.more_accurate) and words < _SMALL_CORPUS_WORDS:
-            log.info("Hint: on a corpus of this size, `--recipe %s` is more accurate.", better)
 
 
 @contextmanager
@@ -237,8 +227,8 @@ def build_model(
     with building(runtime, corpus, options, recipe) as builder:
         for model in {data.parent for data in models.glob("*/data-*")}:
             clean_after_kill(model, runtime.path)
-        beta = recipe.values.get("beta")
-        wanted = recipe.name if beta is None else f"{recipe.name}-beta{beta:g}"
+        step = recipe.part("antonyms")
+        wanted = f"{recipe.title}-beta{step.beta:g}" if step else recipe.title
         path = path or models / catalogue.free_name(runtime.path, wanted, builder.fingerprint())
         builder.write(path)
         del builder.context

@@ -1,6 +1,7 @@
-"""The recipes. Each is a value, so an ablation is `replace(recipe, ...)`."""
+"""The recipes, and how a build's options change them."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -12,101 +13,136 @@ from spembed.embedding.blocks.links import LinksBlock
 from spembed.embedding.blocks.pattern import ListedRows, PatternBlock, PatternRows
 from spembed.embedding.blocks.prior import PriorBlock
 from spembed.embedding.blocks.window import BagRows, TopicBlock, WindowBlock
-from spembed.embedding.relations.features import CandidateSearch
+from spembed.embedding.relations.candidates import CandidateSearch
 from spembed.embedding.relations.opposites import Opposites
 from spembed.embedding.relations.relation import Relation
-from spembed.embedding.relations.synonyms import Companions, Synonyms
-from spembed.embedding.steps.finishing import FillEmptyRows, Project, Smooth, SmoothByCosine
-from spembed.embedding.steps.outline import KeepOutline
-from spembed.embedding.steps.pushes import (
-    CarryContrast,
-    PullSynonyms,
-    PushCompanions,
-    PushContrasts,
-    PushListed,
-)
-from spembed.embedding.steps.rarity import RareWordsApart
-from spembed.embedding.steps.step import Step
-from spembed.embedding.steps.subtracting import (
-    AddRelations,
-    OwnCoordinate,
+from spembed.embedding.relations.synonyms import Synonyms
+from spembed.embedding.rows import JoinBlocks
+from spembed.embedding.steps.antonyms import (
+    SubtractAntonymCounts,
+    SubtractAntonymRows,
     SubtractAntonyms,
-    SubtractOpposedRows,
+)
+from spembed.embedding.steps.shaping import (
+    AddRelations,
+    FillEmptyRows,
+    KeepMainAxes,
+    OwnCoordinate,
+    Project,
+    PullRelations,
+    RareWordsApart,
     UnitRows,
 )
+from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySynonymy
+from spembed.embedding.steps.step import Step
 from spembed.errors import SpembedError, unknown_choice
 from spembed.model.priors.kinds import locate
 from spembed.options import BuildOptions, flag
-from spembed.parts import Part, by_size
+from spembed.parts import Part
 from spembed.patterns.files import BUILT_IN_ROLES
 from spembed.patterns.languages import PAPER_PATTERNS, resolve_patterns
 from spembed.progress import log
 from spembed.storage.tables import read_pairs, read_word_list
 from spembed.text.terms import check_term_count
 
-# A model's `settings`, with the values that stand where its recipe has no such setting.
-_SUMMARY: dict[str, Any] = {
-    "beta": 0.0,
-    **dict.fromkeys(["min_count", "max_words", "lemmas", "alpha", "dim"]),
-    "neighbours": 0,
-    "topic_weight": None,
-    "prior_weight": None,
-    "phrases": False,
-    "keep_identifiers": False,
-    "weights": {},
-    "antonym_floor": 1,
-    "own_weight": 0.0,
-    "unit_mean": True,
+# Each option's path: the name of a part and of its field. The value stands where a recipe lacks it.
+OPTIONS: dict[str, tuple[str, Any]] = {
+    "beta": ("antonyms.beta", 0.0),
+    "min_count": ("words.min_count", None),
+    "max_words": ("words.max_words", None),
+    "lemmas": ("words.lemmas", None),
+    "phrases": ("words.phrases", False),
+    "keep_identifiers": ("words.keep_identifiers", False),
+    "neighbours": ("smoother.neighbours", 0),
+    "alpha": ("smoother.alpha", None),
+    "dim": ("projection.dim", None),
+    "topic_weight": ("topic.weight", None),
+    "prior_weight": ("prior.weight", None),
+    "weights": ("related.weights", {}),
 }
 
 
 class Recipe(Part):
-    name: str
+    """A frozen value that lists all that turns a corpus into vectors."""
+
+    title: str
     patterns: PatternChoice = PatternChoice()
     words: WordChoice
     blocks: tuple[Block, ...]
+    join: JoinBlocks = JoinBlocks()
+    search: CandidateSearch = CandidateSearch()
+    relations: tuple[Relation, ...] = (Opposites(), Synonyms())
     steps: tuple[Step, ...]
-    relations: tuple[Relation, ...] = (Opposites(search=CandidateSearch(nearest=0)),)
     # What each --prior adds to the blocks, if the recipe can take one.
     prior: PriorBlock | None = None
-    # The recipe to recommend instead on text of ordinary size.
-    more_accurate: str | None = None
 
-    @property
-    def values(self) -> dict[str, Any]:
-        """Each setting by name. An option sets all the settings of its name."""
-        return dict(replace(self, prior=None).settings()) | {
-            f"{b.name}_weight": b.weight for b in self.blocks
-        }
+    def part(self, name: str) -> Any:
+        """Return the first part of a name, or None."""
+        parts = self.words, self.join, *self.blocks, *self.relations, *self.steps
+        return next((part for part in parts if part.name == name), None)
+
+    def changing(self, values: Mapping[str, Any]) -> "Recipe":
+        """Return the recipe with fields set by their paths, as in {"antonyms.beta": 0}."""
+        recipe = self
+        for path, value in values.items():
+            name, setting = path.split(".")
+            if not hasattr(recipe.part(name), setting):
+                raise KeyError(f"The recipe {self.title} has no setting {path}.")
+            recipe = _rewritten(recipe, name, {setting: value})
+        return recipe
+
+    def without(self, name: str) -> "Recipe":
+        """Return the recipe without the blocks and steps of a name, for an ablation."""
+        blocks = tuple(block for block in self.blocks if block.name != name)
+        return replace(self, blocks=blocks, steps=tuple(s for s in self.steps if s.name != name))
 
     @property
     def summary(self) -> dict[str, Any]:
-        values, named = self.values, {"recipe": self.name, "prior": [p.source for p in self.priors]}
-        return named | {name: values.get(name, v) for name, v in _SUMMARY.items()}
+        """The value of each option, which a model keeps as its `settings`."""
+        settings = {"recipe": self.title, "prior": [prior.source for prior in self.priors]}
+        for option, (path, lacking) in OPTIONS.items():
+            name, setting = path.split(".")
+            settings[option] = getattr(self.part(name), setting, lacking)
+        return settings
 
     @property
     def priors(self) -> list[PriorBlock]:
         return [block for block in self.blocks if isinstance(block, PriorBlock)]
 
     @property
-    def smoother(self) -> Smooth:
-        return next((step for step in self.steps if isinstance(step, Smooth)), Smooth())
-
-    @property
-    def unfinished(self) -> "Recipe":
-        """Up to the smoother. `explain` and `tune` do the rest for a few rows."""
-        return replace(
-            self, steps=tuple(takewhile(lambda s: not isinstance(s, Smooth), self.steps))
-        )
-
-    def without(self, *kinds: type[Part]) -> "Recipe":
-        lists = {name: getattr(self, name) for name in ("blocks", "steps", "relations")}
-        kept: Any = {n: tuple(p for p in ps if type(p) not in kinds) for n, ps in lists.items()}
-        return replace(self, **kept)
+    def unsmoothed(self) -> "Recipe":
+        """The recipe up to its smoother."""
+        return replace(self, steps=tuple(takewhile(lambda s: s.name != "smoother", self.steps)))
 
 
+def _rewritten(value: Any, name: str, changes: dict[str, Any]) -> Any:
+    """A recipe, or one of its fields, with the parts of one name changed."""
+    if isinstance(value, Recipe):
+        return Recipe(**{key: _rewritten(one, name, changes) for key, one in vars(value).items()})
+    if isinstance(value, tuple):
+        return tuple(_rewritten(one, name, changes) for one in value)
+    is_named = isinstance(value, Part) and value.name == name
+    return type(value)(**vars(value) | changes) if is_named else value
+
+
+HYBRID = Recipe(
+    title="hybrid",
+    patterns=PatternChoice(roles=BUILT_IN_ROLES, required=False),
+    words=WordChoice(max_words=50_000),
+    blocks=(PatternBlock(), WindowBlock(), TopicBlock(), LinksBlock()),
+    steps=(
+        PullRelations(),
+        SubtractAntonyms(),
+        SmoothBySynonymy(),
+        KeepMainAxes(),
+        FillEmptyRows(),
+        RareWordsApart(),
+        Project(),
+    ),
+    prior=PriorBlock(),
+)
 SP = Recipe(
-    name="sp",
+    title="sp",
     patterns=PatternChoice(roles=BUILT_IN_ROLES, adds_lists=False),
     words=WordChoice(only_joined=True),
     blocks=(ListedRows(),),
@@ -116,44 +152,19 @@ SP = Recipe(
         FillEmptyRows(),
         UnitRows(),
         SmoothByCosine(neighbours=30, alpha=2.0, among=15_000),
-        SubtractOpposedRows(),
+        SubtractAntonymRows(),
         Project(),
     ),
-    relations=(Opposites(), Synonyms()),
-    more_accurate="hybrid",
-)
-HYBRID = Recipe(
-    name="hybrid",
-    patterns=PatternChoice(roles=BUILT_IN_ROLES, required=False),
-    words=WordChoice(max_words=50_000),
-    blocks=(
-        PatternBlock(weight=by_size({17e6: 0.35, 1e8: 0.7})),
-        WindowBlock(),
-        TopicBlock(),
-        LinksBlock(),
-    ),
-    steps=(
-        PushContrasts(),
-        PushListed(),
-        CarryContrast(),
-        PullSynonyms(),
-        PushCompanions(),
-        KeepOutline(),
-        FillEmptyRows(),
-        RareWordsApart(),
-        Smooth(),
-        Project(),
-    ),
-    relations=(Opposites(), Synonyms(), Companions()),
-    prior=PriorBlock(),
 )
 SCHWARTZ2015 = Recipe(
-    name="schwartz2015",
+    title="schwartz2015",
     patterns=PatternChoice(given=resolve_patterns(PAPER_PATTERNS)),
     words=WordChoice(lemmas=False, keep_boilerplate=True, only_joined=True),
     blocks=(PatternRows(),),
+    search=CandidateSearch(nearest=0),
+    relations=(Opposites(),),
     steps=(
-        SubtractAntonyms(),
+        SubtractAntonymCounts(),
         AddRelations(),
         FillEmptyRows(),
         Smooth(neighbours=250, alpha=7.0, unit_mean=False),
@@ -161,13 +172,15 @@ SCHWARTZ2015 = Recipe(
     ),
 )
 WINDOW = Recipe(
-    name="window",
+    title="window",
     patterns=PatternChoice(required=False),
     words=WordChoice(lemmas=False, keep_boilerplate=True, max_words=50_000),
     blocks=(BagRows(),),
+    search=CandidateSearch(nearest=0),
+    relations=(Opposites(),),
     steps=(AddRelations(), UnitRows(), FillEmptyRows(), Smooth(), Project()),
 )
-RECIPES = {recipe.name: recipe for recipe in (SP, HYBRID, SCHWARTZ2015, WINDOW)}
+RECIPES = {recipe.title: recipe for recipe in (HYBRID, SP, SCHWARTZ2015, WINDOW)}
 
 
 def _with_lists(words: WordChoice, options: BuildOptions, encoding: str | None) -> WordChoice:
@@ -186,33 +199,29 @@ def _with_priors(recipe: Recipe, options: BuildOptions) -> Recipe:
     if not options.prior:
         return recipe
     if recipe.prior is None:
-        raise SpembedError(f"--prior has no part in {recipe.name}. Add --recipe hybrid.")
+        raise SpembedError(f"--prior has no part in {recipe.title}. Leave out --recipe.")
     sources = dict.fromkeys(map(locate, options.priors))
     priors = (replace(recipe.prior, source=source, among=len(sources)) for source in sources)
     return replace(recipe, blocks=(*priors, *recipe.blocks))
 
 
 def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
-    """The named recipe, changed as the options say."""
+    """Return the named recipe, changed as the options say."""
     if options.recipe not in RECIPES:
         raise unknown_choice("recipe", options.recipe, RECIPES)
-    recipe = RECIPES[options.recipe]
-    given = {name: getattr(options, name) for name in _SUMMARY.keys() & vars(options).keys()}
-    given = {name: value for name, value in given.items() if value is not None}
-    if "topic_weight" in given.keys() - recipe.values.keys():
-        raise SpembedError(f"--topic-weight has no part in {recipe.name}. Add --recipe hybrid.")
-    recipe = _with_priors(recipe, options).changing(**given)
+    recipe = _with_priors(RECIPES[options.recipe], options)
+    if options.topic_weight is not None and not recipe.part("topic"):
+        raise SpembedError(f"--topic-weight has no part in {recipe.title}. Leave out --recipe.")
+    for option, (path, _) in OPTIONS.items():
+        value = getattr(options, option)
+        if value is not None and recipe.part(path.split(".")[0]):
+            recipe = recipe.changing({path: value})
+        elif value:
+            needed = "--prior" if option == "prior_weight" else "another recipe"
+            log.warning("%s %g has no effect: it needs %s.", flag(option), value, needed)
+    if options.alpha and not recipe.summary["neighbours"]:
+        log.warning("--alpha %g has no effect: it needs --neighbours.", options.alpha)
     patterns = replace(recipe.patterns, weighed=tuple(options.weights or ()))
     if options.patterns is not None:
         patterns = patterns.naming(resolve_patterns(options.patterns, encoding))
-    weighed = (replace(b, weight=given.get(f"{b.name}_weight", b.weight)) for b in recipe.blocks)
-    words = _with_lists(recipe.words, options, encoding)
-    recipe = replace(recipe, patterns=patterns, words=words, blocks=tuple(weighed))
-    idle = dict.fromkeys(given.keys() - recipe.values.keys(), f"another recipe than {recipe.name}")
-    idle |= {} if options.prior else {"prior_weight": "--prior"}
-    for step in recipe.steps:
-        idle |= step.idle_settings()
-    for name in sorted(idle.keys() & given.keys()):
-        if given[name]:
-            log.warning("%s %g has no effect: it needs %s.", flag(name), given[name], idle[name])
-    return recipe
+    return replace(recipe, patterns=patterns, words=_with_lists(recipe.words, options, encoding))

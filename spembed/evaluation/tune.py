@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import TypeAlias
 
 import numpy as np
@@ -10,15 +11,15 @@ import numpy as np
 from spembed import progress
 from spembed.arrays import Array
 from spembed.embedding.pipeline import Builder, building
-from spembed.embedding.recipes import recipe_for
-from spembed.embedding.steps.finishing import Smooth, SmoothByCosine
-from spembed.embedding.steps.subtracting import SubtractOpposedRows
+from spembed.embedding.recipes import Recipe, recipe_for
+from spembed.embedding.steps.antonyms import SubtractAntonymRows
+from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySynonymy
 from spembed.errors import SpembedError
 from spembed.evaluation import folds as tuning
 from spembed.evaluation.datasets import Analogies, Ratings, load_dataset
 from spembed.model.lookup import Lookup, NormaliserSettings
 from spembed.model.scorers import Scorer
-from spembed.numeric.smoothing import smoothed_rows
+from spembed.numeric.smoothing import as_graph
 from spembed.numeric.spaces import Matrix, unit
 from spembed.options import BuildOptions, PathLike, ReadOptions, RuntimeOptions, check_number
 from spembed.runner import Runner
@@ -29,11 +30,12 @@ _BETAS = (-1.0, 0.0, 3.0, 5.0, 7.0, 10.0, 15.0)
 _GRIDS: dict[tuple[type, bool], tuple[Sequence[int], Sequence[float]]] = {
     (Smooth, False): ((10, 50, 250), (0.01, 0.1, 1.0, 7.0)),
     (Smooth, True): ((5, 10, 50), (0.25, 0.5, 1.0)),
+    (SmoothBySynonymy, True): ((5, 20), (0.25, 0.5, 1.0)),
     (SmoothByCosine, True): ((10, 30), (1.0, 2.0, 3.0)),
 }
 
 
-def _rows(builder: Builder, ratings: Ratings) -> Array:
+def rows_of_pairs(builder: Builder, ratings: Ratings) -> Array:
     """The rows of each pair's words, with -1 for an unknown word."""
     counts = builder.counts
     words, (forms, form_rows) = counts.evidence.words, counts.forms()[:2]
@@ -61,29 +63,46 @@ def _neighbour_sums(
         shares = replace(smoother, neighbours=count, alpha=1.0).shares(
             base, rows, cosines[:, :count]
         )
-        added = smoothed_rows(base, rows, near[:, :count], shares) - base[rows]
+        added = as_graph(near[:, :count], shares, base.shape[0]) @ base
         yield count, alphas if count else (0.0,), added
+
+
+def _at_beta(recipe: Recipe, beta: float) -> Recipe:
+    return recipe.changing({"antonyms.beta": beta}) if recipe.part("antonyms") else recipe
+
+
+def _all_steps(builder: Builder, rows: Array, pairs: Array) -> Iterator[_Point]:
+    """Dense rows are few enough to take through every step for each choice."""
+    recipe, (counts, alphas) = builder.recipe, _GRIDS[SmoothBySynonymy, True]
+    later = recipe.steps[len(recipe.unsmoothed.steps) + 1 :]
+    for beta in progress.track(_BETAS, "Tuning", [1] * len(_BETAS), "values of beta"):
+        unsmoothed = builder.space(_at_beta(recipe.unsmoothed, beta))[0]
+        for count, alpha in [(0, 0.0), *product(counts, alphas)]:
+            space = unsmoothed
+            for step in (SmoothBySynonymy(neighbours=count, alpha=alpha), *later):
+                space = step.apply(space, builder.context)
+            yield {"beta": beta, "neighbours": count, "alpha": alpha}, space.cosines(*rows[pairs].T)
 
 
 def _smoothing_last(builder: Builder, rows: Array, pairs: Array) -> Iterator[_Point]:
     recipe, runner = builder.recipe, builder.counts.runner
-    betas = _BETAS if "beta" in recipe.values else (0.0,)
+    betas = _BETAS if recipe.part("antonyms") else (0.0,)
     for beta in progress.track(betas, "Tuning", [1] * len(betas), "values of beta"):
-        base = builder.space(recipe.unfinished.changing(beta=beta))[0].base
-        for count, alphas, added in _neighbour_sums(recipe.smoother, base, rows, runner):
+        base = builder.space(_at_beta(recipe.unsmoothed, beta))[0].base
+        for count, alphas, added in _neighbour_sums(recipe.part("smoother"), base, rows, runner):
             cosines = tuning.cosines_along(base[rows], added, pairs)
             for alpha in alphas:
                 yield {"beta": beta, "neighbours": count, "alpha": alpha}, cosines(alpha)
 
 
 def _subtracting_last(
-    builder: Builder, last: SubtractOpposedRows, rows: Array, pairs: Array
+    builder: Builder, last: SubtractAntonymRows, rows: Array, pairs: Array
 ) -> Iterator[_Point]:
     recipe, runner = builder.recipe, builder.counts.runner
-    base = builder.space(recipe.unfinished)[0].base
-    opposed = last.opposed(base, builder.context)[rows]
+    base = builder.space(recipe.unsmoothed)[0].base
+    opposed = last.graph(base, builder.context)[rows]
     needed = np.union1d(rows, opposed.indices)
-    for count, alphas, added in _neighbour_sums(recipe.smoother, base, needed, runner):
+    for count, alphas, added in _neighbour_sums(recipe.part("smoother"), base, needed, runner):
         for alpha in alphas:
             smoothed = unit(base[needed] + np.float32(alpha) * added)
             own = smoothed[np.searchsorted(needed, rows)]
@@ -94,7 +113,7 @@ def _subtracting_last(
 
 def _points(builder: Builder, ratings: Ratings, joint: Scorer | None) -> list[_Point]:
     """Each choice of settings, with the pairs' cosines under it."""
-    rows = _rows(builder, ratings)
+    rows = rows_of_pairs(builder, ratings)
     covered = rows.min(axis=1) >= 0
     if not covered.any():
         raise SpembedError(
@@ -105,9 +124,11 @@ def _points(builder: Builder, ratings: Ratings, joint: Scorer | None) -> list[_P
     recipe, points = builder.recipe, []
     other = joint.cosines_or_zero(ratings.pairs) if joint else None
     used, pairs = np.unique(rows[covered], return_inverse=True)
-    last = next((step for step in recipe.steps if isinstance(step, SubtractOpposedRows)), None)
+    last = next((step for step in recipe.steps if isinstance(step, SubtractAntonymRows)), None)
     if last:
         found = _subtracting_last(builder, last, used, pairs.reshape(-1, 2))
+    elif isinstance(recipe.part("smoother"), SmoothBySynonymy):
+        found = _all_steps(builder, used, pairs.reshape(-1, 2))
     else:
         found = _smoothing_last(builder, used, pairs.reshape(-1, 2))
     for point, known in found:

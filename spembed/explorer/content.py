@@ -131,7 +131,7 @@ class EntryWriter:
         }
 
     def entries(self, similar: dict[str, list[tuple[str, float]]], quotes: int) -> list[Item]:
-        """For some words with their similar words, and so many sentences for each pair."""
+        """Return the entries of some words, with up to `quotes` sentences for each pair."""
         entries, find = [self._entry(*item) for item in similar.items()], self.model.lookup.row
         wanted = [
             (find(entry["word"]), find(item["word"]), item)

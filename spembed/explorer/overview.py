@@ -27,7 +27,7 @@ _PEOPLE = {"simlex999": 0.651, "wordsim353-sim": 0.756}
 
 
 def file_name(path: str) -> str:
-    """A page may be shared, so it shows no folder."""
+    """Return a path without its folders, since a page may be shared."""
     return re.split(r"[/\\]", path.rstrip("/\\"))[-1]
 
 

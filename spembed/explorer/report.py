@@ -27,7 +27,7 @@ def _asset(name: str) -> str:
 
 
 def page(content: dict[str, Any] | None) -> str:
-    """Without content, it asks the server that it came from."""
+    """Return the page's HTML. Without `content`, it asks the server that it came from."""
     script = _asset("map.js") + _asset("page.js")
     return Template(_asset("page.html")).substitute(
         # Without `<`, no text can end the element that holds it. The script only sets text.

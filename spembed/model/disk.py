@@ -18,7 +18,7 @@ from spembed.text.only_copies import KEPT_FILES, has_other_copy
 
 @dataclass(frozen=True)
 class DiskUsage:
-    """What is `removable` is text that stays until `disk --remove` names it."""
+    """One thing that takes room. `removable` text stays until `disk --remove` names it."""
 
     name: str
     bytes: int

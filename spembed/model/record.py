@@ -31,8 +31,6 @@ class _UsedSettings(Struct):
     topic_weight: float | None
     phrases: bool
     weights: dict[str, _Weight]
-    antonym_floor: int
-    own_weight: _Weight
     prior: list[str]
     prior_weight: float | None
 
@@ -51,7 +49,7 @@ class CorpusSize(Struct):
 
 
 class ModelRecord(Struct, kw_only=True):
-    """It holds no sentence, local path or list of the user's, since it is handed on."""
+    """The JSON that describes a model. It holds no sentence, local path or word list."""
 
     format: int
     data: Annotated[str, Meta(pattern=DATA_NAME)] = ""

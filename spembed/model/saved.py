@@ -21,7 +21,7 @@ NO_TEXT = (
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`files` include the text, where that could be found."""
+    """A model's record and files, with its text if that could be found."""
 
     record: ModelRecord
     files: Snapshot

@@ -62,7 +62,7 @@ class Scorer(ABC):
 
 
 class WordModel(Scorer):
-    """Its words have vectors in one space."""
+    """A scorer whose words have vectors in one space."""
 
     space: Space
 
@@ -81,7 +81,7 @@ class WordModel(Scorer):
 
 
 class Model(WordModel):
-    """`forms` are the pooled forms, their rows and their counts."""
+    """Words and their vectors. `forms` has the pooled forms, their rows and their counts."""
 
     def __init__(
         self, words: list[str], space: Space, saved: SavedModel | None = None, name: str = ""

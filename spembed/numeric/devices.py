@@ -4,7 +4,7 @@ from typing import Any
 
 
 def has_fast_bfloat16(torch: Any) -> bool:
-    """Where the processor lacks it, bfloat16 is several times slower than float32."""
+    """Return whether the processor has bfloat16. Emulated, it is slower than float32."""
     checks = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
     return any(getattr(torch.cpu, check, bool)() for check in checks)
 

@@ -16,7 +16,7 @@ TILE, _STRIP = 1024, 64
 
 @lean_kernel
 def _offer(best: Array, scores: Array, row: int, score: float) -> float:
-    """Put a row into a heap whose root is the worst one. Returns the root's score."""
+    """Put a row into the heap best, scores: (top,), and return the worst score in it."""
     if score < scores[0] or (score == scores[0] and row > best[0]):
         return scores[0]
     at = 0
@@ -37,6 +37,7 @@ def _offer(best: Array, scores: Array, row: int, score: float) -> float:
 
 @lean_kernel
 def _offer_all(totals: Array, first: int, best: Array, scores: Array) -> None:
+    """Offer totals: (n,), the scores of the rows from `first` on, to a heap: (top,)."""
     least = scores[0]
     for start in range(0, len(totals), _STRIP):
         strip = totals[start : start + _STRIP]
@@ -57,6 +58,7 @@ def _nearest_sparse(
     scores: Array,
     candidates: int,
 ) -> None:
+    """Fill the heaps best, scores: (queries, top) from one matrix in CSR and in CSC form."""
     (pointers, indices, values), (column_pointers, holders, column_values) = rows, columns
     totals = np.zeros(candidates, np.float32)
     for out, query in enumerate(queries):
@@ -85,6 +87,7 @@ def _nearest_sparse(
 
 @kernel
 def _nearest_dense(queries: Array, totals: Array, best: Array, scores: Array) -> None:
+    """Fill the heaps best, scores: (queries, top) from totals: (queries, rows)."""
     for out, query in enumerate(queries):
         totals[out, query : query + 1] = 0
         _offer_all(totals[out], 0, best[out], scores[out])
@@ -92,7 +95,7 @@ def _nearest_dense(queries: Array, totals: Array, best: Array, scores: Array) ->
 
 @kernel
 def _offer_tile(tile: Array, row: int, column: int, best: Array, scores: Array) -> None:
-    """Offer the cosines from this row and column on to the rows, and off the diagonal to both."""
+    """Offer a tile: (m, n) of cosines to the heaps: (words, top) of its rows and columns."""
     least = scores[column : column + tile.shape[1], 0].copy()
     for at, totals in enumerate(tile):
         if row == column:
@@ -188,6 +191,7 @@ def nearest_to_each(space: Space, top: int, runner: Runner) -> tuple[Array, Arra
 
 @kernel
 def _sparse_dots(rows: tuple[Array, Array, Array], width: int, left: Array, right: Array) -> Array:
+    """Return the dot products of the CSR rows left and right: (pairs,)."""
     pointers, indices, values = rows
     spread = np.zeros(width, np.float32)
     dots = np.zeros(len(left), np.float32)
@@ -220,6 +224,7 @@ def pair_cosines(matrix: Matrix, left: Array, right: Array, runner: Runner) -> A
 
 @kernel
 def _part_dots(rows: Array, left: Array, right: Array, cuts: Array) -> Array:
+    """Return (parts, pairs) dot products of rows: (words, width), cut at cuts: (parts + 1,)."""
     dots = np.empty((len(cuts) - 1, len(left)), np.float32)
     for pair in range(len(left)):
         for part in range(len(dots)):

@@ -56,7 +56,7 @@ def _add_scaled(
 
 @kernel
 def _gather(block: Arrays, panel: Array, out: Array) -> None:
-    """out += block @ panel, for as many rows as `out` has."""
+    """out: (rows, PANEL) += a tiled block @ panel: (columns, PANEL)."""
     (segments, offsets, values), total, start = block, np.empty((1, PANEL), np.float32), 0
     for at in range(len(segments)):
         row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
@@ -70,7 +70,7 @@ def _gather(block: Arrays, panel: Array, out: Array) -> None:
 
 @kernel
 def _scatter(block: Arrays, panel: Array, out: Array) -> None:
-    """out += block.T @ panel, for as many rows as `panel` has."""
+    """out: (columns, PANEL) += a tiled block's transpose @ panel: (rows, PANEL)."""
     (segments, offsets, values), held, start = block, np.empty((1, PANEL), np.float32), 0
     for at in range(len(segments)):
         row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
@@ -84,7 +84,7 @@ def _scatter(block: Arrays, panel: Array, out: Array) -> None:
 
 @kernel
 def _fold(block: Arrays, buckets: Array, signs: Array, out: Array) -> None:
-    """Add each entry, times its column's sign, to its column's bucket."""
+    """Add each entry to out: (rows, width), by its column's buckets and signs: (columns,)."""
     (segments, offsets, values), start = block, 0
     for at in range(len(segments)):
         row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]

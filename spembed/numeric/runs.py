@@ -13,6 +13,7 @@ KEY, COUNT, FIRST, LAST = range(4)
 
 @kernel
 def _fill_run(keys: Array, run: Array) -> None:
+    """Fill run: (distinct, 2) with the counts of the sorted keys: (n,)."""
     row = 0
     for i in range(len(keys)):  # Without branches: each key's last copy leaves its end behind.
         row += i > 0 and keys[i] != keys[i - 1]
@@ -47,7 +48,7 @@ def count_placed_keys(keys: Array, positions: Array) -> Array:
 
 @kernel
 def _merge_counts(left: Array, right: Array, merged: Array) -> tuple[Integer, ...]:
-    """Merge flattened runs of two columns until one ends, without a branch."""
+    """Merge flattened (n, 2) runs until one ends. Returns how far each of the three got."""
     one = np.uint64(1)
     i = j = k = np.uint64(0)
     while (i < np.uint64(len(left))) & (j < np.uint64(len(right))):
@@ -63,7 +64,7 @@ def _merge_counts(left: Array, right: Array, merged: Array) -> tuple[Integer, ..
 
 @kernel
 def _merge_placed(left: Array, right: Array, merged: Array) -> tuple[Integer, ...]:
-    """The same for four columns."""
+    """Merge flattened (n, 4) runs until one ends. Returns how far each of the three got."""
     i = j = k = 0
     while i < len(left) and j < len(right):
         from_left, from_right = left[i] <= right[j], right[j] <= left[i]

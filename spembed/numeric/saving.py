@@ -23,7 +23,7 @@ def load_numbers(folder: Folder, name: str, shape: tuple[int | None, ...]) -> Ar
 
 
 def save_halved(folder: Folder, name: str, matrix: Matrix, runner: Runner) -> None:
-    """A dense matrix in 16 bits, which takes longer to make than to write."""
+    """Save a matrix, and a dense one at half precision."""
     if not isinstance(matrix, np.ndarray):
         return save_matrix(folder, name, matrix)
     pieces = runner.map(lambda part: matrix[part].astype(np.float16), slices(len(matrix), 2048))

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array, slices, unit_rows
+from spembed.arrays import Array, slices
+from spembed.numeric.graphs import add_neighbours
 from spembed.numeric.jit import kernel
 from spembed.numeric.spaces import DenseSpace, Matrix, MixedSpace, Space, SparseSpace
 from spembed.runner import Runner
@@ -15,7 +16,7 @@ from spembed.runner import Runner
 def _mixed_lengths(
     mixer: tuple[Array, Array, Array], rows: tuple[Array, Array, Array], width: int
 ) -> Array:
-    """The lengths of the rows of mixer @ rows, which is never formed."""
+    """Return the (n,) row lengths of mixer @ rows, both in CSR form, without forming it."""
     (starts, members, factors), (pointers, indices, values) = mixer, rows
     totals = np.zeros(width, np.float32)
     lengths = np.empty(len(starts) - 1, np.float32)
@@ -52,23 +53,20 @@ def _lengths(space: SparseSpace, rows: Array, runner: Runner) -> Array:
     return np.concatenate([np.empty(0, np.float32), *runner.map(measure, slices(len(rows), 1024))])
 
 
-def smoothed_rows(base: Matrix, rows: Array, neighbours: Array, weight: float | Array) -> Matrix:
-    """Some rows after smoothing with their own lists of `neighbours`, not scaled to length 1."""
+def as_graph(neighbours: Array, weight: float | Array, size: int) -> sparse.csr_array:
+    """Return a row of weights over `size` words for each list of neighbours, which -1 fills up."""
     listed = neighbours >= 0
     weights = np.broadcast_to(np.float32(weight), neighbours.shape)[listed]
-    entries = weights, (listed.nonzero()[0], neighbours[listed])
-    return base[rows] + sparse.csr_array(entries, shape=(len(rows), base.shape[0])) @ base
+    return sparse.csr_array(
+        (weights, (listed.nonzero()[0], neighbours[listed])), (len(listed), size)
+    )
 
 
 def smooth(base: Matrix, neighbours: Array, weight: float | Array, runner: Runner) -> Space:
     """Add `weight` times each of a row's neighbours. Sparse rows are made on demand."""
-    rows = np.arange(base.shape[0])
     if isinstance(base, np.ndarray):
-        smoothed = np.empty_like(base)
-        for part in slices(len(rows), 4096):
-            weights = np.broadcast_to(weight, neighbours.shape)[part]
-            smoothed[part] = unit_rows(smoothed_rows(base, rows[part], neighbours[part], weights))
-        return DenseSpace(smoothed)
+        return DenseSpace(add_neighbours(base, as_graph(neighbours, weight, len(base)), runner))
+    rows = np.arange(base.shape[0])
     unscaled = SparseSpace(base, neighbours, weight, np.ones(len(rows), np.float32))
     return replace(unscaled, lengths=_lengths(unscaled, rows, runner))
 

@@ -195,7 +195,7 @@ def fullness(matrix: "sparse.csr_array", fair: float, share: float) -> Array:
 
 
 def keep_highest(matrix: "sparse.csr_array", most: int) -> "sparse.csr_array":
-    """Without each row's entries that are smaller in size than its `most` largest. Ties stay."""
+    """Return a copy with only each row's `most` largest entries, and any that tie."""
     kept, sizes = matrix.copy(), np.abs(matrix.data)
     for row in np.flatnonzero(np.diff(matrix.indptr) > most):
         part = slice(matrix.indptr[row], matrix.indptr[row + 1])
@@ -230,7 +230,7 @@ def as_dense(matrix: Matrix) -> Array:
 
 
 def without_empty_rows(matrix: Matrix) -> Matrix:
-    """A row without evidence is like no other, and a direction of its own says the same."""
+    """Return the rows, with a direction of its own for each that is all zeros."""
     if isinstance(matrix, np.ndarray):
         empty = np.flatnonzero(np.einsum("ij,ij->i", matrix, matrix) < 1e-12)
         filled = matrix.copy() if len(empty) else matrix
@@ -265,5 +265,5 @@ def join(blocks: Sequence[Matrix], weights: Sequence[float], runner: Runner) -> 
 
 
 def unmixed(space: Space) -> Space | None:
-    """A space before its rows were mixed, if it still holds that."""
+    """Return a sparse space as it was before M_AP was subtracted, or None for any other."""
     return space.unmixed if isinstance(space, MixedSpace) else None

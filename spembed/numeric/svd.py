@@ -22,6 +22,7 @@ class SvdSettings(Part):
     oversampling: int = 10
     # Each iteration takes off this share of the least eigenvalue so far, which widens the gaps.
     shift: float = 0.0
+    seed: int = 0
 
 
 _USUAL = SvdSettings()
@@ -44,16 +45,16 @@ def _orthonormal(matrix: Array, runner: Runner) -> Array:
     return products.matmul(matrix, factor.astype(np.float32), runner)
 
 
-def _noise(rows: int, width: int) -> Array:
-    return np.random.default_rng(0).standard_normal((rows, width), np.float32)
+def _noise(rows: int, width: int, seed: int) -> Array:
+    return np.random.default_rng(seed).standard_normal((rows, width), np.float32)
 
 
-def sketch(matrix: RowBlocks, runner: Runner, rows: int, width: int) -> Array:
+def sketch(matrix: RowBlocks, runner: Runner, rows: int, width: int, seed: int) -> Array:
     """A start that saves a product: random sums of the columns.
 
     Rows must be long, or columns that fall into one sum hide each other.
     """
-    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), matrix.shape[1])
+    signs = np.random.default_rng(seed).choice(np.array([-1, 1], np.float32), matrix.shape[1])
     return _orthonormal(matrix.folded(signs, rows, width, runner), runner)
 
 
@@ -72,18 +73,18 @@ def truncated_svd(
     dimensions: int,
     runner: Runner,
     svd: SvdSettings = _USUAL,
-    start: Callable[[int, int], Array] = _noise,
+    start: Callable[[int, int, int], Array] = _noise,
 ) -> tuple[Array, Array]:
     """U @ S for all rows, and S. There are fewer dimensions if the rank is lower.
 
-    `start` makes the first guess at U, of the given numbers of rows and columns.
+    `start` makes the first guess at U, of the given numbers of rows and columns, from a seed.
     """
     rows, columns = matrix.shape
     fitted = min(rows, max(svd.fit_rows, 2 * dimensions))
     width = -(-(dimensions + svd.oversampling) // PANEL) * PANEL
     runner.require(4 * width * (rows + max(rows, columns) + 4 * fitted), "the SVD")
     exact = fitted <= width
-    basis = np.eye(fitted, dtype=np.float32) if exact else start(fitted, width)
+    basis = np.eye(fitted, dtype=np.float32) if exact else start(fitted, width, svd.seed)
     iterations = 0 if exact else svd.power_iterations
     with progress.task("Reducing dimensions", (iterations + 1) * width, "columns") as advance:
         for _ in range(iterations):
@@ -106,22 +107,23 @@ def truncated_svd(
     return out, singular.astype(np.float32) if len(singular) else np.ones(1, np.float32)
 
 
-def along_main_axes(rows: Array, axes: int, runner: Runner, svd: SvdSettings = _USUAL) -> Array:
-    """Dense rows turned to their main axes, greatest first, and cut to length 1 in that many."""
-    fitted = rows[: svd.fit_rows]
-    turn = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, : -axes - 1 : -1]
-    return unit_rows(products.matmul(rows, turn.astype(np.float32), runner))
+def along_main_axes(rows: Array, count: int, runner: Runner) -> Array:
+    """Return dense rows at length 1 along the commonest rows' principal axes, greatest first."""
+    fitted = rows[: _USUAL.fit_rows]
+    axes = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, ::-1]
+    kept = axes[:, : min(count, len(rows))].astype(np.float32)
+    return unit_rows(products.matmul(rows, kept, runner))
 
 
-def project(space: Space, dimensions: int, runner: Runner, svd: SvdSettings = _USUAL) -> DenseSpace:
+def project(space: Space, dimensions: int, runner: Runner) -> DenseSpace:
     """The space in at most `dimensions` dense ones."""
     if isinstance(space, DenseSpace):
         if dimensions >= space.shape[1]:
             return space
-        return DenseSpace(without_empty_rows(along_main_axes(space.base, dimensions, runner, svd)))
+        return DenseSpace(without_empty_rows(along_main_axes(space.base, dimensions, runner)))
     rows = space.shape[0]
     with SpillStore(runner) as store:
         mixers = (space.mixer(np.arange(part.start, part.stop)) for part in space.blocks(rows))
         whole = Product(RowBlocks.from_blocks(mixers, store), RowBlocks.of(space.base))
-        reduced = truncated_svd(whole, dimensions, runner, svd)[0]
+        reduced = truncated_svd(whole, dimensions, runner)[0]
     return DenseSpace(unit_rows(without_empty_rows(reduced)))

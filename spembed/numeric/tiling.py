@@ -19,7 +19,7 @@ NARROWEST, WIDEST, SEGMENT_ENTRIES = 1 << 9, 1 << 16, 20
 
 @kernel
 def _tile(rows: Arrays, columns: int, width: int, out: Arrays) -> int:
-    """Returns the number of segments."""
+    """Write CSR rows to `out` as (segments, 3), (entries,), (entries,). Returns the segments."""
     (pointers, indices, values), (segments, offsets, moved) = rows, out
     cursors, size, count = pointers[:-1].astype(np.uint64), np.uint64(0), 0
     for origin in range(0, columns, width):

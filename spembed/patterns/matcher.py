@@ -22,6 +22,7 @@ _INDEX, _X, _Y, _CHECKS, _FIRST_CHECK = range(5)
 
 @kernel
 def _anchors(tokens: Array, start: int, stop: int, is_anchor: Array) -> Array:
+    """Return the indices at which tokens: (n,) has a pattern's anchor. is_anchor: (types,)."""
     anchors = np.empty(stop - start + 1, np.int32)
     count = 0
     for at in range(start, stop):
@@ -40,7 +41,10 @@ def _match(
     first_plan: Array,
     out: Array,
 ) -> int:
-    """Write the key and the place of X of each instance. Returns how many there are."""
+    """Write each instance's key and the place of its X to out: (2, room). Returns how many.
+
+    literal_of, row_of: (types,). plans: (patterns, steps), which first_plan groups by anchor.
+    """
     size = 0
     for at in anchors:
         literal = literal_of[tokens[at]] & _NUMBER
@@ -73,7 +77,7 @@ class Matcher:
 
     @classmethod
     def compile(cls, patterns: Sequence[tuple[str, ...]], text: Text, row_of: Array) -> "Matcher":
-        """`row_of` gives each word type that may fill a wildcard its row, and the others -1."""
+        """Return a matcher. `row_of` has the row of each type that may be X or Y, or -1."""
         words = sorted(
             {token for tokens in patterns for token in tokens} - {*WILDCARDS, CLAUSE_END}
         )

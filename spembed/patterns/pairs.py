@@ -50,7 +50,7 @@ def save_pairs(matcher: Matcher, folder: Folder, runner: Runner) -> None:
 
 @kernel
 def _sum_patterns(run: Array, chosen: Array) -> tuple[Array, Array, Array]:
-    """Each ordered pair's X, Y and count over the chosen patterns."""
+    """Return X, Y and the count of each ordered pair of run: (n, 2), over chosen patterns."""
     xs, ys = np.empty(len(run), np.int32), np.empty(len(run), np.int32)
     counts = np.empty(len(run), np.float64)
     size, last = 0, -1

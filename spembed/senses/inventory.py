@@ -54,7 +54,7 @@ def assignment(use: Use, weights: Array) -> Assignment:
 
 
 class SenseInventory:
-    """`senses` came from the `assignments` of a sample of the word's `uses`."""
+    """A word's `senses`, made from the `assignments` of a sample of its `uses`."""
 
     def __init__(
         self,

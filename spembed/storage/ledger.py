@@ -19,7 +19,7 @@ LEDGER, _LOCK = "spembed-inputs.json", ".inputs.sp.json"
 
 
 class Entry(msgspec.Struct, array_like=True, frozen=True):
-    """`written_as` is the kind of output, while the file is still as spembed wrote it."""
+    """What a file was read as, and what it was written as while it is unchanged since."""
 
     stamp: tuple[int, int, int]
     read_as: str = ""

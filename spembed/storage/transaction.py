@@ -30,7 +30,7 @@ _KEPT_OF_A_KIND = 4
 
 
 def kept_stages(workspace: Path, name: str) -> list[Folder]:
-    """All of one name, as they are at this moment. It takes no lock."""
+    """Return the folders of all cached stages of one name, without taking the lock."""
     return list(map(Folder, (workspace / STAGES).glob(f"*-{name}-*")))
 
 

@@ -14,7 +14,7 @@ from spembed.text.multiword import Text
 from spembed.text.stream import TokenStream, indices_within
 
 # Boilerplate has this many times the copies of the median sentence, so a doubled text has none.
-COPIES = 50
+COPIES = 100
 # A smaller text is all that there is to learn from, whatever it repeats.
 LEAST_SENTENCES = 1000
 SHORTEST, LONGEST = 5, 250

@@ -60,7 +60,7 @@ def writing_documents(folder: Folder) -> Iterator[DocumentWriter]:
 
 
 class Documents:
-    """`starts` has each document's first byte. Its field `file` is the name of its source."""
+    """A corpus's documents. `starts` has the first byte of each in the text."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder

@@ -19,7 +19,11 @@ _AS_PLAIN_TEXT = bytes.maketrans(f"\r{INNER_SPACE}{SOFT_LINE_END}".encode(), b"\
 
 
 def has_other_copy(source: dict[str, Any]) -> bool:
-    """A corpus's own file may be edited and read again. One that was added may be reused."""
+    """Return whether a source's file still stands for its text.
+
+    A corpus's own file may be edited and read again, but one that was added may since have been
+    reused for other text.
+    """
     path = Path(source["path"]) if source["path"] else None
     if path is None or not path.is_file():
         return False

@@ -18,6 +18,7 @@ THRESHOLDS = (200.0, 100.0)
 
 @kernel
 def _adjacent_pairs(tokens: Array, start: int, stop: int, mergeable: Array) -> Array:
+    """Return a key for each two neighbours in tokens: (n,) that are mergeable: (types,)."""
     keys = np.empty(stop - start + 1, np.int64)
     size = 0
     for at in range(start, stop):
@@ -28,7 +29,7 @@ def _adjacent_pairs(tokens: Array, start: int, stop: int, mergeable: Array) -> A
 
 @kernel
 def _find_phrases(tokens: Array, first_of: Array, seconds: Array) -> tuple[Array, Array]:
-    """Take phrases from left to right. Those that begin with w are first_of[w] onwards."""
+    """Take phrases from tokens: (n,), left to right. first_of: (types + 1,) cuts seconds."""
     starts, found = np.empty(len(tokens) // 2, np.int64), np.empty(len(tokens) // 2, np.int64)
     at = size = 0
     while at + 1 < len(tokens):

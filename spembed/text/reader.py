@@ -49,7 +49,7 @@ class _Tokenized:
 
 @kernel
 def _redirect_overlong(starts: Array, ends: Array, line_end_at: int) -> int:
-    """Turn each token past the limit into a line end, so that nothing matches across it."""
+    """Point each overlong token of starts, ends: (n,) at a line end. Returns how many."""
     overlong = 0
     for token in range(len(starts)):
         if ends[token] - starts[token] > MAX_TOKEN_BYTES:
@@ -60,6 +60,7 @@ def _redirect_overlong(starts: Array, ends: Array, line_end_at: int) -> int:
 
 @kernel
 def _count_ids(ids: Array, counts: Array) -> None:
+    """Add 1 to counts: (spellings,) for each of ids: (n,)."""
     for token in ids:
         counts[np.uint32(token)] += 1
 

@@ -70,6 +70,7 @@ class Merger(Protocol):
 
 @kernel
 def _collapse(tokens: Array, starts: Array, lengths: Array, ids: Array) -> tuple[Array, Array]:
+    """Replace runs of tokens: (n,) by ids: (runs,). Returns the tokens and their old indices."""
     out, kept = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int64)
     at = size = run = 0
     while at < len(tokens):
@@ -85,7 +86,7 @@ def _collapse(tokens: Array, starts: Array, lengths: Array, ids: Array) -> tuple
 
 @kernel
 def _look_up(table: Array, ids: Array, escaped: Array, out: Array) -> bool:
-    """out = table[ids]. False if an id is out of range, as in a damaged file."""
+    """Set out = table[ids], all (n,) but the table. False if an id is out of range."""
     taken, plain = 0, min(len(table), ESCAPE)
     for at in range(len(ids)):
         if ids[at] < plain:

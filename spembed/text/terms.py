@@ -28,7 +28,7 @@ _DIGIT_BITS, _PAIR_BITS = 6, 24
 
 @kernel
 def _longest_first(starts: Array, lengths: Array, size: int) -> Array:
-    """Which matches to keep, given in order of priority: those that overlap no kept one."""
+    """Return which of the matches: (n,), in order of priority, overlap no kept one."""
     taken = np.zeros(size, np.bool_)
     kept = np.zeros(len(starts), np.bool_)
     for match in range(len(starts)):

@@ -34,7 +34,7 @@ def _mend_broken_words(spellings: Array, counts: Array) -> Array:
 
 
 def folded(spellings: Array, tokenization: Tokenization, keep_case: bool) -> Array:
-    """Of a blob. The few beyond ASCII are folded apart, since they slow down their whole batch."""
+    """Return a blob of spellings, normalised. Those beyond ASCII go apart, being slower."""
     starts = interning.spans(spellings)[0]
     is_plain = np.maximum.reduceat(spellings, starts) < 0x80
     order = np.argsort(is_plain, kind="stable")

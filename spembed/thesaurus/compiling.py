@@ -114,7 +114,7 @@ class ThesaurusCompiler:
             yield row, entries
 
     def cosines(self, pairs: list[tuple[str, str]]) -> list[float]:
-        """A phrase without a vector scores by the mean over its words, and an unknown word 0."""
+        """Return each pair's cosine. A phrase has its words' mean, and an unknown word 0."""
 
         def has(word: str) -> bool:
             return self.find(word) is not None
@@ -168,7 +168,7 @@ class ThesaurusCompiler:
         return forms
 
     def inflected(self, word: str, entry: Entry) -> Entry:
-        """With the headword's other forms, each beside the entry's form that ends most like it."""
+        """Return the entry with each form of the headword beside the form that ends like it."""
         row, other = self.find(word), self.find(entry.word)
         if (
             entry.forms

@@ -53,7 +53,7 @@ def _plain(cell: str) -> str:
 
 @dataclass
 class Review:
-    """`rows` are the table's cells by column, the person's own columns included."""
+    """A review file's table. `rows` has the cells by column, the person's own included."""
 
     path: Path
     separator: str

@@ -45,7 +45,7 @@ def _apply(review: Review, decided: _Decided) -> None:
 
 @dataclass(frozen=True)
 class ReviewFile:
-    """`fold` normalises a word as the model does."""
+    """Reads and changes a review file. `fold` normalises a word as the model does."""
 
     path: Path
     fold: Callable[[str], str]
@@ -57,7 +57,7 @@ class ReviewFile:
 
     @property
     def stamp(self) -> object:
-        """It changes whenever the file does."""
+        """A value that changes whenever the file does."""
         with suppress(FileNotFoundError):
             return stamp_of(self.path)
         return None

@@ -47,7 +47,7 @@ def _described(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dic
 def reviewed(
     model: Model, found: Thesaurus, options: ThesaurusOptions, file: ReviewFile, runner: Runner
 ) -> Thesaurus:
-    """Without what was rejected, and with all that was accepted. The review gets what is new."""
+    """Return the thesaurus with a review's decisions applied, and add what is new to it."""
     proposed = _described(model, found, runner)
     review = file.update(lambda review: review.propose(proposed))
     rejected, compiler = set(review.decided(REJECT)), ThesaurusCompiler(model, options, runner)

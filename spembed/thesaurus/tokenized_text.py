@@ -21,7 +21,7 @@ _BYTES_PER_TOKEN, _PRIME = 40, 4_000_037
 
 
 class TokenizedText:
-    """`tokens` are numbers of `words`. Each part of them starts at a place in the corpus."""
+    """Some shards of a model's text. `tokens` are indices into `words`."""
 
     def __init__(self, saved: SavedModel, runner: Runner) -> None:
         self.saved, self.quoter = saved, Quoter(saved.files)

@@ -34,7 +34,7 @@ class Variant(msgspec.Struct, array_like=True):
 
 
 class Variants:
-    """It is kept with its model, since reading the text takes seconds."""
+    """A model's abbreviations and spellings, which are kept since reading the text is slow."""
 
     def __init__(self, model: Model, runner: Runner) -> None:
         self._model, self._saved, self._runner = model, model.evidence("A thesaurus"), runner

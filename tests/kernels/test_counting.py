@@ -1,5 +1,6 @@
+import statistics
 from collections import Counter
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product, takewhile
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -9,11 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
-from support import corpus_of, type_names
+from support import corpus_of, stream_tokens, type_names
 
 import spembed
 from spembed import runner as running
-from spembed.counting import cooccurrence, distances, links, sampling, windows
+from spembed.counting import cooccurrence, distances, function_words, links, sampling, windows
 from spembed.counting.lemmas import usage
 from spembed.numeric.counter import ExternalCounter
 from spembed.numeric.ppmi import ppmi
@@ -23,6 +24,7 @@ from spembed.patterns.pairs import PairCounts, count_pairs
 from spembed.runner import Runner
 from spembed.storage.folders import Folder
 from spembed.storage.stage import Stage
+from spembed.text import boilerplate
 from spembed.text.multiword import Text
 from spembed.text.stream import TokenStream
 
@@ -66,7 +68,7 @@ def test_pairs_match_the_twin(lines, layout):
         assert table == [[*key, len(at), at[0], at[-1]] for key, at in sorted(expected.items())]
 
         folder = Folder(runner.scratch)
-        folder.save("pairs", run)
+        folder.save("pairs", run[:, :2])
         summed = PairCounts(folder, list("pqrst"), 6, np.arange(6)).matrix(["p", "s", "t"])
     dense = np.zeros((6, 6))
     for (x, y, index), at in expected.items():
@@ -89,7 +91,7 @@ def counts_of(finder, runner):
     st.lists(st.integers(0, 149), unique=True, min_size=1),
     st.sampled_from([0, 400, 1 << 20]),
 )
-def test_piles_match_the_twin(shards, block, kept, spare):
+def test_context_counts_match_the_twin(shards, block, kept, spare):
     tables = [np.array(uses, np.uint16).reshape(-1, 3) for uses in shards]
     finder = SimpleNamespace(
         stream=TokenStream(None, None, (1,) * len(shards)),
@@ -123,7 +125,7 @@ def naive_windows(lines, kind, contexts):
             if kind == windows.TOPIC:
                 steps = abs(content.index(at) - content.index(other))
                 if steps <= windows.TOPIC_WORDS and abs(at - other) <= windows.TOPIC_REACH:
-                    counts[rows[at], 2 * rows[other] + (other > at)] += 1
+                    counts[rows[at], rows[other]] += 1
             elif abs(other - at) <= 2:
                 column = 4 * rows[other] + [-2, -1, 1, 2].index(other - at)
                 counts[rows[at], rows[other] if kind == windows.BAG else column] += 1
@@ -133,7 +135,7 @@ def naive_windows(lines, kind, contexts):
 @pytest.mark.parametrize("kind", [windows.BAG, windows.POSITIONAL, windows.TOPIC])
 @given(lines, layouts, st.integers(1, 6), st.sets(st.integers(0, 5), min_size=3))
 def test_windows_match_the_twin(kind, lines, layout, contexts, centres):
-    lines = [*lines, WORDS, ["a", *"," * 10, "b", *"," * 11, "a"]]
+    lines = [*lines, WORDS, ["a", *"," * 54, "b", *"," * 55, "a"]]
     with corpus_of(lines, *layout) as (vocabulary, runner):
         text = TokenStream.open(vocabulary), rows_of(vocabulary), chances_of(centres)
         found = counts_of(windows.WindowFinder(*text, contexts, kind), runner)
@@ -162,27 +164,68 @@ def test_links_match_the_twin(lines, layout, partners, centres):
 
 
 @given(lines, layouts)
-def test_company_matches_the_twin(lines, layout):
-    pairs, rows = np.array(np.tril_indices(len(WORDS), -1)), flat_rows(lines)
-    expected = np.zeros((pairs.shape[1], len(distances.BANDS)))
-    for pair, (first, second) in enumerate(pairs.T):
-        for at in (at for at, row in enumerate(rows) if row == first):
-            for side in (rows[:at][::-1], rows[at + 1 :]):
-                if second in side[: distances.BANDS[-1]]:
-                    expected[pair, np.searchsorted(distances.BANDS, side.index(second) + 1)] += 1
-    with corpus_of(lines, *layout) as (vocabulary, runner):
+def test_counts_by_distance_match_the_twin(lines, layout):
+    pairs, reach = np.array(np.tril_indices(len(WORDS), -1)), distances.BANDS[-1]
+    met, room = np.zeros((2, pairs.shape[1], len(distances.BANDS)))
+    for (pair, (first, second)), line in product(enumerate(pairs.T), [*lines, WORDS * 25]):
+        for at in (at for at, word in enumerate(line) if word == WORDS[first]):
+            for side in (line[:at][::-1][:reach], line[at + 1 :][:reach]):
+                bands = np.searchsorted(distances.BANDS, np.arange(len(side)) + 1)
+                np.add.at(room[pair], bands, 1)
+                if WORDS[second] in side:
+                    met[pair, bands[side.index(WORDS[second])]] += 1
+    with corpus_of([*lines, WORDS * 25], *layout) as (vocabulary, runner):
         text = TokenStream.open(vocabulary), rows_of(vocabulary), np.ones(len(WORDS))
-        assert (distances.count_by_distance(*text, pairs, 1, runner) == expected).all()
+        assert np.array_equal(distances.count_by_distance(*text, pairs, 1, runner), [met, room])
+
+
+def naive_draw(line, at):
+    def running(tokens, factor):
+        return sum((token + 3) * factor << 3 * n for n, token in enumerate(tokens)) % 2**64 >> 32
+
+    odd, other = int(sampling._ODD), int(sampling._OTHER_ODD)
+    return (running(line[at:], other) << 32 | running(line[at::-1], odd)) * odd % 2**64 >> 40
 
 
 @given(lines, layouts, st.integers(0, 1 << 24))
-def test_uses_are_drawn_by_their_place_in_the_corpus(lines, layout, chance):
+def test_uses_are_drawn_by_the_words_of_their_line(lines, layout, chance):
     with corpus_of(lines, *layout) as (vocabulary, _):
-        stream, chances = TokenStream.open(vocabulary), np.full(20, chance, np.int32)
+        stream, names = TokenStream.open(vocabulary), type_names(vocabulary)
         spans = list(map(stream.read, stream.shards))
+    chances = np.array([0, *[chance] * 20], np.int32)
     found = [at for s in spans for at in s.positions(sampling.sampled_places(s, chances))]
-    draws = [at * 0x9E3779B97F4A7C15 % 2**64 >> 40 for at in range(sum(stream.sizes))]
+    numbered = [list(map(names.index, line)) for line in lines]
+    draws = [d for ids in numbered for d in [*(naive_draw(ids, i) for i in range(len(ids))), 1e9]]
     assert found == [at for at, draw in enumerate(draws) if draw < chance]
+
+
+@given(st.lists(st.integers(0, 11), min_size=2, max_size=60))
+def test_closings_match_the_twin(codes):
+    expected = Counter((first // 2, second % 2) for first, second in pairwise(codes))
+    found = function_words._count_closings(np.array(codes, np.int32), 0, len(codes) - 1)
+    assert dict(sparse.dok_array(found).items()) == expected
+
+
+@given(st.lists(st.lists(st.sampled_from("ab."), max_size=16), min_size=1, max_size=30), layouts)
+def test_boilerplate_matches_the_twin(lines, layout):
+    lines = [list("aaaaab"), *lines, *lines[:2] * 5]
+    sentences = [s for line in lines for s in "".join(line).split(".")]
+    copies = Counter(sentence for sentence in sentences if len(sentence) >= 5)
+    least = 2 * statistics.median_low(copies.values())
+    kept = "".join(sentence for sentence in sentences if copies[sentence] < least)
+    with (
+        corpus_of(lines, *layout) as (vocabulary, runner),
+        patch.multiple(boilerplate, COPIES=2, LEAST_SENTENCES=1),
+    ):
+        whole, folder, names = (
+            Text.plain(vocabulary),
+            Folder(runner.scratch),
+            type_names(vocabulary),
+        )
+        boilerplate.find_boilerplate(whole, folder, runner)
+        text = boilerplate.without_boilerplate(whole, folder)
+        assert "".join(filter(str.isalpha, stream_tokens(text.stream, names))) == kept
+        assert text.counts[names.index("a")] == kept.count("a")
 
 
 @given(st.lists(st.integers(0, 199), min_size=13, max_size=60))
@@ -191,8 +234,9 @@ def test_usage_contexts_match_the_twin(tokens):
     found = usage._contexts(np.array(tokens, np.int32), np.array(places), topic_of)
     for at, contexts in zip(places, found.tolist(), strict=True):
         assert contexts[:2] == [1 + min(tokens[at - 1], 150), 152 + min(tokens[at + 1], 150)]
-        around = topic_of[tokens[at - 6 : at] + tokens[at + 1 : at + 7]]
-        assert sorted(contexts[2:]) == sorted(around)
+        sides = tokens[at - 6 : at][::-1], tokens[at + 1 : at + 7]
+        around = [topic_of[token] for side in sides for token in takewhile(bool, side)]
+        assert sorted(filter(None, contexts[2:])) == sorted(filter(None, around))
 
 
 def test_ids_past_16_bits_are_read_back_in_shards_and_margins():
@@ -223,9 +267,10 @@ def test_counts_past_two_to_the_32_are_exact():
     total = ExternalCounter(Runner(1, running.BASE_MEMORY + running.JOB_MEMORY, Path()), width=4)
     list(total.count(lambda _: run, range(shards)))
     folder = Folder(Path())
-    folder.save_rows("pairs", total.pieces(np.asarray), np.int64, (4,))
+    summed = np.concatenate(list(total.pieces(np.asarray)))
+    folder.save("pairs", summed[:, :2])
     counts = PairCounts(folder, ["p"], 4, np.arange(4))
-    assert counts.between(0, 1)[0, 1:].tolist() == [each * shards, 2**33, 2**34]
+    assert summed[0, 1:].tolist() == [each * shards, 2**33, 2**34]
     matrix = counts.matrix(["p"])
     assert int(matrix.sum()) == 2 * shards * (each + 1)
     assert ppmi(matrix)[2, 3] == pytest.approx(np.log(2 * (each + 1)))

@@ -10,7 +10,7 @@ from scipy import sparse
 
 import spembed
 from spembed.embedding.relations.ranker import Ranker
-from spembed.embedding.steps.finishing import Smooth
+from spembed.embedding.steps.smoother import Smooth
 from spembed.numeric import nearest, ppmi, products, smoothing, svd, tiling
 from spembed.numeric.spaces import DenseSpace, space_of, unit_sparse_rows
 from spembed.numeric.spill import SpillStore
@@ -146,8 +146,8 @@ def test_a_sketch_and_one_shifted_iteration_find_as_much_as_two_plain_ones():
     )
     blocks = products.RowBlocks.of(sparse.csr_array(signal + 4 * random.normal(size=signal.shape)))
 
-    def found(*start, **svd):
-        reduced, _ = svd.truncated_svd(blocks, 50, Runner(), svd.SvdSettings(**svd), *start)
+    def found(*start, **settings):
+        reduced, _ = svd.truncated_svd(blocks, 50, Runner(), svd.SvdSettings(**settings), *start)
         return np.sum(reduced**2)
 
     sketch = partial(svd.sketch, blocks, Runner())
@@ -178,7 +178,9 @@ def test_the_smoothers_budget_counts_the_words_beside_their_neighbours():
 
 def test_a_word_seen_once_does_not_crowd_its_partners_neighbours():
     common = [f"w{a} and w{b}" for a in range(300) for b in range(a) if (a + b) % 3]
-    vectors = spembed.build([*common, "w0 and once"], patterns=["X and Y"], min_count=1)
+    vectors = spembed.build(
+        [*common, "w0 and once"], recipe="sp", patterns=["X and Y"], min_count=1
+    )
     assert vectors.similarity("once", "w0") > 0
     assert "once" not in dict(vectors.most_similar("w0"))
 

@@ -31,7 +31,7 @@ def is_another_word(form: str, word: str, language: str) -> bool:
 
 
 class Dictionary:
-    """`endings` are regular ones, each with what takes its place in the lemma."""
+    """Proposes lemmas. `endings` pairs each regular ending with what the lemma has instead."""
 
     def __init__(
         self, language: str, corrections: Mapping[str, str], endings: Sequence[tuple[str, str]]

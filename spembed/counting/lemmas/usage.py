@@ -30,7 +30,7 @@ _COLUMNS = 2 * _SIDE + TOPIC_LEMMAS
 
 @kernel
 def _contexts(tokens: Array, places: Array, topic_of: Array) -> Array:
-    """`topic_of` has each type's context as a topic, or 0."""
+    """Return (places, contexts) for tokens: (n,). topic_of: (types,) is a column, or 0."""
     found = np.empty((len(places), 2 * TOPIC_REACH + 2), np.uint16)
     for use, at in enumerate(places):
         found[use, 0] = 1 + min(tokens[at - 1], COMMON_TOKENS)
@@ -64,7 +64,7 @@ def _parted(block: sparse.csr_array) -> tuple[Array, sparse.csr_array]:
 
 
 class Usage:
-    """Of the first `rows` of some word types, which are commonest first and each in a group."""
+    """How the commonest `rows` of some word types are used. `groups` gives each its lemma."""
 
     def __init__(self, text: Text, ids: Array, groups: Array, rows: int, runner: Runner) -> None:
         vocabulary = text.vocabulary
@@ -79,9 +79,9 @@ class Usage:
         topic_of = np.zeros(len(vocabulary.counts), np.uint16)
         row_of[ids[:rows]], topic_of[ids] = np.arange(rows), context[groups]
         finder = _UsageFinder(text.stream, (rows, _COLUMNS), chances, row_of, topic_of)
-        with count_contexts(finder, "Comparing forms", runner) as piles:
-            beside, self._around = zip(*piles.blocks(_parted), strict=True)
-            self._topic_sums = piles.column_sums[2 * _SIDE :]
+        with count_contexts(finder, "Comparing forms", runner) as counted:
+            beside, self._around = zip(*counted.blocks(_parted), strict=True)
+            self._topic_sums = counted.column_sums[2 * _SIDE :]
         self._beside = np.concatenate(beside)
 
     @cached_property

@@ -17,9 +17,8 @@ from spembed.storage.stage import Stage, constants_of
 
 
 class Block(Part):
-    """`weight` is the block's share in a cosine. The option NAME_weight, if any, sets it."""
+    """Makes rows from one kind of evidence. `weight` is its share in a cosine."""
 
-    name: ClassVar[str]
     weight: float = 1.0
 
     def check(self, workspace: Path, opened: dict[str, Any]) -> None:
@@ -31,7 +30,7 @@ class Block(Part):
 
 
 class DenseBlock(Block):
-    """Unit rows, which are kept as a stage."""
+    """A block of dense unit rows, which are cached as a stage."""
 
     version = 2
     # The modules whose constants shape the block.

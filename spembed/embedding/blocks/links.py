@@ -16,7 +16,8 @@ from spembed.embedding.blocks.window import WindowBlock
 class LinksBlock(WindowBlock):
     name = "links"
     counted_by = (links,)
-    weight: float = 1.4
+    weight: float = 1.6
+    dimensions: int = 406
     contexts: int = 80_000
     partners: int = 10_000
     function_words: int = 30
@@ -29,7 +30,7 @@ class LinksBlock(WindowBlock):
         row_of, partners = np.array(counts.lexicon.row_of_type), min(self.partners, len(rows))
         chances = chances_for(self.most_uses, counts.lexicon.counts)
         finder = links.LinkFinder(counts.text.stream, row_of, chances, labels, partners)
-        with count_contexts(finder, "Counting links", counts.runner) as piles:
-            seen = piles.column_sums
-            piles.keep(best_first(seen, min(self.contexts, max(1, int(np.count_nonzero(seen))))))
-            yield piles
+        with count_contexts(finder, "Counting links", counts.runner) as counted:
+            seen = counted.column_sums
+            counted.keep(best_first(seen, min(self.contexts, max(1, int(np.count_nonzero(seen))))))
+            yield counted

@@ -1,5 +1,6 @@
 """Rows from the partners that a word has in patterns."""
 
+import numpy as np
 from scipy import sparse
 
 from spembed.arrays import Array, unit_rows
@@ -10,6 +11,7 @@ from spembed.numeric.ppmi import discounted_ppmi, ppmi
 from spembed.numeric.products import RowBlocks
 from spembed.numeric.spaces import keep_highest
 from spembed.numeric.svd import truncated_svd
+from spembed.parts import by_size
 from spembed.patterns.files import ANTONYM, LIST, SYMMETRIC
 from spembed.storage.stage import Stage
 
@@ -33,7 +35,7 @@ class PatternRows(Block):
 
 
 class ListedRows(Block):
-    """Every pattern that sets like beside like. A pair seen once weighs less."""
+    """PPMI rows from the symmetric, antonym and list patterns. A pair seen once weighs less."""
 
     name = "listed"
     discount: float = 1.0
@@ -45,8 +47,13 @@ class ListedRows(Block):
 
 
 class PatternBlock(DenseBlock):
+    """The same PPMI rows, reduced by an SVD."""
+
     name = "pattern"
-    dimensions: int = 180
+    version = 3
+    weight: float = by_size(0.35, 1.3)
+    dimensions: int = 246
+    singular_power: float = 0.25
     discount: float = 1.0
 
     def inputs(self, counts: CountStages) -> list[Stage]:
@@ -54,4 +61,5 @@ class PatternBlock(DenseBlock):
 
     def fit(self, counts: CountStages) -> Array:
         matrix = RowBlocks.of(listed_ppmi(counts, self.discount))
-        return unit_rows(truncated_svd(matrix, self.dimensions, counts.runner, self.svd)[0])
+        rows, singular = truncated_svd(matrix, self.dimensions, counts.runner, self.svd)
+        return unit_rows(rows * singular ** np.float32(self.singular_power - 1))

@@ -27,23 +27,25 @@ _CHECKED_WORDS, _FAIR_COVERAGE, _FAIR_AGREEMENT, _AGREES = 2000, 0.45, 0.12, 0.4
 
 
 class PriorBlock(Block):
-    """`among` is the number of priors that share the weight."""
+    """Rows from the pretrained model `source`. `among` priors share the weight."""
 
     name = "prior"
     source: str = ""
     among: int = 1
-    weight: float = by_size({2e6: 12.0, 17e6: 8.0, 1e8: 4.0})
+    weight: float = by_size(14.0, 5.0)
     dimensions: int = 512
     whitening: float = 0.45
     fitted_words: int = 20_000
-    # A word keeps half of what it may lose at this count, and at least this share of the weight.
+    # For a word that the text uses in its own way: the count at which the prior's weight is
+    # halfway to its floor, and that floor as a share of the weight.
     half_count: float = 500.0
     least_share: float = 0.1
-    # A word starts to lose below the second share of the median agreement, and all at the first.
+    # A word's use is wholly its own up to the first share of the median agreement between the
+    # prior and the text, and wholly usual from the second on.
     own_use: float = 0.2
     usual_use: float = 0.8
-    judge: TopicBlock = TopicBlock()
-    judged_words: int = 8000
+    reference: TopicBlock = TopicBlock()
+    compared_words: int = 8000
     compared: int = 10
     map_ridge: float = 0.02
 
@@ -87,7 +89,7 @@ class PriorBlock(Block):
 
     def _agreement(self, rows: Array, counts: CountStages) -> Array:
         """How near the prior's neighbours of each common word are in the text, from 0 to 1."""
-        ours, runner = self.judge.rows(counts)[: self.judged_words], counts.runner
+        ours, runner = self.reference.rows(counts)[: self.compared_words], counts.runner
         words = np.arange(len(ours))
         theirs = nearest_to_each(DenseSpace(rows[: len(ours)]), self.compared, runner)[0]
         found = pair_cosines(ours, words.repeat(self.compared), theirs.ravel(), runner)
@@ -128,7 +130,7 @@ class PriorBlock(Block):
             )
 
     def map_to(self, rows: Array, counts: CountStages) -> Array:
-        """What takes the prior's unit vector of any word to the model's, for inference."""
+        """Return the regression from the prior's vectors to the model's, for unknown words."""
         vectors = self._encoded(counts)
         fitted = np.flatnonzero(vectors.any(axis=1))[: self.fitted_words]
         return ridge_map(vectors[fitted], rows[fitted], self.map_ridge, counts.runner)

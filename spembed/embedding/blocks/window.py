@@ -50,9 +50,9 @@ class BagRows(Block):
             counts.runner.require(_BYTES_PER_BAG_ENTRY * entries, "the window matrix")
 
         def make(out: Folder) -> None:
-            with count_windows(counts, size, BAG) as piles:
-                require(sum(piles.blocks(lambda b: b.nnz)) if counts.runner.memory else 0)
-                blocks = list(piles.blocks(lambda block: ppmi(block, piles.column_sums)))
+            with count_windows(counts, size, BAG) as counted:
+                require(sum(counted.blocks(lambda b: b.nnz)) if counts.runner.memory else 0)
+                blocks = list(counted.blocks(lambda block: ppmi(block, counted.column_sums)))
             save_matrix(out, "bag", sparse.vstack(blocks, format="csr"))
 
         stage = Stage("bag", 1, constants_of(windows), [counts.lexicon_stage], make)
@@ -73,9 +73,7 @@ class WindowBlock(DenseBlock):
     context_power: float = 0.75
     soft: bool = True
     # A small text's axes stand out less, and cost little to refine.
-    svd: SvdSettings = SvdSettings(
-        fit_rows=8000, power_iterations=by_size({2e6: 3, 17e6: 1}), shift=0.75
-    )
+    svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=by_size(3, 1), shift=0.75)
 
     def inputs(self, counts: CountStages) -> list[Stage]:
         return [counts.lexicon_stage]
@@ -86,9 +84,9 @@ class WindowBlock(DenseBlock):
     def weighed(self, counts: CountStages) -> Generator[sparse.csr_array, None, None]:
         """The unit rows of the matrix, in blocks."""
         weigh = soft_ppmi if self.soft else ppmi
-        with self.counted(counts) as piles:
-            weights = piles.column_sums**self.context_power
-            yield from piles.blocks(lambda block: unit_sparse_rows(weigh(block, weights)))
+        with self.counted(counts) as counted:
+            weights = counted.column_sums**self.context_power
+            yield from counted.blocks(lambda block: unit_sparse_rows(weigh(block, weights)))
 
     def reduced(self, matrix: RowBlocks, runner: Runner) -> Array:
         start = partial(sketch, matrix, runner)
@@ -104,3 +102,7 @@ class WindowBlock(DenseBlock):
 class TopicBlock(WindowBlock):
     name = "topic"
     kind = TOPIC
+    weight: float = 1.5
+    # A use has many contexts here, so fewer uses are enough.
+    most_uses: int = 2000
+    svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=1, shift=0.75)

@@ -5,28 +5,26 @@ from scipy import sparse
 
 from spembed.arrays import Array
 from spembed.counting.stages import VERY_COMMON, CountStages
-from spembed.embedding.relations.features import Candidates
-from spembed.embedding.relations.synonyms import RankedRelation, Synonyms
-from spembed.embedding.steps.step import BuildContext
+from spembed.embedding.relations.candidates import Candidates
+from spembed.embedding.relations.relation import Relation
 
 
 def _best_of_each(table: sparse.csr_array) -> tuple[Array, Array]:
     return table.argmax(axis=1), table.max(axis=1).toarray()
 
 
-class Opposites(RankedRelation):
+class Opposites(Relation):
     name = "opposites"
     # `antonyms` lists pairs from this probability on. WordNet lacks many true opposites.
     sure: float = 0.15
     # How much it counts against a pair that both its words are set against a third.
     set_penalty: float = 7.0
 
-    def find(self, context: BuildContext, counts: CountStages) -> sparse.csr_array:
-        found = self.search.of(context, counts)
+    def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
         if found.words < self.ranked_from:
-            # The power takes a strength of one half to `sure`.
-            return found.table(found.features["strength"] ** -np.log2(self.sure))
-        chances = self.chances(self.name, context, counts)
+            seen = found.features  # One contrast, or a prefix alone, is mostly noise.
+            return found.table(seen["strength"] ** 2 * (seen["contrast"] + seen["negated"] > 1))
+        chances = found.probabilities(self.name, counts.runner)
         chances = chances * (found.features["frequency_most"] < VERY_COMMON)
         # Opposites come in twos. Three, four and five make a triangle, as the members of a set do.
         table = found.table(chances, self.least)
@@ -34,7 +32,7 @@ class Opposites(RankedRelation):
             chances * np.exp(-self.set_penalty * found.at(table @ table)), self.least
         )
         return table.maximum(
-            self._inherited(table, found, self.chances(Synonyms.name, context, counts))
+            self._inherited(table, found, found.probabilities("synonyms", counts.runner))
         )
 
     def _inherited(

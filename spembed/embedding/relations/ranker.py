@@ -18,7 +18,10 @@ _PAIRS = 4096
 
 @kernel
 def _votes(features: Array, asked: Array, cuts: Array, leaves: Array) -> Array:
-    """Every node of one level asks the same question, so all pairs go down a tree together."""
+    """Return the (pairs,) sums of the trees. All nodes of a level ask the same question.
+
+    features: (features, pairs). asked, cuts: (trees, levels). leaves: (trees, 2 ** levels).
+    """
     totals, places = np.zeros(features.shape[1], np.float32), np.empty(features.shape[1], np.uint32)
     for tree in range(len(asked)):
         places[:] = 0
@@ -53,6 +56,6 @@ class Ranker:
 
 @cache
 def shipped_ranker(relation: str) -> Ranker:
-    """As `benchmarks/fit_rankers.py` wrote it."""
+    """Load a relation's ranker, which `benchmarks/fit_rankers.py` wrote."""
     with (resources.files(__package__) / f"{relation}.npz").open("rb") as file:
         return Ranker(**np.load(file))

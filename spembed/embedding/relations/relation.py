@@ -1,20 +1,22 @@
 """What a relation is."""
 
 from abc import abstractmethod
-from typing import ClassVar
 
 from scipy import sparse
 
 from spembed.counting.stages import CountStages
-from spembed.embedding.steps.step import BuildContext
+from spembed.embedding.relations.candidates import Candidates
 from spembed.parts import Part
 
 
 class Relation(Part):
     """The model saves its table under `name`, and `Model.related` reads it."""
 
-    name: ClassVar[str]
+    # Pairs less likely than this are not kept.
+    least: float = 0.02
+    # The rankers never saw a model with fewer words, and are not asked about one.
+    ranked_from: int = 2000
 
     @abstractmethod
-    def find(self, context: BuildContext, counts: CountStages) -> sparse.csr_array:
-        """A score for each pair of the model's words that stands in the relation."""
+    def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
+        """Return a score for each pair of the model's words that stands in the relation."""

@@ -1,4 +1,4 @@
-"""Synonyms, told from siblings and opposites, and the pairs that only keep company."""
+"""Synonyms, told from siblings and opposites."""
 
 import re
 
@@ -8,29 +8,12 @@ from scipy import sparse
 
 from spembed.arrays import Array
 from spembed.counting.stages import CountStages
-from spembed.embedding.relations.features import CandidateSearch
-from spembed.embedding.relations.ranker import shipped_ranker
+from spembed.embedding.relations.candidates import Candidates
 from spembed.embedding.relations.relation import Relation
-from spembed.embedding.steps.step import BuildContext
 from spembed.parts import TELLING_WORDS
 
 
-class RankedRelation(Relation):
-    search: CandidateSearch = CandidateSearch()
-    # Pairs less likely than this are not kept.
-    least: float = 0.02
-    # The rankers never saw a model with fewer words, and are not asked about one.
-    ranked_from: int = 2000
-
-    def chances(self, relation: str, context: BuildContext, counts: CountStages) -> Array:
-        """The probability, for each candidate, that WordNet would list it."""
-        found, ranker = self.search.of(context, counts), shipped_ranker(relation)
-        return context.once(
-            (relation, self.search), lambda: ranker.probabilities(found.features, context.runner)
-        )
-
-
-class Synonyms(RankedRelation):
+class Synonyms(Relation):
     """WordNet has no `lsm510` and `lsm710`, no `sale` and `sales`, and few like `shock-wave`.
 
     So the ranker never learnt that codes are siblings, or that neither an ending nor a
@@ -63,26 +46,8 @@ class Synonyms(RankedRelation):
         spelt_alike = self._differ_by_ending(words, pairs) | self._compound_and_part(words, pairs)
         return is_code[pairs].any(axis=0) | spelt_alike
 
-    def find(self, context: BuildContext, counts: CountStages) -> sparse.csr_array:
-        found, words = self.search.of(context, counts), np.array(context.evidence.words, object)
+    def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
+        words = np.array(counts.evidence.words, object)
         unlearnt = self.unlearnt(words, found.pairs) | (counts.size < TELLING_WORDS)
-        chances = self.chances(self.name, context, counts) * np.where(
-            unlearnt, self.unlearnt_share, 1
-        )
-        return found.table(chances * (found.words >= self.ranked_from), self.least)
-
-
-class Companions(RankedRelation):
-    """Words that seem alike because they stand in one phrase, as `coffee` and `cup` do."""
-
-    name = "companions"
-    # The logarithm of how many times more often than by chance they must meet.
-    least_excess: float = 1.0
-    sure_synonym: float = 0.33
-
-    def find(self, context: BuildContext, counts: CountStages) -> sparse.csr_array:
-        found = self.search.of(context, counts)
-        seen = found.features
-        excess = np.maximum(seen["excess_1"], seen["excess_4"]) - self.least_excess
-        doubt = 1 - self.chances(Synonyms.name, context, counts) / self.sure_synonym
-        return found.table(np.maximum([excess, seen["cosine"], doubt], 0).prod(axis=0), self.least)
+        shares = np.where(unlearnt, self.unlearnt_share, 1) * (found.words >= self.ranked_from)
+        return found.table(shares * found.probabilities(self.name, counts.runner), self.least)

@@ -1,4 +1,4 @@
-"""Each clue gives a guess at an unknown word's vector, which is longer the surer it is."""
+"""Each estimator gives a guess at an unknown word's vector, which is longer the surer it is."""
 
 from collections.abc import Sequence
 from functools import cached_property

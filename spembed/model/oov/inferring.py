@@ -19,7 +19,7 @@ SENTENCE_WEIGHT, PRIOR_WEIGHT, PHRASE_WEIGHT = 1.0, 2.0, 1.0
 
 
 class OovEstimators:
-    """It is kept with its model, since fitting takes a second or two."""
+    """A model's estimators for unknown words, which are kept since fitting is slow."""
 
     def __init__(self, model: Model) -> None:
         self._model, saved = model, model.saved
@@ -53,7 +53,7 @@ class OovEstimators:
         return (sparse.csr_array((shares, (owners, np.arange(len(names))))) @ weights).tocsr()
 
     def vectors(self, typed: Sequence[str]) -> Matrix:
-        """Not at length 1, and zero where there is no clue. A sparse model's are sparse."""
+        """Return each word's summed guesses, which are zero if there is none."""
         words = list(map(self._model.lookup.fold, typed))
         vectors = self._model.space.combine(self.similar_words(words))
         if self._sentences:

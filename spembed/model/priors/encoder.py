@@ -64,7 +64,7 @@ class Encoder:
         return output.last_hidden_state.float().mean(dim=1).cpu().numpy()
 
     def familiar(self, words: Sequence[str]) -> Array:
-        """It can spell nearly anything, but cuts a foreign language's words into small pieces."""
+        """Return whether the encoder knows each word, rather than cutting it into small pieces."""
         pieces = self._tokenizer(list(words), add_special_tokens=False)["input_ids"]
         unknown, limits = self._tokenizer.unk_token_id, (1 + len(word) // 7 for word in words)
         return np.array(
@@ -75,7 +75,7 @@ class Encoder:
         )
 
     def encode(self, words: Sequence[str], runner: Runner) -> Array:
-        """Zeros for a word that it cannot spell. Words of one length share a batch, unpadded."""
+        """Return a row for each word, of zeros if the encoder cannot spell it."""
         vectors = np.zeros((len(words), self.width), np.float32)
         if not words:
             return vectors

@@ -46,14 +46,14 @@ class Prior(ABC):
 
     @property
     def identity(self) -> object:
-        """What changes when its vectors do."""
+        """A value that changes when the prior's vectors do."""
         path = Path(self.source)
         files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
         return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
     @abstractmethod
     def vectors(self, words: Sequence[str], runner: Runner) -> Array:
-        """Zeros for the words that it lacks."""
+        """Return a row for each word, of zeros if the prior lacks it."""
 
     def familiar(self, words: Sequence[str]) -> Array:
         return np.asarray(self.vectors(words, Runner()).any(axis=1))

@@ -68,7 +68,7 @@ def _put(keys: Array, size: int, key: int, holds: int) -> int:
 
 @kernel
 def _heads(codes: Array, start: int, stop: int, is_new: Array) -> Array:
-    """The places between start and stop, in new lines, of a wildcard before a pattern word."""
+    """Return the indices in codes: (n,) of a wildcard before a pattern word. is_new: (lines,)."""
     heads = np.empty(stop - start + 1, np.int32)
     count = line = 0
     for at in range(start, stop):
@@ -81,6 +81,7 @@ def _heads(codes: Array, start: int, stop: int, is_new: Array) -> Array:
 
 @kernel
 def _emit(codes: Array, heads: Array, keys: Array, size: int) -> int:
+    """Append to keys: (room,) the instances at heads: (m,) in codes: (n,). Returns the new size."""
     # Every key is written and only the true ones are kept: branches would be mispredicted.
     word = _IS_PATTERN_WORD
     for at in heads:

@@ -90,7 +90,7 @@ class _Search:
         return found
 
     def frames(self, partners: Array) -> list[Frame]:
-        """Those that the most seeds stand in."""
+        """Return the token sequences in which the most seed pairs stand."""
         shards = self.runner.map(lambda s: self._sightings(partners, s), self.text.stream.shards)
         names, seen = self.frame_words, set()
         for seed, ends, before, *within in {sighting for found in shards for sighting in found}:
@@ -148,7 +148,10 @@ def _chosen(weights: dict[Frame, tuple[float, float]], plain: Frame) -> list[Fra
 
 
 def discover_contrast(symmetric: Sequence[Pattern], text: Text, runner: Runner) -> PatternFile:
-    """`symmetric` is commonest first, so the first of three tokens has the plain conjunction."""
+    """Return the text's contrast and list patterns, and its negating prefixes.
+
+    `symmetric` is commonest first, so its first of three tokens has the plain conjunction.
+    """
     plain = next((p.tokens for p in symmetric if len(p.tokens) == 3), symmetric[0].tokens)
     lists = [("X", ",", "Y", ","), ("X", ",", "Y", plain[1])]
     search = _Search(text, runner)

@@ -18,7 +18,7 @@ _WORD = 1 << 64
 
 @kernel
 def _hash_lines(tokens: Array) -> tuple[Array, int]:
-    """A polynomial hash of each line, the open one at the end too, and the first one's length."""
+    """Return a hash for each line of tokens: (n,), ended or not, and the first one's length."""
     hashes = np.empty(np.sum(tokens == BOUNDARY) + 1, np.uint64)
     value = np.uint64(0)
     line, first_length = 0, len(tokens)

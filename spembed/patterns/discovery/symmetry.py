@@ -15,7 +15,7 @@ _WILDCARD = (1 << WILDCARD_BITS) - 1
 
 @kernel
 def measure_templates(run: Array, least_pairs: int) -> Array:
-    """A row for each template of a run that has enough pairs seen twice."""
+    """Return (templates, 5) for those of run: (n, 2) with enough pairs seen twice."""
     rows = np.zeros((len(run) // max(least_pairs, 1) + 1, 5), np.int64)
     degrees = np.zeros(1 << WILDCARD_BITS, np.int64)
     degree_owner = np.full(1 << WILDCARD_BITS, -1, np.int64)

@@ -21,7 +21,7 @@ def listed(names: Sequence[str]) -> str:
 
 @dataclass
 class InputAccount:
-    """`skipped` and `doubts` list names under each cause. `left_out` counts smaller things."""
+    """The files and records read. `skipped` and `doubts` list names under each cause."""
 
     files: int = 0
     records: int = 0

@@ -15,7 +15,7 @@ _LEFT_OUT = (
 
 @dataclass
 class Document:
-    """`text` comes in pieces, since a file may be larger than memory.
+    """A file's or a record's text, in pieces since it may be large, and its fields.
 
     A header is parsed along with the text, so `fields` is complete only once that has been read.
     """

@@ -21,7 +21,7 @@ _PACKED_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst|zstd)$")
 
 @dataclass
 class InputFile:
-    """`head` is the start of `stream`, and both are decompressed."""
+    """An open file. `head` is the start of `stream`, and both are decompressed."""
 
     name: str
     head: bytes

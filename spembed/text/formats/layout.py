@@ -67,7 +67,7 @@ def unwrap_stream(blocks: Iterable[str]) -> Iterator[str]:
 
 
 def without_colours(blocks: Iterable[str]) -> Iterator[str]:
-    """A log's colour codes end in a letter, which would join the word after them."""
+    """Remove a terminal's colour codes, whose last letter would join the next word."""
     carried = ""
     for block in blocks:
         text, carried = carried + block, ""

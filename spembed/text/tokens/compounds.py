@@ -207,7 +207,7 @@ def _last_piece(
 
 @lean_kernel
 def _join(text: Array, starts: Array, ends: Array, classes: Array, elided: Array) -> int:
-    """Join pieces in place. Returns how many tokens there are."""
+    """Join the pieces starts, ends: (n,) of text: (bytes,) in place. Returns how many remain."""
     size, piece = 0, np.int64(0)
     while piece < len(starts):
         start, end = starts[np.uint64(piece)], ends[np.uint64(piece)]
@@ -227,7 +227,7 @@ def _join(text: Array, starts: Array, ends: Array, classes: Array, elided: Array
 def _split(
     text: Array, starts: Array, ends: Array, lists: tuple[Array, Array, Array], out: Array
 ) -> int:
-    """Write the tokens' starts and ends with elided words and clitics apart."""
+    """Write the tokens starts, ends: (n,) to `out`, with elided words and clitics apart."""
     (elided, clitics, whole), size = lists, 0
     for token in range(len(starts)):
         start, end = np.int64(starts[token]), np.int64(ends[token])

@@ -58,7 +58,10 @@ def _intern(
     blob: Array,
     size: int,
 ) -> tuple[Integer, int]:
-    """Fill `ids` until the table is full. Returns how many are done, and the table's size."""
+    """Fill ids: (n,) until the table is full. Returns how many are done, and the table's size.
+
+    text: (bytes,) with starts, ends: (n,). slots: (4 * capacity,). keys: (capacity, 2).
+    """
     mask, work = np.uint64(len(slots) - 1), np.empty((3, _BATCH), np.uint64)
     for first in range(0, len(starts), _BATCH):
         batch = slice(first, first + _BATCH)
@@ -101,6 +104,7 @@ def _intern(
 
 @kernel
 def _rehash(keys: Array, slots: Array) -> None:
+    """Enter keys: (n, 2) in the empty slots: (a power of two,)."""
     mask = np.uint64(len(slots) - 1)
     for entry in range(len(keys)):
         slot = _slot(keys[entry, 0], keys[entry, 1], mask)
@@ -111,6 +115,7 @@ def _rehash(keys: Array, slots: Array) -> None:
 
 @kernel
 def _gather(blob: Array, starts: Array, ends: Array) -> Array:
+    """Return the strings starts, ends: (n,) of blob: (bytes,), as a blob."""
     out = np.empty(np.sum(ends - starts) + len(starts), np.uint8)
     used = 0
     for entry in range(len(starts)):
@@ -122,6 +127,7 @@ def _gather(blob: Array, starts: Array, ends: Array) -> Array:
 
 @kernel
 def _bounds(blob: Array) -> Array:
+    """Return where each string of blob: (bytes,) starts, and where the last one ends."""
     bounds = np.zeros(np.sum(blob == 0x20) + 2, np.int64)
     count = np.uint64(1)
     for at in range(len(blob)):

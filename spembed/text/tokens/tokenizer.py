@@ -91,7 +91,7 @@ def _resolve(text: Array, at: Integer, in_word: bool, classes: Array) -> tuple[I
 
 @lean_kernel
 def _classify(text: Array, classes: Array, kinds: Array) -> None:
-    """kinds[at + 1] becomes SPACE, _WORD, PUNCTUATION or _CONTINUED for each byte."""
+    """Set kinds[at + 1] to SPACE, _WORD, PUNCTUATION or _CONTINUED for text: (bytes,)."""
     after = kinds[1:]
     for at in range(len(text)):  # Plain arithmetic, so that the loop is vectorised.
         byte = text[at]
@@ -113,7 +113,7 @@ def _classify(text: Array, classes: Array, kinds: Array) -> None:
 
 @kernel
 def _edges(kinds: Array, edges: Array) -> int:
-    """Set bit 0 where a token starts and bit 1 where one ends. Returns the number of tokens."""
+    """Set bit 0 of edges: (bytes,) where a token starts, and 1 where one ends. Returns how many."""
     count, after = 0, kinds[1:]
     for at in range(len(after)):
         before, here = kinds[at], after[at]
@@ -126,7 +126,7 @@ def _edges(kinds: Array, edges: Array) -> int:
 
 @kernel
 def _places(octets: Array, bit: int, places: Array) -> None:
-    """List the bytes that have a bit set, from a mask of 64 at a time."""
+    """List in `places` the bytes of octets: (bytes / 8,) that have a bit set."""
     size = np.uint64(0)
     for block in range(0, len(octets), 8):
         mask = np.uint64(0)
@@ -141,6 +141,7 @@ def _places(octets: Array, bit: int, places: Array) -> None:
 
 @kernel
 def _token_kinds(text: Array, starts: Array, ends: Array, classes: Array) -> Array:
+    """Return the kind of each token starts, ends: (n,) of text: (bytes,)."""
     kinds = np.full(len(starts), PUNCTUATION, np.uint8)
     for token in range(len(starts)):
         at = np.int64(starts[token])

@@ -4,7 +4,7 @@ No feature names a word or a language. Where a pair's two words each have a valu
 are the lesser and the greater, so a pair is judged the same in both orders.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from rapidfuzz import distance, process
@@ -12,26 +12,38 @@ from scipy import sparse
 
 from spembed.arrays import Array, inverse
 from spembed.counting.distances import BANDS, count_by_distance
+from spembed.counting.evidence import Evidence
 from spembed.counting.stages import CountStages
-from spembed.embedding.relations.ranker import MISSING
-from spembed.embedding.relations.strength import ContrastStrength
-from spembed.embedding.steps.contrast import negated_pairs
-from spembed.embedding.steps.step import BuildContext
+from spembed.embedding.relations.ranker import MISSING, shipped_ranker
+from spembed.embedding.rows import Rows
 from spembed.numeric.nearest import nearest_to_each, pair_cosines, part_cosines
-from spembed.numeric.spaces import space_of
+from spembed.numeric.spaces import space_of, unit
 from spembed.parts import Part
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST, SYMMETRIC
+from spembed.runner import Runner
 
 BLOCKS = ("pattern", "window", "topic", "links", "prior")
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """`pairs` is two rows of words' numbers, the rarer words first and in order."""
+    """The pairs of words that the rankers judge, and their features.
+
+    `pairs` is (2, n), with the rarer word first and in order. `nearest` lists the neighbours of
+    each of the commonest words, nearest first.
+    """
 
     pairs: Array
     words: int
-    features: dict[str, Array]
+    nearest: Array
+    features: dict[str, Array] = field(default_factory=dict)
+    _ranked: dict[str, Array] = field(default_factory=dict)
+
+    def probabilities(self, relation: str, runner: Runner) -> Array:
+        """Return the probability, for each pair, that WordNet would list it in a relation."""
+        if relation not in self._ranked:
+            self._ranked[relation] = shipped_ranker(relation).probabilities(self.features, runner)
+        return self._ranked[relation]
 
     def table(self, values: Array, least: float = 0) -> sparse.csr_array:
         """A symmetric matrix of the pairs whose value is above the least."""
@@ -60,43 +72,70 @@ class Candidates:
         return highest[self.pairs]
 
 
+def negated_pairs(evidence: Evidence, shortest_stem: int) -> sparse.csr_array:
+    """Return a matrix with 1 where one word is the other after a negating prefix."""
+    rows = {word: row for row, word in enumerate(evidence.words)}
+    found = {
+        (row, rows[word[len(prefix) :]])
+        for prefix in evidence.negating_prefixes
+        for word, row in rows.items()
+        if word.startswith(prefix)
+        and len(word) - len(prefix) >= shortest_stem
+        and word[len(prefix) :] in rows
+    }
+    places = tuple(np.array(sorted(found), np.int32).reshape(-1, 2).T)
+    pairs = sparse.csr_array((np.ones(len(found)), places), shape=(len(rows), len(rows)))
+    return pairs + pairs.T.tocsr()
+
+
 class CandidateSearch(Part):
     """The candidates are the contrasted pairs, and the commonest words with their nearest."""
 
     nearest: int = 20
     commonest: int = 20_000
+    axes: int = 384
     sampled_uses: int = 1000
     shortest_stem: int = 4
-    strength: ContrastStrength = ContrastStrength()
+    # What a negating prefix adds to a pair's contrast score.
+    prefix_weight: float = 3.0
 
-    def of(self, context: BuildContext, counts: CountStages) -> Candidates:
-        return context.once(self, lambda: self._described(context, counts))
-
-    def _described(self, context: BuildContext, counts: CountStages) -> Candidates:
-        evidence, size = context.evidence, len(context.evidence.words)
-        common = space_of(context.main_axes[: self.commonest])
-        near = nearest_to_each(common, self.nearest, context.runner)[0]
+    def find(self, rows: Rows, counts: CountStages) -> Candidates:
+        evidence, runner, size = counts.evidence, counts.runner, len(counts.evidence.words)
+        common = space_of(rows.main_axes(self.axes, self.commonest))
+        near = nearest_to_each(common, self.nearest, runner)[0]
         word, place = np.nonzero(near >= 0)
         closeness = sparse.csr_array((1 / (1 + place), (word, near[word, place])), (size, size))
         negated = negated_pairs(evidence, self.shortest_stem)
         joined = evidence.matrix(ANTONYM, CONTRAST) + negated + closeness + closeness.T
         pairs = np.array(sparse.tril(joined, -1, format="csr").tocoo().coords)
-        context.runner.require(400 * pairs.shape[1], f"ranking {pairs.shape[1]:,} pairs")
-        found = Candidates(pairs, size, {})
+        runner.require(400 * pairs.shape[1], f"ranking {pairs.shape[1]:,} pairs")
+        found = Candidates(pairs, size, near)
         found.add("negated", found.at(negated))
         found.add("closeness", np.array([found.at(closeness), found.at(closeness, reverse=True)]))
-        _add_cosines(found, context)
+        _add_cosines(found, rows, runner)
 
         def meanwhile() -> None:
             _add_words(found, counts)
-            _add_patterns(found, context, counts)
+            _add_patterns(found, counts)
 
-        met, _ = context.runner.both(lambda: self._by_distance(pairs, counts), meanwhile)
+        met, _ = runner.both(lambda: self._by_distance(pairs, counts), meanwhile)
         self._add_distances(found, *met, counts)
-        scaled = common.cosine_scale * found.features["cosine"]
-        found.add("strength", self.strength.of(pairs, found.features, scaled, size))
+        self._add_contrast(found, common.cosine_scale)
         _add_surroundings(found, closeness)
         return found
+
+    def _add_contrast(self, found: Candidates, cosine_scale: float) -> None:
+        """Add the contrast score, and its `strength` from 0 to 1 between words that are alike.
+
+        Opposites come in twos and words of a kind in lists, so lists count against a contrast.
+        """
+        seen = found.features
+        two_sided = (seen["contrast"] + 1) / (seen["contrast"] + 1 + seen["list"])
+        score = np.sqrt(seen["contrast"] * two_sided) / 2 + self.prefix_weight * seen["negated"]
+        found.add("contrast_score", score)
+        # A floor under the cosine lets a small text's repeated contrasts speak for themselves.
+        alike = np.clip(cosine_scale * seen["cosine"], np.clip(100 / found.words, 0.01, 0.3), 1)
+        found.add("strength", score * alike / (score * alike + 0.3))
 
     def _by_distance(self, pairs: Array, counts: CountStages) -> tuple[Array, Array]:
         words = counts.text.stream, counts.row_of_type, counts.row_counts
@@ -114,7 +153,7 @@ class CandidateSearch(Part):
             found.add(f"near_share_{reach}", (met[:, band] + 0.1) / (met.sum(axis=1) + 1))
         found.add("met", met.sum(axis=1) / uses)
         close = met[:, 1] / uses.astype(np.float32)
-        found.add("closest_company", close * inverse(found.highest(close)))
+        found.add("most_met", close * inverse(found.highest(close)))
 
 
 def _add_words(found: Candidates, counts: CountStages) -> None:
@@ -128,21 +167,21 @@ def _add_words(found: Candidates, counts: CountStages) -> None:
         found.add(f"shared_{name}", shared)
 
 
-def _add_cosines(found: Candidates, context: BuildContext) -> None:
-    if context.columns:
-        cosines, by_block = part_cosines(
-            context.neutral, found.pairs, [part for _, part in context.columns], context.runner
-        )
-    else:
+def _add_cosines(found: Candidates, rows: Rows, runner: Runner) -> None:
+    by_block: list[Array]
+    if rows.joined is None:
         cosines, by_block = (
-            pair_cosines(context.main_axes, found.pairs[0], found.pairs[1], context.runner),
+            pair_cosines(unit(rows.matrix), found.pairs[0], found.pairs[1], runner),
             [],
         )
+    else:
+        parts = [part for _, part in rows.columns]
+        cosines, by_block = part_cosines(rows.joined, found.pairs, parts, runner)
     found.add("cosine", cosines)
     found.add("of_best", cosines * inverse(found.highest(cosines)))
     usual = found.totals(cosines) * inverse(found.totals(np.ones_like(cosines)))
     found.add("above_usual", cosines - usual)
-    named = {name: values for (name, _), values in zip(context.columns, by_block, strict=True)}
+    named = {name: values for (name, _), values in zip(rows.columns, by_block, strict=True)}
     for name in BLOCKS:
         values = named.get(name, np.full(len(cosines), MISSING, np.float32))
         found.add(f"{name}_cosine", values)
@@ -150,8 +189,8 @@ def _add_cosines(found: Candidates, context: BuildContext) -> None:
         found.add(f"{name}_of_best", best)
 
 
-def _add_patterns(found: Candidates, context: BuildContext, counts: CountStages) -> None:
-    evidence, plain = context.evidence, f"X {context.evidence.conjunction} Y"
+def _add_patterns(found: Candidates, counts: CountStages) -> None:
+    evidence, plain = counts.evidence, f"X {counts.evidence.conjunction} Y"
     kinds = {
         "contrast": evidence.matrix(ANTONYM, CONTRAST),
         "list": evidence.matrix(LIST),
@@ -175,7 +214,8 @@ def _add_surroundings(found: Candidates, closeness: sparse.csr_array) -> None:
     strength = found.features["strength"]
     found.add("rivals", found.totals(strength) - strength)
     found.add("best_strength", found.highest(strength))
-    opposed, alike = found.table(strength, 0.1), (closeness + closeness.T).tocsr()
+    found.add("of_strongest", strength * inverse(found.highest(strength)))
+    opposed, alike = found.table(strength, 0.3), (closeness + closeness.T).tocsr()
     listed = found.table((found.features["list"] > 1).astype(np.float32))
     across = opposed @ alike
     found.add("near_opposite", np.array([found.at(across), found.at(across, reverse=True)]))

@@ -1,4 +1,4 @@
-"""The steps that end every recipe."""
+"""The top-n cosine smoother: each row takes something from the n rows nearest to it."""
 
 from dataclasses import replace
 from typing import Self
@@ -7,31 +7,27 @@ import numpy as np
 
 from spembed.arrays import Array, inverse
 from spembed.embedding.steps.step import BuildContext, Step
-from spembed.numeric.nearest import nearest
-from spembed.numeric.smoothing import smooth
+from spembed.numeric.graphs import add_neighbours
+from spembed.numeric.nearest import nearest, nearest_to_each
+from spembed.numeric.smoothing import as_graph, smooth
 from spembed.numeric.spaces import (
     Matrix,
     Space,
     fullness,
+    scale_rows,
     space_of,
     usual_partners,
-    without_empty_rows,
 )
-from spembed.numeric.svd import SvdSettings, project
 from spembed.runner import Runner
 
 # The words and their counts stay in memory meanwhile, which matters where there are millions.
 _BYTES_PER_WORD = 300
 
 
-class FillEmptyRows(Step):
-    def apply(self, space: Space, context: BuildContext) -> Space:
-        return space_of(without_empty_rows(space.base))
-
-
 class Smooth(Step):
     """Add alpha times the mean of a row's nearest rows or, as the paper does, times their sum."""
 
+    name = "smoother"
     neighbours: int = 0
     alpha: float | None = None
     unit_mean: bool = True
@@ -42,13 +38,10 @@ class Smooth(Step):
     among: int | None = None
 
     def settled(self, space: Space) -> Self:
-        """Gentle where rows are thin, since their neighbours are noise; up to 1 where full."""
+        """Choose α: low where rows have few entries, whose neighbours are noise, and up to 1."""
         full = usual_partners(space.base) / self.full_row if space.axes_are_words else 1
         usual = round(min(1.0, self.gentle_alpha * max(1.0, full)), 2)
         return replace(self, alpha=usual if self.alpha is None else self.alpha)
-
-    def idle_settings(self) -> dict[str, str]:
-        return {} if self.neighbours else {"alpha": "--neighbours"}
 
     @property
     def neighbour_weight(self) -> float:
@@ -89,9 +82,27 @@ class SmoothByCosine(Smooth):
         return cosines * (trust * inverse(cosines.sum(axis=1)))[:, None]
 
 
-class Project(Step):
-    dim: int | None = None
-    svd: SvdSettings = SvdSettings()
+class SmoothBySynonymy(Smooth):
+    """For dense rows: a neighbour weighs by the ranker's probability that it is a synonym.
+
+    The neighbours are those in the rows R, among the commonest words, which the ranker has seen.
+    """
+
+    neighbours: int = 10
+    alpha: float | None = 0.45
+    # What a neighbour weighs that is surely no synonym.
+    least_weight: float = 0.01
 
     def apply(self, space: Space, context: BuildContext) -> Space:
-        return project(space, self.dim, context.runner, self.svd) if self.dim else space
+        if not (self.neighbours and self.alpha):
+            return space
+        found, size = context.candidates, space.shape[0]
+        near = found.nearest[:, : self.neighbours]
+        if self.neighbours > near.shape[1]:
+            common = space_of(context.rows.matrix[: len(near)])
+            near = nearest_to_each(common, min(self.neighbours, len(near)), context.runner)[0]
+        graph = as_graph(near, 1.0, size)
+        graph.resize((size, size))
+        graph = graph * self.least_weight + graph * context.tables["synonyms"]
+        graph = scale_rows(graph, self.alpha / np.maximum(graph.sum(axis=1), 1))
+        return space_of(add_neighbours(space.base, graph, context.runner))
