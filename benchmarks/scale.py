@@ -17,7 +17,7 @@ from common import (
 )
 from generated import generate
 
-PAPER_PATTERNS = ("--patterns", "schwartz2015")
+PAPER_PATTERNS = ("--recipe", "sp", "--patterns", "schwartz2015")
 
 
 def billion(files: list[Path], folder: Path) -> None:
@@ -52,7 +52,7 @@ def budgets(files: list[Path], folder: Path) -> None:
         "hybrid": ([*files, "--recipe", "hybrid"], "1500M"),
         "3 million ids": ([ids, *PAPER_PATTERNS, "--min-count", 5], "1000M"),
         "a record of 64 million characters": ([record, *PAPER_PATTERNS], "700M"),
-        "a million terms": ([files[0], "--terms", terms], "700M"),
+        "a million terms": ([files[0], "--recipe", "sp", "--terms", terms], "700M"),
     }
 
     def attempts():

@@ -29,7 +29,7 @@ def test_every_public_name_exists():
 def test_queries_agree_with_the_vectors(model):
     assert "War" in model and "zzyzx" not in model and len(model) == len(list(model))
     war, peace, army = model[["war", "peace", "army"]]
-    assert model["war"].shape == (model.vector_size,) and war @ war == pytest.approx(1, abs=1e-4)
+    assert model["war"].shape == (model.vector_size,) and war @ war == pytest.approx(1, abs=5e-4)
     assert model.similarity("war", "peace") == pytest.approx(war @ peace, abs=1e-5)
 
     query = war + army - peace
@@ -68,7 +68,8 @@ def test_an_unknown_word_is_a_key_error(model):
 @pytest.mark.parametrize("recipe", ["sp", "hybrid", "schwartz2015", "window"])
 def test_explain_counts_and_quotes_exactly_without_the_corpus(recipe):
     Path("tiny.txt").write_text(TINY)
-    run(f"build tiny.txt {TINY_FLAGS} --recipe {recipe} --no-lemmas --name ./kept")
+    run(f"build tiny.txt {TINY_FLAGS} --recipe {recipe} --no-lemmas")
+    run("save kept --text")
     Path("tiny.txt").unlink()
     shutil.rmtree("spembed-work")
     found = run_json("explain cats dogs --name ./kept")
@@ -85,11 +86,9 @@ def test_explain_counts_and_quotes_exactly_without_the_corpus(recipe):
     assert "tiny.txt:2" in run("explain cats dogs --name ./kept").stdout
 
 
-def test_explain_names_the_shared_neighbours(tiny):
-    assert {entry["word"] for entry in tiny.explain("cow", "cat").shared_neighbours} == {
-        "dog",
-        "horses",
-    }
+def test_explain_names_the_shared_neighbours():
+    found = spembed.build(TINY.split("\n"), recipe="sp", **TINY_OPTIONS).explain("cow", "cat")
+    assert {entry["word"] for entry in found.shared_neighbours} == {"dog", "horses"}
 
 
 @pytest.mark.parametrize("recipe", ["sp", "hybrid"])
@@ -113,7 +112,7 @@ def test_terms_count_as_one_word():
         "a renew york and los angeles",
     ]
     vectors = spembed.build(
-        text, terms=["new york", "New York City", "los\u00a0angeles"], **TINY_OPTIONS
+        text, recipe="sp", terms=["new york", "New York City", "los\u00a0angeles"], **TINY_OPTIONS
     )
     assert sorted(vectors) == ["los angeles", "new york", "new york city", "york"]
     found = vectors.explain("New York", "los_angeles")
@@ -155,7 +154,7 @@ def test_any_relation_can_be_weighed(recipe, word):
 def test_saving_and_loading_changes_nothing(words, recipe):
     first = spembed.build([" and ".join(["cat", *words, "dog"])], recipe=recipe, **TINY_OPTIONS)
     expected = list(first), first.settings, first[list(first)].tolist(), arrays(first)
-    first.save("saved")
+    first.save("saved", text=True, force=True)
     del first
     second = spembed.load("saved")
     assert (

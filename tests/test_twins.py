@@ -24,7 +24,7 @@ TEMPLATES = {
 }
 PATTERNS = ["X and Y", "X or Y", "from X to Y | antonym", "X versus Y | contrast"]
 PATTERNS += ["X , Y , | list", "X like Y | kind"]
-DIMENSIONS, AXES, MAIN_AXES, FIRST_RARE, FULLY_RARE = 6, 12, 4, 8, 16
+DIMENSIONS, AXES, MAIN_AXES, FIRST_RARE, FULLY_RARE = 4, 10, 3, 8, 16
 RELATIONS = ("opposites", "synonyms")
 OPTIONS = {"patterns": PATTERNS, "min_count": 1, "lemmas": False, "weights": {"kind": 3}}
 OPTIONS |= {"neighbours": 2, "alpha": 0.5, "dim": 9}

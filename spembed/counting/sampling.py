@@ -10,27 +10,31 @@ from spembed.numeric.jit import kernel
 from spembed.text.stream import Span
 
 _CHANCES = 1 << 24
-_ODD, _OTHER_ODD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
-# A token's share in a running hash is shifted out after 64 / _SHIFT tokens.
-_SHIFT, _HALF = np.uint64(3), np.uint64(32)
+_ODD, _SHIFT = np.uint32(0x9E3779B1), np.uint32(15)
+REACH = 4
+
+
+@kernel
+def _mix(running: np.uint32, token: int) -> np.uint32:
+    mixed = np.uint32(np.uint32(running + np.uint32(token)) * _ODD)
+    return np.uint32(mixed ^ mixed >> _SHIFT)
 
 
 @kernel
 def _drawn(tokens: Array, line_end: int, chances: Array) -> Array:
-    """tokens: (n,) int32, which index chances: (types,) unless negative. Returns (n,) bool."""
-    before, drawn = np.empty(len(tokens), np.uint32), np.empty(len(tokens), np.bool_)
-    running = np.uint64(0)
+    """Return (n,) flags for tokens: (n,), which index chances: (types,) unless negative."""
+    draws, end = np.full(len(tokens), _CHANCES, np.int32), np.int32(line_end)
+    for at in range(len(tokens) - 2 * REACH):  # Without a branch or a look-up, it is vectorised.
+        here = np.uint64(at + REACH)
+        running, left, right = _mix(_ODD, tokens[here]), True, True
+        for step in range(1, REACH + 1):
+            before, after = tokens[here - np.uint64(step)], tokens[here + np.uint64(step)]
+            left, right = left & (before != end), right & (after != end)
+            running = _mix(_mix(running, before * left), after * right)
+        draws[here] = np.uint32(running * _ODD) >> np.uint32(8)
+    drawn = np.empty(len(tokens), np.bool_)
     for at in range(len(tokens)):
-        running = (running << _SHIFT) + np.uint64(tokens[at] + 3) * _ODD
-        running &= np.uint64(-np.int64(tokens[at] != line_end))
-        before[at] = running >> _HALF
-    running = np.uint64(0)
-    for at in range(len(tokens) - 1, -1, -1):
-        token = tokens[np.uint64(at)]
-        running = (running << _SHIFT) + np.uint64(token + 3) * _OTHER_ODD
-        running &= np.uint64(-np.int64(token != line_end))
-        draw = (running >> _HALF << _HALF | before[np.uint64(at)]) * _ODD >> np.uint64(40)
-        drawn[np.uint64(at)] = (np.int64(draw) < chances[np.uint32(max(token, 0))]) & (token >= 0)
+        drawn[at] = (draws[at] < chances[np.uint32(max(tokens[at], 0))]) & (tokens[at] >= 0)
     return drawn
 
 

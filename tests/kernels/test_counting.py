@@ -36,7 +36,7 @@ lines = st.lists(
     st.lists(st.sampled_from([*WORDS, "and", "or", ",", "7"]), min_size=1, max_size=40),
     min_size=1,
     max_size=5,
-)
+).map(lambda lines: [*lines, ["a"]])
 layouts = st.tuples(st.integers(8, 300), st.integers(1, 3))
 
 
@@ -180,11 +180,11 @@ def test_counts_by_distance_match_the_twin(lines, layout):
 
 
 def naive_draw(line, at):
-    def running(tokens, factor):
-        return sum((token + 3) * factor << 3 * n for n, token in enumerate(tokens)) % 2**64 >> 32
-
-    odd, other = int(sampling._ODD), int(sampling._OTHER_ODD)
-    return (running(line[at:], other) << 32 | running(line[at::-1], odd)) * odd % 2**64 >> 40
+    running, padded = int(sampling._ODD), [*[0] * 4, *line, *[0] * 4]
+    for offset in (0, -1, 1, -2, 2, -3, 3, -4, 4):
+        running = (running + padded[at + 4 + offset]) * int(sampling._ODD) % 2**32
+        running ^= running >> 15
+    return running * int(sampling._ODD) % 2**32 >> 8
 
 
 @given(lines, layouts, st.integers(0, 1 << 24))

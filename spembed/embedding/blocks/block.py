@@ -38,6 +38,10 @@ class DenseBlock(Block):
     dimensions: int
     svd: SvdSettings = SvdSettings(fit_rows=8000)
 
+    def dimensions_for(self, rows: int) -> int:
+        """Return the width. An SVD that kept every axis of a tiny text would part all words."""
+        return min(self.dimensions, max(2, rows // 3))
+
     @abstractmethod
     def inputs(self, counts: CountStages) -> Sequence[Stage]:
         """The stages that `fit` reads."""

@@ -60,6 +60,7 @@ class PatternBlock(DenseBlock):
         return [counts.pair_stage]
 
     def fit(self, counts: CountStages) -> Array:
-        matrix = RowBlocks.of(listed_ppmi(counts, self.discount))
-        rows, singular = truncated_svd(matrix, self.dimensions, counts.runner, self.svd)
+        matrix = listed_ppmi(counts, self.discount)
+        width = self.dimensions_for(int(np.count_nonzero(np.diff(matrix.indptr))))
+        rows, singular = truncated_svd(RowBlocks.of(matrix), width, counts.runner, self.svd)
         return unit_rows(rows * singular ** np.float32(self.singular_power - 1))

@@ -65,7 +65,7 @@ class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
     counted_by = (windows,)
-    version = 4
+    version = 5
     dimensions: int = 310
     contexts: int = 10_000
     # So many uses of a word are enough. The commonest words would take most of the time.
@@ -90,7 +90,8 @@ class WindowBlock(DenseBlock):
 
     def reduced(self, matrix: RowBlocks, runner: Runner) -> Array:
         start = partial(sketch, matrix, runner)
-        rows, singular = truncated_svd(matrix, self.dimensions, runner, self.svd, start)
+        width = self.dimensions_for(matrix.shape[0])
+        rows, singular = truncated_svd(matrix, width, runner, self.svd, start)
         rows /= singular
         return unit_rows(rows)
 
@@ -103,6 +104,7 @@ class TopicBlock(WindowBlock):
     name = "topic"
     kind = TOPIC
     weight: float = 1.5
+    dimensions: int = 214
     # A use has many contexts here, so fewer uses are enough.
-    most_uses: int = 2000
+    most_uses: int = 1200
     svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=1, shift=0.75)

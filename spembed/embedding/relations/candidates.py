@@ -93,7 +93,7 @@ class CandidateSearch(Part):
 
     nearest: int = 20
     commonest: int = 20_000
-    axes: int = 384
+    axes: int = 256
     sampled_uses: int = 1000
     shortest_stem: int = 4
     # What a negating prefix adds to a pair's contrast score.
