@@ -39,6 +39,7 @@ class Case:
     ratings: Ratings
     prior: str
     cache: Path
+    has_peers: bool
     has_slow_peers: bool
 
     def built(self, recipe: str = "hybrid", **options) -> spembed.Vectors:
@@ -70,7 +71,8 @@ def words_of(*sets: Ratings) -> list[str]:
 def text_alone(case: Case) -> list[object]:
     hybrid = case.built()
     ours = [case.both(hybrid), case.both(hybrid, infer=True), case.both(case.built("sp"))]
-    theirs = case.peer("skip-gram") if len(case.files) == 1 else None, case.fasttext(case.ratings)
+    trains = case.has_peers and len(case.files) == 1
+    theirs = case.peer("skip-gram") if trains else None, case.fasttext(case.ratings)
     return [case.name, *ours, *(model and headline(model, case.ratings) for model in theirs)]
 
 
@@ -107,11 +109,13 @@ def main() -> None:
     arguments.add_argument(
         "--slow-peers", nargs="*", default=[], help="texts to train fastText on, like 17M or bio"
     )
+    arguments.add_argument("--no-skip-gram", action="store_true")
     given = arguments.parse_args()
     cache, simlex, cases = given.cache, load_dataset("simlex999"), []
 
     def add(name, files, ratings, prior):
-        cases.append(Case(name, files, ratings, prior, cache, name in given.slow_peers))
+        trained = not given.no_skip_gram, name in given.slow_peers
+        cases.append(Case(name, files, ratings, prior, cache, *trained))
 
     for files in subsets(given.corpus, cache):
         words = workspace_of(files, cache).extract_patterns(files).words

@@ -97,10 +97,7 @@ def main() -> None:
         "MEN dev": sets["MEN dev"],
         **{n: n for n in ("wordsim353", "wordsim353-sim", "simlex999")},
     }
-    choices = [
-        {"recipe": "hybrid", "beta": beta, "topic_weight": weight}
-        for beta, weight in ((0, 1), (0, 4), (0, 20), (-3, 4), (-3, 20))
-    ]
+    choices = [{"beta": 0}, *({"beta": 0, "topic_weight": weight} for weight in (4, 20))]
     print_settings(workspace, "Related words", choices, related)
 
     kinds = {
@@ -109,7 +106,7 @@ def main() -> None:
     }
     choices = [
         {"recipe": recipe, "weights": {"is-a": weight}}
-        for recipe, weights in (("sp", (-1, 0, 1, 3)), ("hybrid", (-5, 0, 5, 15)))
+        for recipe, weights in (("sp", (0, 1)), ("hybrid", (0, 15)))
         for weight in weights
     ]
     print_settings(workspace, "The relation is-a", choices, kinds)

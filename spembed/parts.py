@@ -19,7 +19,7 @@ class BySize:
         """Return the value for a text. It moves in steps, so a little more text keeps the cache."""
         place = math.log(max(words, 1) / SMALL_TEXT) / math.log(LARGE_TEXT / SMALL_TEXT)
         value = self.small * (self.large / self.small) ** round(min(max(place, 0), 1), 1)
-        return int(value + 1e-9) if type(self.small) is int else round(value, 3)
+        return round(value) if type(self.small) is int else round(value, 3)
 
 
 def by_size(small: float, large: float) -> Any:

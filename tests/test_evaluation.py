@@ -108,18 +108,18 @@ def test_the_joint_model_mixes_cosines(built):
 
 def test_tune_recovers_the_settings_that_made_the_ratings(built):
     shutil.copytree(built.path, "spembed-work")
-    truth = spembed.Workspace().build(beta=5, neighbours=10, alpha=1, min_count=20)
+    truth = spembed.Workspace().build(beta=5, neighbours=20, alpha=1, min_count=20)
     pairs = [pair for pair in load_dataset("simlex999").pairs if all(w in truth for w in pair)]
     Path("made.csv").write_text(
         "".join(f"{a},{b},{truth.similarity(a, b):.6f}\n" for a, b in pairs)
     )
     found = run_json("tune made.csv --min-count 20")
-    assert found["settings"] == {"beta": 5, "neighbours": 10, "alpha": 1}
+    assert found["settings"] == {"beta": 5, "neighbours": 20, "alpha": 1}
     assert len(found["scores"]) == 10 and found["mean"] > 0.999 and found["std"] < 0.001
     run(found["command"].removeprefix("spembed "))
     assert run_json("eval made.csv")["results"][0]["spearman"] > 0.999
 
     joint = run_json(
-        f"tune made.csv --min-count 20 --recipe hybrid --joint spembed-work/models/{truth.name}"
+        f"tune made.csv --min-count 20 --recipe sp --joint spembed-work/models/{truth.name}"
     )
     assert joint["settings"]["gamma"] == 0

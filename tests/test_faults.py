@@ -122,8 +122,8 @@ def test_two_writers_take_turns_while_a_reader_queries(built, speeches):
         assert len(model.most_similar("war")) == 10
         sizes.add(len(model))
     assert [writer.communicate() and writer.returncode for writer in writers] == [0, 0]
-    assert len(built.load("sp")) in sizes and not leftovers()
-    assert arrays(spembed.Workspace().build(min_count=20)) == arrays(built.load("sp"))
+    assert len(built.load("hybrid")) in sizes and not leftovers()
+    assert arrays(spembed.Workspace().build(min_count=20)) == arrays(built.load("hybrid"))
 
 
 def damages(array):
@@ -164,7 +164,7 @@ def test_a_strangers_model_runs_no_code(tiny):
             return os.mkdir, ("sprung",)
 
     np.save(model_of(tiny).saved.files.file("vectors"), np.array([Trap()]), allow_pickle=True)
-    refused("similar cat", "lengths", "damaged")
+    refused("similar cat", "vectors", "damaged")
     assert not Path("sprung").exists()
 
 

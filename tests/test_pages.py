@@ -207,7 +207,7 @@ def test_markup_in_the_text_a_word_and_a_files_name_stays_text(page):
     workspace = spembed.Workspace()
     workspace.build(file, **TINY_OPTIONS)
     workspace.add([["gnus", "and", word]])
-    spembed.write_report(workspace.build(name="m", **TINY_OPTIONS), "report.html")
+    spembed.write_report(workspace.build(name="m", recipe="sp", **TINY_OPTIONS), "report.html")
     with serving(Path("spembed-work/models/m"), Path("review.tsv")) as served:
         for url in (Path("report.html").absolute().as_uri(), served):
             page.open(f"{url}#word=gnus")

@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pytest
@@ -122,12 +123,20 @@ def test_without_the_flag_an_unknown_word_stays_unknown(model):
     assert np.allclose(model.infer("army"), model["army"])
 
 
-def test_a_rare_words_few_sentences_place_it(speeches):
-    lines = speeches.read_text().split("\n")
-    renamed = [line.replace(" Spain", " Qxzq") for line in lines if " Spain" in line][:40:6]
-    model = spembed.build(lines + renamed, recipe="hybrid", min_count=20, patterns="schwartz2015")
-    assert "qxzq" not in model
-    assert {"spain", "france", "portugal"} & dict(model.most_similar("Qxzq", infer=True)).keys()
+def test_a_rare_words_few_sentences_place_it(built, speeches):
+    lines, renamed, hidden = speeches.read_text().split("\n"), [], {}
+    for letter, word in zip(
+        ascii_lowercase, built.load("hybrid").index_to_key[400::40], strict=False
+    ):
+        hidden[word] = f"qxzq{letter}v"
+        uses = [line for line in lines if f" {word} " in line][::3][:4]
+        renamed += [line.replace(f" {word} ", f" {hidden[word]} ") for line in uses]
+    model = spembed.build(lines + renamed, min_count=20, patterns="schwartz2015")
+    near = {
+        word: dict(model.most_similar(name, topn=50, infer=True)) for word, name in hidden.items()
+    }
+    assert not any(name in model for name in hidden.values())
+    assert sum(word in found for word, found in near.items()) >= 10  # Of 26. Chance gives none.
 
 
 def test_inference_is_marked_and_works_everywhere(built):

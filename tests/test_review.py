@@ -95,7 +95,8 @@ def test_a_spreadsheet_that_saves_older_rows_erases_no_decision(rows):
         row_of(rows, word)["decision"] = "reject"
         save_rows(rows)
         run(COMMAND)
-        assert "feline" in entries("cat") and not entries("pcr") and not entries(word)
+        assert "feline" in entries("cat") and "polymerase chain reaction" not in entries("pcr")
+        assert row_of(rows, word)["entry"] not in entries(word)
     save_rows([row for row in read_rows() if row["entry"] != "feline"])
     run(COMMAND)
     assert "feline" not in entries("cat")

@@ -1,5 +1,6 @@
 """A model without its text, and a workspace without what can be made again."""
 
+import pickle
 from pathlib import Path
 
 import pytest
@@ -11,13 +12,14 @@ import spembed
 @pytest.mark.parametrize("recipe", ["sp", "hybrid"])
 def test_a_model_without_its_text_answers_and_holds_no_sentence(recipe):
     whole = spembed.Workspace().build(FIELD_TEXT, recipe=recipe, **TINY_OPTIONS)
-    run("save shared --no-text")
+    run("save shared")
     model, held = spembed.load("shared"), contents("shared")
     assert not any(b"were in the" in data or b"We ran a" in data for data in held.values())
     assert not [name for name in held if "use" in name]
     assert model.most_similar("cat") == whole.most_similar("cat")
     assert model.antonyms("hot") == whole.antonyms("hot") != []
-    assert model.thesaurus() == whole.thesaurus() and "pcr" in model.thesaurus()
+    unquoted = pickle.loads(pickle.dumps(whole.thesaurus()))
+    assert model.thesaurus() == unquoted != whole.thesaurus() and "pcr" in unquoted
     assert model.most_similar("doggy", infer=True)[0][0] == "dog"
     run("report page.html --name ./shared")
     refused("thesaurus out.txt --search --name ./shared", "without its text")

@@ -172,8 +172,10 @@ def java(program, *arguments):
 
 
 def test_lucene_reads_awkward_words_as_text_or_not_at_all():
-    spembed.write_thesaurus({"plain": [Entry(word, 1.0) for word in AWKWARD]}, "synonyms.txt")
-    expected = [f"plain\t{word}" for word in ("plain", "a,b", "new york")]
+    spembed.write_thesaurus(
+        {"plain": [Entry(word, 1.0) for word in ("x,y", *AWKWARD)]}, "synonyms.txt"
+    )
+    expected = [f"plain\t{word}" for word in ("plain", "x,y", "new york")]
     assert java("ReadSynonyms.java", "synonyms.txt") == expected
 
 
@@ -190,7 +192,7 @@ def test_lucene_takes_every_rule_in_the_guides_chains(field, built, expansions, 
         spembed.write_thesaurus(thesaurus, chain, format)
         runs.append(f"{chain}={chain}")
     assert "|0." in Path("weighted").read_text() and "|" not in Path("clause").read_text()
-    assert "loss of function" in kinds(plain, "lof") and "lof =>" not in Path("solr").read_text()
+    assert "loss of function" in kinds(plain, "lof") and "loss of f" not in Path("solr").read_text()
     Path("documents").write_text("A polymerase chain reaction\nOdd behaviors\nNothing\n")
     Path("queries").write_text("PCR\nbehaviours\n")
     found = java("Search.java", analyser, "documents", "queries", *runs)

@@ -18,7 +18,8 @@ WHOLE = [
 
 
 def build(*lines, **options):
-    return spembed.build(list(lines), **TINY_OPTIONS | options)
+    """With `sp`, only the words that a pattern joins have a row."""
+    return spembed.build(list(lines), recipe="sp", **TINY_OPTIONS | options)
 
 
 @pytest.mark.parametrize("word", WHOLE)
@@ -39,7 +40,7 @@ def test_a_word_stays_whole_and_sheds_the_sentences_punctuation(word):
 
 def test_such_words_are_counted_quoted_and_found():
     text = [f"We like Java and {word.upper()}!" for word in WHOLE]
-    vectors = build(*text)
+    vectors = build(*text, keep_identifiers=True)
     assert set(vectors) == {"java", *WHOLE}
     for word, line in zip(WHOLE, text, strict=True):
         assert vectors.explain("java", word.upper()).patterns[0].examples[0] in line
@@ -83,7 +84,10 @@ def test_a_users_own_tokens_are_never_split_or_joined():
         "(x)",
         "c",
     }
-    run(f"build - {TINY_FLAGS} --tokenized", input="Dogs, and a/b\u00a0and cats\nhorses and cat\n")
+    run(
+        f"build - {TINY_FLAGS} --recipe sp --tokenized",
+        input="Dogs, and a/b\u00a0and cats\nhorses and cat\n",
+    )
     vectors = spembed.Workspace().load()
     assert set(vectors) == {"dogs,", "a/b", "cat", "horses"}
     assert vectors.explain("a/b", "cat").patterns[0].examples == ["Dogs, and a/b and cats"]

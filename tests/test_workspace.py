@@ -59,7 +59,7 @@ def test_add_equals_a_build_from_all_the_text(built, speeches):
     run("extract-patterns first.txt")
     Path("first.txt").unlink()
     words = run_json("add second.txt")["words"]
-    assert arrays(spembed.Workspace().build(min_count=20)) == arrays(built.load("sp"))
+    assert arrays(spembed.Workspace().build(min_count=20)) == arrays(built.load("hybrid"))
 
     shutil.copy("second.txt", "copy.txt")
     again = run("add copy.txt --json")

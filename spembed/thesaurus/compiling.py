@@ -197,8 +197,6 @@ class ThesaurusCompiler:
             if entry.word != word and is_close:
                 best.setdefault(entry.word, entry)
         kept = [entry for entry in best.values() if entry.kind in self.kinds]
-        if not self.is_ranked:
-            kept.sort(key=lambda entry: -entry.score)
         if not options.search:
             return kept[: options.top]
         sure = [replace(e, weight=SEARCH_WEIGHTS[e.kind]) for e in kept if e.weight is None]

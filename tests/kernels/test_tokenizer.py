@@ -12,7 +12,6 @@ from spembed.text import shards
 from spembed.text.stream import TokenStream
 from spembed.text.tokens import interning, tokenizer
 from spembed.text.tokens.normaliser import (
-    FORMAT_1_WRITING,
     INVISIBLES,
     JOINERS,
     LINE_ENDS,
@@ -50,7 +49,7 @@ def fast_tokens(raw, tokenization=PLAIN_TOKENIZATION):
 @settings(max_examples=400)
 @given(texts)
 def test_tokens_match_the_twin(text):
-    assert fast_tokens(text.encode(), FORMAT_1_WRITING) == naive_tokens(text)
+    assert fast_tokens(text.encode(), Tokenization(version=1)) == naive_tokens(text)
 
 
 # In small letters and with no emoji or URL, whose rules have examples in test_words.py.
@@ -108,7 +107,9 @@ def test_token_kinds_match_the_twin(text):
             return tokenizer.LETTER
         return tokenizer.DIGIT if "N" in categories else tokenizer.PUNCTUATION
 
-    kinds = tokenizer.token_kinds(as_bytes(text), *find_tokens(as_bytes(text), FORMAT_1_WRITING))
+    kinds = tokenizer.token_kinds(
+        as_bytes(text), *find_tokens(as_bytes(text), Tokenization(version=1))
+    )
     assert kinds.tolist() == list(map(kind, naive_tokens(text)))
 
 

@@ -104,7 +104,6 @@ class TopicBlock(WindowBlock):
     name = "topic"
     kind = TOPIC
     weight: float = 1.5
-    dimensions: int = 214
     # A use has many contexts here, so fewer uses are enough.
     most_uses: int = 1200
     svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=1, shift=0.75)

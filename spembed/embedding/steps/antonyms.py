@@ -68,8 +68,8 @@ class SubtractAntonyms(AntonymStep):
 
     # Each term's strength at β = 10.
     opposites: float = 0.4
-    siblings: float = by_size(0.15, 0.5)
-    regression: float = by_size(0.65, 1.05)
+    siblings: float = by_size(0.15, 0.55)
+    regression: float = by_size(0.65, 1.1)
     # The weight of a pair's contrast score, beside the ranker's probability.
     counted: float = 0.4
     # Siblings are set apart only as far as their cosine is above this.
