@@ -129,7 +129,7 @@ function showEntry(entry) {
 
 function explanation(found) {
   const line = (text) => element("p", {}, text);
-  const moved = found.beta && !found.inferred.length && found.similarity_without_beta !== null ? ` Without the pushes (β = 0) it is ${figure(found.similarity_without_beta)}.` : "";
+  const moved = found.beta && !found.inferred.length && found.similarity_without_beta !== null ? ` Without the antonym step (β = 0) it is ${figure(found.similarity_without_beta)}.` : "";
   const shared = found.shared_neighbours.map((item) => item.word).join(", ") || "none";
   return [
     line(`${found.words.join(" and ")}: similarity ${figure(found.similarity)}.${moved}`),

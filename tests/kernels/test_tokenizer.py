@@ -89,6 +89,7 @@ def test_no_cut_changes_the_tokens(text, block, shard):
 
 @given(st.lists(texts, min_size=1, max_size=4), st.integers(8, 200), st.integers(1, 3))
 def test_stored_ids_spell_the_text(sentences, shard_bytes, jobs):
+    sentences = [*sentences, "end"]  # A text without a letter is skipped.
     lines = (text.removesuffix("\n").replace("\r\n", "\n") + "\n" for text in sentences)
     expected = [fold(token) for token in fast_tokens("".join(lines).encode())]
     with corpus_of(sentences, shard_bytes, jobs) as (vocabulary, _):
