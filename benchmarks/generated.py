@@ -9,7 +9,7 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from spembed.counting.corpus_stages import open_corpus
+from spembed.embedding.corpus import open_corpus
 from spembed.options import ReadOptions, RuntimeOptions
 from spembed.text.stream import TokenStream
 

@@ -98,7 +98,7 @@ def peer_runs(collection: Collection, plain) -> dict[str, str]:
         set(peers.WORD.findall(" ".join(collection.texts).lower())),
     )
     listed = {
-        word: [Entry.of(other, 1, kind="synonym") for other in sorted(synonyms[word] & known)[:5]]
+        word: [Entry(other, 1, kind="synonym") for other in sorted(synonyms[word] & known)[:5]]
         for word in known & synonyms.keys()
     }
     return {
