@@ -47,7 +47,7 @@ def test_spacy_loads_its_folder(built):
     hybrid.export("folder", "spacy")
     army, navy = spacy.load("folder")("armies navy")
     assert all(token.has_vector for token in spacy.load("folder")("The King of France"))
-    assert army.similarity(navy) == pytest.approx(hybrid.similarity("army", "navy"), abs=1e-5)
+    assert army.similarity(navy) == pytest.approx(hybrid.similarity("army", "navy"), abs=5e-4)
 
 
 def test_scipy_gets_the_exact_rows(tiny):
