@@ -24,7 +24,7 @@ def _mix(running: np.uint32, token: int) -> np.uint32:
 def _drawn(tokens: Array, line_end: int, chances: Array) -> Array:
     """Return (n,) flags for tokens: (n,), which index chances: (types,) unless negative."""
     draws, end = np.full(len(tokens), _CHANCES, np.int32), np.int32(line_end)
-    for at in range(len(tokens) - 2 * REACH):  # Without a branch or a look-up, it is vectorised.
+    for at in range(len(tokens) - 2 * REACH):
         here = np.uint64(at + REACH)
         running, left, right = _mix(_ODD, tokens[here]), True, True
         for step in range(1, REACH + 1):
