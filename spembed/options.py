@@ -17,6 +17,7 @@ Corpus: TypeAlias = PathLike | Iterable[Any]
 DEFAULT_RECIPE = "hybrid"
 MAX_NEIGHBOURS = 2000
 MAX_DIMENSIONS = 4096
+MAX_PRIOR_DIMENSIONS = 8192
 MAX_WEIGHT = 1000
 MAX_ROWS = 1 << 25
 _RANGES: dict[str, tuple[float, float, bool]] = {

@@ -9,16 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spembed.arrays import Array, unit_rows
-from spembed.errors import SpembedError, UnknownWordError, import_extra
+from spembed.errors import SpembedError, UnknownWordError, import_extra, shown
 from spembed.model.queries import Similarities, Words, model_of, word_list
 from spembed.model.scorers import Mixture, Model, open_model
 from spembed.numeric.spaces import space_of
 from spembed.options import PathLike, check_number
+from spembed.progress import log
 from spembed.runner import Runner
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 
 if TYPE_CHECKING:
     from spembed.analysis.explain import Explanation
+    from spembed.model.oov.inferring import Inference
 
 DEFAULT_GAMMA = 0.8
 
@@ -72,11 +74,20 @@ class Vectors(Similarities[Model]):
         """The spellings that were pooled under a word's headword, with their counts."""
         return self._model.pooled_under(self._model.lookup.row(word))
 
+    def _known(self, words: list[str]) -> list[str]:
+        """Those of some words that have a vector, of which there must be one."""
+        known, unknown = [w for w in words if w in self], [w for w in words if w not in self]
+        if unknown and not known:
+            self._model.lookup.row(unknown[0])
+        if unknown:
+            log.warning("Left out, for lack of a vector: %s.", ", ".join(map(shown, unknown)))
+        return known
+
     def expand(
         self, seeds: Words, against: Words | None = None, topn: int = 50
     ) -> list[tuple[str, float]]:
         """Grow a lexicon: words like the seeds, and unlike the words `against` them."""
-        liked, disliked = word_list(seeds), word_list(against)
+        liked, disliked = self._known(word_list(seeds)), self._known(word_list(against))
         if not liked:
             raise SpembedError("expand got no seed. Give at least one word.")
         scores = self[liked].mean(axis=0)[None]
@@ -94,6 +105,12 @@ class Vectors(Similarities[Model]):
         from spembed.model.oov.inferring import InferringModel
 
         return InferringModel(self._model, [word]).vectors([word])[0]
+
+    def inference(self, word: str) -> "Inference | None":
+        """What `infer` would rest on, and whether that is `weak`; None for a word with a vector."""
+        from spembed.model.oov.inferring import inference_of
+
+        return inference_of(self._model, word)
 
     def explain(
         self, first: str, second: str, examples: int = 3, *, infer: bool = False
@@ -122,14 +139,16 @@ class Vectors(Similarities[Model]):
         jobs: int | None = None,
         memory: str | int | None = None,
     ) -> "Thesaurus":
-        """Abbreviations, spellings and synonyms for some words or all, with opposites left out.
+        """Abbreviations, spellings and confirmed synonyms for some words or all.
 
         Args:
             words: The headwords. By default, all.
-            threshold, confidence: An entry's least cosine, and its least confidence.
+            threshold: An entry's least cosine.
+            confidence: Let in unconfirmed entries too, from this confidence on.
             topn: The most entries for a word.
             mutual: Keep only words that list each other.
-            kinds: Some of abbreviation, spelling, synonym and related. By default, the first three.
+            kinds: Some of abbreviation, spelling, synonym, derivation and related. By default,
+                the first three.
             search: Add weighted expansions for queries, from the words that share documents.
             review, encoding: A review file, which is obeyed and updated, and its encoding.
             jobs, memory: The number of threads, and a budget such as "2G".

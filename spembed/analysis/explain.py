@@ -1,7 +1,8 @@
 """The evidence behind a similarity, from what a model has saved."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from spembed.arrays import Array, best_first, unit_rows
 from spembed.embedding.steps.smoother import Smooth
 from spembed.model.saved import NO_TEXT, SavedModel
 from spembed.model.scorers import Model
+from spembed.model.verdicts import Verdict, verdict_on
 from spembed.numeric.saving import has_matrix, load_matrix
 from spembed.numeric.smoothing import as_graph
 from spembed.numeric.spaces import as_dense, space_of, unmixed
@@ -19,6 +21,9 @@ from spembed.runner import Runner, single_threaded_blas
 from spembed.storage.folders import DamagedError
 from spembed.text.quotes import Quote, Quoter
 
+if TYPE_CHECKING:
+    from spembed.model.oov.inferring import Inference
+
 SHARED_NEIGHBOURS = 10
 
 
@@ -27,7 +32,8 @@ class PatternEvidence:
     """How often two words stand in one pattern, and some of the sentences.
 
     `forward` counts those with the first word as X. `sources` gives each example's file and line,
-    and the `fields` of its document if that has any.
+    and the `fields` of its document if that has any. `within` names a wider pattern that counts
+    the same places, as `X or Y` does those of `either X or Y`.
     """
 
     pattern: str
@@ -37,13 +43,15 @@ class PatternEvidence:
     reverse: int
     examples: list[str]
     sources: list[dict[str, Any]]
+    within: str = ""
 
 
 @dataclass(frozen=True)
 class Explanation:
     """The evidence behind the similarity of two words.
 
-    `count` sums `patterns`. The recipe used `other_patterns` only to find opposites.
+    `count` is the places in `patterns`, each once. The recipe used `other_patterns` only to find
+    opposites. `verdict` is the judge's, if one read the pair.
     """
 
     words: tuple[str, str]
@@ -59,6 +67,11 @@ class Explanation:
     inferred_from: dict[str, list[str]] = field(default_factory=dict)
     # Why there are no sentences, if the model is without its text.
     note: str = ""
+    verdict: Verdict | None = None
+    # What the inferred vectors rest on: together, and each one's.
+    basis: str = ""
+    weak: bool = False
+    inferences: "list[Inference]" = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -69,6 +82,12 @@ class Instances:
     is_reverse: bool
     count: int
     places: list[int]
+
+
+def wider_pattern(pattern: str, others: Iterable[str]) -> str:
+    """Return the widest of the other patterns that matches wherever this one does, or ""."""
+    wider = (other for other in others if other != pattern and f" {other} " in f" {pattern} ")
+    return min(wider, key=len, default="")
 
 
 def _source(quote: Quote) -> dict[str, Any]:
@@ -136,6 +155,9 @@ class EvidenceReader:
             shown = [quote.text for quote in quotes], list(map(_source, quotes))
             evidence = PatternEvidence(text, entry.role, total, total - reverse, reverse, *shown)
             found.append((entry.used, evidence))
+        for at, (is_used, evidence) in enumerate(found):
+            others = (other.pattern for used, other in found if used == is_used)
+            found[at] = is_used, replace(evidence, within=wider_pattern(evidence.pattern, others))
         return sorted(found, key=lambda item: -item[1].count)
 
     def _neutral_pair(self, model: Model, rows: Array) -> Array:
@@ -178,25 +200,23 @@ def _explain_inferred(model: Model, pair: tuple[str, str], beta: float) -> Expla
     from spembed.model.oov.inferring import InferringModel, estimators_of
 
     vectors = InferringModel(model, pair).vectors(pair)
-    similarity, similar_words = float(np.clip(vectors[0] @ vectors[1], -1, 1)), {}
-    for word in (word for word in pair if not model.has(word)):
-        weights = estimators_of(model).similar_words([model.lookup.fold(word)]).toarray()[0]
-        similar_words[word] = [other for other, _ in model.best(weights, 5)]
-    first, second = (
-        word if word in similar_words else model.words[model.lookup.row(word)] for word in pair
-    )
-    shared = _shared_neighbours(model, vectors, model.known_rows(pair))
+    similarity = float(np.clip(vectors[0] @ vectors[1], -1, 1))
+    inferences = [estimators_of(model).account(w) for w in dict.fromkeys(pair) if not model.has(w)]
+    first, second = (model.words[model.lookup.row(w)] if model.has(w) else w for w in pair)
     return Explanation(
         (first, second),
         similarity,
         0,
         [],
         [],
-        shared,
+        _shared_neighbours(model, vectors, model.known_rows(pair)),
         beta,
         similarity,
-        list(similar_words),
-        similar_words,
+        inferred=[one.word for one in inferences],
+        inferred_from={one.word: one.known for one in inferences},
+        basis=", ".join(dict.fromkeys(one.basis for one in inferences)),
+        weak=any(one.weak for one in inferences),
+        inferences=inferences,
     )
 
 
@@ -214,11 +234,12 @@ def explain(
     return Explanation(
         (model.words[rows[0]], model.words[rows[1]]),
         similarity,
-        sum(evidence.count for evidence in used),
+        sum(evidence.count for evidence in used if not evidence.within),
         used,
         [evidence for is_used, evidence in found if not is_used],
         _shared_neighbours(model, model.space.rows(rows), rows),
         beta,
         evidence_reader.similarity_without_beta(model, rows) if beta else similarity,
         note=evidence_reader.note,
+        verdict=verdict_on(model, first, second),
     )

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from datetime import timedelta
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -64,13 +65,16 @@ def print_neighbours(
     found: Sequence[tuple[str, float]],
     as_json: bool,
     if_empty: str,
-    marks: dict[str, bool] | None = None,
+    marks: dict[str, object] | None = None,
+    sureness: Sequence[str] = (),
 ) -> None:
     if as_json:
         listed = [{"word": word, "score": score} for word, score in found]
+        for entry, label in zip(listed, sureness, strict=False):
+            entry["sureness"] = label
         return print_json({"neighbours": listed} | (marks or {}))
-    for word, score in found:
-        say(f"{score:6.3f}  {word}")
+    for (word, score), label in zip_longest(found, sureness):
+        say(f"{score:6.3f}  {word}" + f"  ({label})" * bool(label))
     if if_empty and not found:
         say(if_empty)
 

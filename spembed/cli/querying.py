@@ -9,12 +9,23 @@ import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, print_neighbours, print_table, say
 from spembed.model.queries import model_of
+from spembed.model.scorers import Model
+from spembed.model.verdicts import sureness
 from spembed.progress import log
 
 if TYPE_CHECKING:
     from spembed.analysis.explain import PatternEvidence
 
 _FIELD_CHARACTERS = 120
+
+
+def headword_of(model: Model, word: str) -> dict[str, object]:
+    """Say so where the answer is another word's, under which this form is counted."""
+    row = model.lookup.find(word)
+    if row is None or model.words[row] == model.lookup.fold(word):
+        return {}
+    log.info("%r is counted as %r, so this is the answer for that word.", word, model.words[row])
+    return {"headword": model.words[row]}
 
 
 @flags.command()
@@ -25,12 +36,21 @@ _FIELD_CHARACTERS = 120
 def similar(
     word: str, top: int, infer: bool, name: str | None, workdir: Path | None, as_json: bool
 ) -> None:
-    """Show the words most similar to WORD."""
+    """Show the words most similar to WORD.
+
+    A word without a vector gets one if that is sure, as for a misspelling. --infer guesses too.
+    """
     vectors = spembed.Workspace(workdir).load(name)
+    if not (infer or word in vectors):
+        from spembed.model.oov.inferring import is_surely_inferred
+
+        infer = is_surely_inferred(model_of(vectors), word)
     found = vectors.most_similar(word, topn=top, infer=infer)
-    if inferred := word not in vectors:
-        log.info("%r has no vector of its own, so one was inferred.", word)
-    marks = {"inferred": inferred} if infer else {}
+    marks: dict[str, object] = {"inferred": False} if infer else {}
+    if infer and (inference := vectors.inference(word)):
+        (log.warning if inference.weak else log.info)("%s", inference)
+        marks = {"inferred": True, "basis": inference.basis, "weak": inference.weak}
+    marks |= headword_of(model_of(vectors), word)
     print_neighbours(found, as_json, f"No word shares any evidence with {word!r}.", marks)
 
 
@@ -47,7 +67,8 @@ def antonyms(word: str, top: int, name: str | None, workdir: Path | None, as_jso
         if model_of(vectors).lack_of_contrast
         else f"The text shows no clear opposite of {word!r}."
     )
-    print_neighbours(found, as_json, none)
+    marks = headword_of(model_of(vectors), word)
+    print_neighbours(found, as_json, none, marks, [sureness(score) for _, score in found])
 
 
 class _ExpandCommand(flags.Subcommand):
@@ -81,7 +102,8 @@ def expand(
 def _show_evidence(found: "list[PatternEvidence]", first: str, second: str) -> None:
     for entry in found:
         orders = f"{entry.forward:,} with {first} as X, {entry.reverse:,} with {second} as X"
-        say(f"\n{entry.pattern}  ({entry.role}): {orders}")
+        within = f", all also counted under {entry.within}" * bool(entry.within)
+        say(f"\n{entry.pattern}  ({entry.role}): {orders}{within}")
         for example, source in zip(entry.examples, entry.sources, strict=True):
             fields = "".join(f"  {key}={value}" for key, value in source.get("fields", {}).items())
             place = f"{source['file']}:{source['line']}"
@@ -112,8 +134,12 @@ def explain(
     if as_json:
         return print_json(found)
     say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
-    for word, alike in found.inferred_from.items():
-        say(f"{word} has an inferred vector. It is spelt like: {', '.join(alike) or 'nothing'}")
+    for inference in found.inferences:
+        say(str(inference))
+    if verdict := found.verdict:
+        ways = " and ".join(f"{chance:.2f}" for chance in verdict.entails)
+        chances = f"entailment {ways}, contradiction {verdict.contradicts:.2f}"
+        say(f"The judge reads them as: {verdict.reading} ({chances}).")
     neutral = found.similarity_without_beta
     if found.beta and not found.inferred and neutral is not None:
         change = found.similarity - neutral

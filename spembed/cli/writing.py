@@ -50,9 +50,11 @@ def export(
 @click.option(
     "--kinds",
     metavar="A,B",
-    help="abbreviation, spelling, synonym, related.  [default: all but related]",
+    help="abbreviation, spelling, synonym, derivation, related.  [default: the first three]",
 )
-@click.option("--confidence", type=float, help="The least confidence.  [default: 0.5]")
+@click.option(
+    "--confidence", type=float, help="Let in unconfirmed entries too, from this confidence on."
+)
 @click.option("--threshold", type=float, help="The least cosine.")
 @flags.top(5)
 @click.option("--mutual", is_flag=True, help="Keep only words that list each other.")
@@ -73,7 +75,7 @@ def thesaurus(
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Write abbreviations, spellings and synonyms to FILE, with opposites left out."""
+    """Write abbreviations, spellings and confirmed synonyms to FILE."""
     from spembed.storage.gate import Output
     from spembed.storage.tables import read_word_list
     from spembed.thesaurus.writers import thesaurus_format
@@ -83,15 +85,36 @@ def thesaurus(
         raise click.UsageError(f"Writing {file} would replace the review. Give two names.")
     listed = None if words is None else read_word_list(words, "word list", given["encoding"])
     Output(file, "thesaurus", force)
-    found = spembed.Workspace(workdir).load(name).thesaurus(listed, topn=top, **given)
-    spembed.write_thesaurus(found, file, format, force=force)
+    vectors = spembed.Workspace(workdir).load(name)
+    found = vectors.thesaurus(listed, topn=top, **given)
+    files = spembed.write_thesaurus(found, file, format, force=force)
     summary_aside(file)
     kinds = Counter(entry.kind for entries in found.values() for entry in entries)
+    waiting = len({frozenset([w, e.word]) for w, entries in found.waiting.items() for e in entries})
     if as_json:
-        return print_json({"words": len(found), "synonyms": kinds.total(), "kinds": kinds})
+        sizes = {"words": len(found), "synonyms": kinds.total(), "kinds": kinds}
+        return print_json(sizes | {"waiting": waiting, "files": list(map(str, files))})
     parts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
     say(f"Wrote {kinds.total():,} entries for {len(found):,} words to {file}.")
-    say(f"By kind: {parts}." if found else "A lower --confidence or --threshold gives more.")
+    if found:
+        say(f"By kind: {parts}.")
+    if waiting:
+        review = given["review"]
+        way = (
+            f"accept them in {review}"
+            if review
+            else "list them with --review review.tsv and accept them there"
+        )
+        judge = (
+            ""
+            if vectors.settings.get("judge")
+            else ", or build with --pretrained for a judge to read them"
+        )
+        say(
+            f"{waiting:,} likely pairs of synonyms wait to be confirmed: {way}{judge}."
+        )
+    elif not found:
+        say("For unconfirmed entries, give --kinds related or a low --confidence.")
 
 
 @flags.command()

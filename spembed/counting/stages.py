@@ -307,6 +307,7 @@ class CountStages:
         # German capitalises all its nouns, and some texts everything.
         return is_name & (is_name[:1000].mean() < 0.3)
 
+    @cached_property
     def spellings(self) -> list[str]:
         """The model's words, with capitals where the text nearly always has them."""
         words = list(self.evidence.words)

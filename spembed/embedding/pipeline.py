@@ -27,7 +27,7 @@ from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
 from spembed.patterns.matcher import split_keys
 from spembed.progress import log
-from spembed.runner import MIB
+from spembed.runner import MIB, Runner
 from spembed.storage.folders import MODELS, Folder, described, digest
 from spembed.text.formats.accounting import InputAccount
 from spembed.text.terms import BYTES_PER_TERM
@@ -137,7 +137,7 @@ class Builder:
         for name, table in self.context.tables.items():
             save_matrix(out, name, table)
         for number, prior in enumerate(self.recipe.priors):
-            save_halved(out, f"prior-{number}", prior.map_to(space.base, counts), runner)
+            prior.save_map(out, f"prior-{number}", space.base, counts)
         is_dense, keeps_neutral = not space.axes_are_words, unmixed(space) is not None
         del space
         if record.settings["beta"] and not keeps_neutral:  # For `explain`.
@@ -204,7 +204,7 @@ def building(
     least += BYTES_PER_TERM * len(recipe.words.terms)
     opened: dict[str, Any] = {}
     for block in () if corpus is None else recipe.blocks:
-        block.check(runtime.path, opened)
+        block.check(runtime.path, Runner.create(runtime.jobs, runtime.memory), opened)
     with open_corpus(runtime, corpus, options, memory=least) as reading:
         counts = CountStages(reading, recipe.patterns, recipe.words, is_new=corpus is not None)
         counts.opened = opened

@@ -36,7 +36,8 @@ from spembed.embedding.steps.shaping import (
 from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySynonymy
 from spembed.embedding.steps.step import Step
 from spembed.errors import SpembedError, unknown_choice
-from spembed.model.priors.kinds import locate
+from spembed.model.hub import locate
+from spembed.model.priors.kinds import PRIOR_FIX
 from spembed.options import BuildOptions, flag
 from spembed.parts import Part
 from spembed.patterns.files import BUILT_IN_ROLES
@@ -200,7 +201,7 @@ def _with_priors(recipe: Recipe, options: BuildOptions) -> Recipe:
         return recipe
     if recipe.prior is None:
         raise SpembedError(f"--prior has no part in {recipe.title}. Leave out --recipe.")
-    sources = dict.fromkeys(map(locate, options.priors))
+    sources = dict.fromkeys(locate(source, "prior", PRIOR_FIX) for source in options.priors)
     priors = (replace(recipe.prior, source=source, among=len(sources)) for source in sources)
     return replace(recipe, blocks=(*priors, *recipe.blocks))
 

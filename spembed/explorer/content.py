@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from spembed.analysis.explain import EvidenceReader
+from spembed.analysis.explain import EvidenceReader, wider_pattern
 from spembed.explorer.overview import file_name, flat_places, spread_out
 from spembed.model.scorers import Model
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
@@ -61,7 +61,8 @@ class EntryWriter:
         for (row, _, item), seen in zip(wanted, evidence_reader.instances(pairs), strict=True):
             fitting = (ANTONYM, CONTRAST) if item["kind"] == "opposite" else ("symmetric", LIST)
             seen.sort(key=lambda one: (self._roles[one.pattern] not in fitting, -one.count))
-            item["count"] = sum(one.count for one in seen)
+            patterns = {one.pattern for one in seen}
+            item["count"] = sum(o.count for o in seen if not wider_pattern(o.pattern, patterns))
             found = {place: one.pattern for one in seen for place in one.places}
             places += [
                 (place, rank, found[place], row, item)

@@ -10,6 +10,7 @@ from pathlib import Path
 from spembed.errors import SpembedError, unknown_choice
 from spembed.model.migration import migrate_workspace
 from spembed.runner import Runner
+from spembed.storage.answers import ANSWERS
 from spembed.storage.folders import KEPT, MANIFEST, MODELS, TEXTS, Folder
 from spembed.storage.transaction import STAGES, TEXT, transaction
 from spembed.text.formats.accounting import listed
@@ -55,6 +56,7 @@ def _places(workdir: Path) -> Iterator[tuple[Path, DiskUsage]]:
     for path in sorted(workdir.glob(f"{KEPT}/" + "[0-9a-f]" * 8)):
         note = f"the only copy of {listed(sorted(file.name for file in path.glob(KEPT_FILES)))}"
         yield path, DiskUsage(f"{KEPT}/{path.name}", 0, False, True, note)
+    yield workdir / ANSWERS, DiskUsage("a prior's or judge's answers", 0, True)
     yield from (
         (path, DiskUsage(f"stage {kind}", 0, True)) for path, kind in stages if kind != TEXT
     )
@@ -86,6 +88,8 @@ def delete(workdir: Path, *, free: bool, name: str | None) -> int:
     with transaction(workdir, Runner()) as held:
         if free:
             held.remove_all_but_text()
+            for answers in (workdir / ANSWERS).glob("*"):
+                Folder(answers).remove()
         if name is not None:
             for file in (workdir / name).glob(KEPT_FILES):
                 file.unlink()

@@ -100,6 +100,7 @@ class Model(WordModel):
             _why_unknown(saved),
         )
         self._tables: dict[str, tuple[Array, Array, Array]] = {}
+        self._is_filled: dict[str, bool] = {}
         # What the layers above have fitted to this model, by its class.
         self.helpers: dict[type, Any] = {}
 
@@ -147,12 +148,18 @@ class Model(WordModel):
         return columns[pointers[row] : pointers[row + 1]], scores[pointers[row] : pointers[row + 1]]
 
     def has_relation(self, relation: str) -> bool:
-        files = self.saved.files if self.saved else None
-        return (
-            files is not None
-            and has_matrix(files, relation)
-            and files.load(f"{relation}-values").size > 0
-        )
+        if relation not in self._is_filled:
+            files = self.saved.files if self.saved else None
+            self._is_filled[relation] = bool(
+                files and has_matrix(files, relation) and files.load(f"{relation}-values").size
+            )
+        return self._is_filled[relation]
+
+    def scores_of(self, relation: str, row: int) -> dict[int, float]:
+        """Return `related` by row, and nothing if the model lacks the relation."""
+        if not self.has_relation(relation):
+            return {}
+        return dict(zip(*(part.tolist() for part in self.related(relation, row)), strict=True))
 
     def sure_opposites(self, row: int) -> tuple[Array, Array]:
         """The doubtful ones are stored too, for a thesaurus to avoid."""
@@ -245,7 +252,7 @@ def _why_unknown(saved: SavedModel | None) -> str:
     reason = f"be among the {most:,} commonest (--max-words)" if most else "stand in a pattern"
     return (
         f"A word must reach --min-count {least} and {reason}; several words need --terms or "
-        "--phrases. Try --infer or another word, or build with more text."
+        "--phrases. Try another word or more text, or guess with `similar --infer`."
     )
 
 

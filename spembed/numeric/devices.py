@@ -1,6 +1,17 @@
-"""Where a neural model runs fastest."""
+"""Where a neural model runs fastest, and how its batches are made and run."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
+
+from spembed import progress
+from spembed.arrays import Array, slices
+from spembed.runner import Runner
+
+_BATCH_PIECES = {"cpu": 640, "mps": 8192, "cuda": 16384}
+# In 8 bits, a model's trial outputs may be off by this share of their spread.
+_INT8_ERROR = 0.25
 
 
 def has_fast_bfloat16(torch: Any) -> bool:
@@ -10,9 +21,57 @@ def has_fast_bfloat16(torch: Any) -> bool:
 
 
 def fastest_device(torch: Any) -> tuple[str, str]:
-    """The names of the device and of the type of number."""
+    """Return the names of the device and of the type of number."""
+    from spembed.numeric.int8 import has_int8
+
     if torch.cuda.is_available():
-        return "cuda", "bfloat16" if torch.cuda.is_bf16_supported() else "float32"
+        is_native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return "cuda", "bfloat16" if is_native else "float32"
     if torch.backends.mps.is_available():
         return "mps", "float32"
-    return "cpu", "bfloat16" if has_fast_bfloat16(torch) else "float32"
+    if has_fast_bfloat16(torch):
+        return "cpu", "bfloat16"
+    return "cpu", "int8" if has_int8(torch) else "float32"
+
+
+def accelerate(model: Any, torch: Any, trial: Callable[[], Array]) -> None:
+    """Put a float32 model where it runs fastest. It stays so if 8 bits would spoil `trial`."""
+    from spembed.numeric.int8 import quantise, restore
+
+    device, precision = fastest_device(torch)
+    if precision != "int8":
+        model.to(device, getattr(torch, precision))
+        return
+    exact = trial()
+    quantise(model, torch)
+    if not np.linalg.norm(trial() - exact) <= _INT8_ERROR * np.linalg.norm(exact - exact.mean(0)):
+        restore(model)
+
+
+def in_batches(
+    work: Callable[[Array], Array],
+    lengths: Array,
+    torch: Any,
+    runner: Runner,
+    label: str,
+    unit: str,
+) -> Iterator[tuple[Array, Array]]:
+    """Yield the indices of some inputs of one length, and what `work` makes of them."""
+    device = fastest_device(torch)[0]
+    groups = ((n, np.flatnonzero(lengths == n)) for n in np.unique(lengths).tolist())
+    batches = [
+        rows[part]
+        for length, rows in groups
+        for part in slices(len(rows), max(1, _BATCH_PIECES[device] // max(length, 1)))
+    ]
+
+    def run(batch: Array) -> tuple[Array, Array]:
+        torch.set_num_threads(1)  # A batch for each thread beats threads within a batch.
+        return batch, work(batch)
+
+    threads = torch.get_num_threads()
+    try:
+        done = (runner if device == "cpu" else Runner()).map(run, batches)
+        yield from progress.track(done, label, list(map(len, batches)), unit)
+    finally:
+        torch.set_num_threads(threads)

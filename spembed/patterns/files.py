@@ -22,6 +22,7 @@ CLAUSE_MARKS = (*".,;:!?)-\n", "...", "،", "؛", "؟", "।")
 FACTS = (
     *("negating-prefixes", "conjunction", "paraphrase", "lemmas", "endings", "commonest"),
     *("elided", "clitics", "whole", "dotless-i", "same", "spellings"),
+    *("judge-frame", "judge-synonyms", "judge-opposites", "numerals", "pronouns"),
 )
 MAX_PATTERNS = 2000
 MAX_PATTERN_TOKENS = 12

@@ -32,8 +32,8 @@ class Stage:
 
     def _seal_of(self, folder: Folder, runner: Runner) -> dict[str, object]:
         files = [file for file in folder.own_files() if not file.name.startswith(f"{_SEAL}.")]
-        checksums = zip(files, runner.map(_checksum, files), strict=True)
-        return {"key": self.key, "files": {file.name: checksum for file, checksum in checksums}}
+        checksums = zip(files, runner.map(checksum, files), strict=True)
+        return {"key": self.key, "files": {file.name: value for file, value in checksums}}
 
     def seal(self, folder: Folder, runner: Runner) -> None:
         folder.save_record(_SEAL, self._seal_of(folder, runner))
@@ -46,7 +46,7 @@ class Stage:
             return False
 
 
-def _checksum(file: Path) -> str:
+def checksum(file: Path) -> str:
     with file.open("rb", buffering=0) as content:
         return hashlib.file_digest(content, xxhash.xxh3_64).hexdigest()
 

@@ -29,11 +29,6 @@ _DRAFT_NAME = re.compile(r"draft-[0-9a-f]{16}")
 _KEPT_OF_A_KIND = 4
 
 
-def kept_stages(workspace: Path, name: str) -> list[Folder]:
-    """Return the folders of all cached stages of one name, without taking the lock."""
-    return list(map(Folder, (workspace / STAGES).glob(f"*-{name}-*")))
-
-
 class Transaction:
     def __init__(self, path: Path, runner: Runner) -> None:
         self.path, self.manifest = path, read_manifest(path)

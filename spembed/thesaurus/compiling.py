@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 from rapidfuzz.distance import Postfix
@@ -13,105 +13,69 @@ from rapidfuzz.distance import Postfix
 from spembed.errors import SpembedError, shown
 from spembed.model.saved import NO_TEXT
 from spembed.model.scorers import Model
-from spembed.numeric.nearest import nearest
-from spembed.parts import TELLING_WORDS
+from spembed.patterns.languages import UNKNOWN, load_language
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
 from spembed.text.tokens.identifiers import is_identifier
 from spembed.thesaurus.entries import (
+    ABBREVIATION,
     DEFAULT_CONFIDENCE,
+    DERIVATION,
     KINDS,
     RELATED,
+    SPELLING,
     SYNONYM,
+    Entries,
     Entry,
     Thesaurus,
     ThesaurusOptions,
 )
 from spembed.thesaurus.expansions import ExpansionSettings, find_expansions
+from spembed.thesaurus.neighbours import NeighbourEntries
 from spembed.thesaurus.variants import variants_of
 
-# Neighbours fetched beyond the cap, to stand in for the opposites among them.
-_SPARE = 20
 # An entry's weight in a query, by kind, if it is wholly sure.
-SEARCH_WEIGHTS = dict(zip(KINDS, (1.0, 1.0, 0.5, 0.2), strict=True))
+SEARCH_WEIGHTS = dict(zip(KINDS, (1.0, 1.0, 0.5, 0.5, 0.2), strict=True))
 EXPANSION = ExpansionSettings()
-
-
-def _is_thin(model: Model) -> bool:
-    return model.saved is not None and model.saved.record.corpus.words < TELLING_WORDS
+_NUMBER = re.compile(r"[\d.,/]+(st|nd|rd|th|s)?")
 
 
 class ThesaurusCompiler:
     def __init__(self, model: Model, options: ThesaurusOptions, runner: Runner) -> None:
         self.model, self.options, self.runner = model, options, runner
         self.has_variants = model.saved is not None and model.saved.record.has_variants
-        self.find = cache(model.lookup.find)
-        self.is_ranked = model.has_relation("synonyms")
+        self.find, self.neighbours = (
+            cache(model.lookup.find),
+            NeighbourEntries(model, options, runner),
+        )
+        self.language = load_language(model.saved.record.language if model.saved else UNKNOWN)
         self.kinds = set(options.wanted_kinds)
         self.least = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
-        if not self.is_ranked and SYNONYM in self.kinds:
-            self.kinds.add(RELATED)
-            if options.kinds or options.confidence is not None:
-                log.warning(
-                    "%s has no ranked synonyms, so its entries go by cosine and count as related. "
-                    "Build it with sp or hybrid, from enough text for some thousand words.",
-                    model.name,
-                )
-        elif SYNONYM in self.kinds and self.least >= DEFAULT_CONFIDENCE and _is_thin(model):
+        self.waiting: Entries = {}
+        is_asked = options.confidence is not None or model.saved is None
+        if SYNONYM in self.kinds and not model.has_relation("synonyms") and is_asked:
+            self.kinds |= {RELATED, DERIVATION}
             log.warning(
-                "Under %s words, no synonym is sure: the text cannot tell them from opposites. "
-                "For candidates to review, give --confidence 0.2.",
-                f"{TELLING_WORDS:,}",
+                "%s has no ranked synonyms, so its entries go by cosine, count as related, and "
+                "may be opposites. Build it with sp or hybrid, from text with some thousand words.",
+                model.name,
             )
 
-    def _barred(self, row: int) -> set[int]:
-        doubtful = self.model.related("opposites", row)[0].tolist() if self.model.saved else []
-        return {row, *doubtful, *self._function_rows}
-
     @cached_property
-    def _function_rows(self) -> set[int]:
-        return set(self.model.function_rows.tolist())
+    def _closed_words(self) -> set[str]:
+        return {*self.language.listed("numerals"), *self.language.listed("pronouns")}
 
-    def _chances(self, row: int) -> dict[int, float]:
-        if not self.is_ranked:
-            return {}
-        return dict(
-            zip(*(part.tolist() for part in self.model.related("synonyms", row)), strict=True)
+    def _is_unfit(self, word: str, kind: str) -> bool:
+        """Numerals, pronouns, function words and identifiers have no place in a rule."""
+        row = self.find(word)
+        if row in self.neighbours.function_rows or (row is None and is_identifier(word)):
+            return True
+        if kind == RELATED:
+            return False
+        parts = re.split("[ -]", word.partition("'")[0])
+        return "".join(parts) in self._closed_words or all(
+            part in self._closed_words or _NUMBER.fullmatch(part) for part in parts
         )
-
-    def _by_vector(self, rows: list[int]) -> Iterator[tuple[int, list[Entry]]]:
-        model, options = self.model, self.options
-        least = model.space.close_cosine if options.threshold is None else options.threshold
-        # With --search, related words are those that share documents.
-        wants_near = RELATED in self.kinds and not options.search
-        top = (options.top + _SPARE + len(self._function_rows) // 4) * wants_near
-        nearby = zip(*nearest(model.space, np.array(rows, int), top, self.runner), strict=True)
-        chances = list(map(self._chances, rows))
-        sure = [
-            (row, o)
-            for row, known in zip(rows, chances, strict=True)
-            for o, p in known.items()
-            if p >= self.least
-        ]
-        cosines = iter(model.space.cosines(*np.array(sure, int).reshape(-1, 2).T).tolist())
-        for row, known, (near, scores) in zip(rows, chances, nearby, strict=True):
-            close = (near >= 0) & (scores >= least)
-            found = dict(zip(near[close].tolist(), scores[close].tolist(), strict=True))
-            found |= {
-                other: next(cosines) for other, chance in known.items() if chance >= self.least
-            }
-            barred, entries = self._barred(row) if found else set(), []
-            for other in found.keys() - barred:
-                chance = known.get(other, 0.0 if self.is_ranked else None)
-                kind = (
-                    SYNONYM
-                    if chance is not None and chance >= self.least and other in known
-                    else RELATED
-                )
-                entries.append(
-                    Entry(model.words[other], found[other], kind=kind, confidence=chance)
-                )
-            yield row, entries
 
     def cosines(self, pairs: list[tuple[str, str]]) -> list[float]:
         """Return each pair's cosine. A phrase has its words' mean, and an unknown word 0."""
@@ -145,7 +109,7 @@ class ThesaurusCompiler:
                 name: getattr(variant, name)
                 for name in ("kind", "confidence", "ambiguous", "evidence")
             }
-            yield variant.word, Entry(variant.other, cosine, **facts)
+            yield variant.word, Entry(variant.other, cosine, confirmed_by="text", **facts)
 
     def _expansions(self, wanted: set[str] | None) -> Iterator[tuple[str, Entry]]:
         found, find = [], self.find
@@ -202,27 +166,37 @@ class ThesaurusCompiler:
         sure = [replace(e, weight=SEARCH_WEIGHTS[e.kind]) for e in kept if e.weight is None]
         return sure[: options.top] + [entry for entry in kept if entry.weight is not None]
 
-    def entries(self, words: Iterable[str] | None) -> Thesaurus:
+    def _by_vector(self, rows: dict[str, int]) -> Iterator[tuple[str, Entry]]:
+        for word, row in rows.items() if SYNONYM in self.kinds else ():
+            for entry, is_in in self.neighbours.synonyms(row):
+                if is_in:
+                    yield word, entry
+                elif not any(self._is_unfit(one, SYNONYM) for one in (word, entry.word)):
+                    self.waiting.setdefault(word, []).append(entry)
+        # With --search, related words are those that share documents.
+        if wanted := self.kinds & {DERIVATION, *[RELATED] * (not self.options.search)}:
+            near = dict(self.neighbours.nearby(sorted(set(rows.values()))))
+            yield from ((w, e) for w, row in rows.items() for e in near[row] if e.kind in wanted)
+
+    def entries(self, words: Iterable[str] | None) -> Entries:
         model, wanted = self.model, None if words is None else set(words)
         listed = model.words if words is None else words
         rows = {word: row for word in listed if (row := model.lookup.find(word)) is not None}
-        found: dict[str, list[Entry]] = {word: [] for word in listed}
-        if self.kinds & {SYNONYM, RELATED}:
-            by_row = dict(self._by_vector(sorted(set(rows.values()) - self._function_rows)))
-            found |= {word: list(by_row.get(row, ())) for word, row in rows.items()}
-        others = (
-            list(self._variants(wanted))
-            if self.has_variants and self.kinds - {SYNONYM, RELATED}
-            else []
-        )
+        found: Entries = {word: [] for word in listed}
+        sources = [self._by_vector(rows)]
+        if self.has_variants and self.kinds & {ABBREVIATION, SPELLING}:
+            sources.append(self._variants(wanted))
         if self.options.search and RELATED in self.kinds:
-            others += self._expansions(wanted)
-        for word, entry in others:
-            pair = word, entry.word
-            is_private = any(is_identifier(w) and self.find(w) is None for w in pair)
-            if self._function_rows.isdisjoint(map(self.find, pair)) and not is_private:
+            sources.append(self._expansions(wanted))
+        for word, entry in chain(*sources):
+            if not any(self._is_unfit(one, entry.kind) for one in (word, entry.word)):
                 found.setdefault(word, []).append(entry)
         return {word: self._chosen(word, entries) for word, entries in found.items()}
+
+    def rarity(self, word: str) -> int:
+        """Return a headword's row. One without a row comes last."""
+        row = self.find(word)
+        return len(self.model.words) if row is None else row
 
 
 def _headwords(model: Model, words: list[str]) -> list[str]:
@@ -233,7 +207,7 @@ def _headwords(model: Model, words: list[str]) -> list[str]:
     return list(dict.fromkeys(fold(word, keep_case=keep_case) for word in words))
 
 
-def _report_unknown(model: Model, words: list[str], found: Thesaurus) -> None:
+def _report_unknown(model: Model, words: list[str], found: Entries) -> None:
     unknown = [shown(word) for word in words if not (model.has(word) or found[word])]
     listed = ", ".join(unknown[:10]) + (", …" if len(unknown) > 10 else "")
     if len(unknown) == len(words):
@@ -249,6 +223,7 @@ def compile_thesaurus(model: Model, options: ThesaurusOptions, runner: Runner) -
     words = None if options.words is None else _headwords(model, options.words)
     with single_threaded_blas():
         found = compiler.entries(words)
+        waiting = dict(compiler.waiting)
         if words is not None:
             _report_unknown(model, words, found)
         if options.mutual:
@@ -262,6 +237,19 @@ def compile_thesaurus(model: Model, options: ThesaurusOptions, runner: Runner) -
                 )
 
             found = {w: [e for e in entries if lists(e.word, w)] for w, entries in found.items()}
-    return {
-        w: [compiler.inflected(w, e) for e in entries] for w, entries in found.items() if entries
+    if words is None:  # A file that is cut or split keeps the most useful rules.
+        first = {
+            w: min(map(compiler.rarity, [w, *(e.word for e in es if e.confirmed_by)]))
+            for w, es in found.items()
+            if es
+        }
+        found = {word: found[word] for word in sorted(first, key=first.__getitem__)}
+    listed = {(word, entry.word) for word, entries in found.items() for entry in entries}
+    waiting = {
+        w: [e for e in entries if (w, e.word) not in listed] for w, entries in waiting.items()
     }
+    return Thesaurus(
+        {word: [compiler.inflected(word, e) for e in entries] for word, entries in found.items()},
+        compiler.language.code,
+        {word: entries for word, entries in waiting.items() if entries},
+    )

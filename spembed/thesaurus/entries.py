@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 from spembed.errors import SpembedError, unknown_choice
 from spembed.options import check_number
 
-ABBREVIATION, SPELLING, SYNONYM, RELATED = KINDS = "abbreviation", "spelling", "synonym", "related"
+KINDS = "abbreviation", "spelling", "synonym", "derivation", "related"
+ABBREVIATION, SPELLING, SYNONYM, DERIVATION, RELATED = KINDS
 DEFAULT_CONFIDENCE = 0.5
 
 
@@ -16,7 +17,8 @@ class Entry:
 
     `confidence` is None where there is only the cosine to go by. `weight` is for a query.
     `ambiguous` marks an abbreviation with several meanings, and `evidence` is a sentence that
-    defines it. `forms` pairs each inflection of the headword with the entry's.
+    defines it. `forms` pairs each inflection of the headword with the entry's. `confirmed_by` is
+    "text", "judge" or "review", or empty for a mere guess.
     """
 
     word: str
@@ -27,6 +29,7 @@ class Entry:
     ambiguous: bool = False
     evidence: str = field(default="", repr=False)
     forms: tuple[tuple[str, str], ...] = ()
+    confirmed_by: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "score", round(min(float(self.score), 1.0), 4))
@@ -35,7 +38,18 @@ class Entry:
         return vars(self) | {"evidence": ""}  # A pickle holds no sentence.
 
 
-Thesaurus: TypeAlias = dict[str, list[Entry]]
+Entries: TypeAlias = dict[str, list[Entry]]
+
+
+class Thesaurus(Entries):
+    """Each headword's entries, commonest headword first.
+
+    `waiting` has likely synonyms that nothing confirms, and `language` is the text's.
+    """
+
+    def __init__(self, entries: Entries, language: str, waiting: Entries) -> None:
+        super().__init__({word: listed for word, listed in entries.items() if listed})
+        self.language, self.waiting = language, waiting
 
 
 @dataclass(frozen=True)
@@ -68,4 +82,4 @@ class ThesaurusOptions:
 
     @property
     def wanted_kinds(self) -> tuple[str, ...]:
-        return self.kinds or (KINDS if self.search else KINDS[:-1])
+        return self.kinds or (ABBREVIATION, SPELLING, SYNONYM, *[RELATED] * self.search)

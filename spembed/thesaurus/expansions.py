@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import Stemmer
 from scipy import sparse
 
 from spembed.arrays import Array, unit_rows
@@ -14,6 +13,7 @@ from spembed.numeric.spaces import DenseSpace, unit_sparse_rows
 from spembed.numeric.svd import SvdSettings, truncated_svd
 from spembed.progress import log
 from spembed.runner import Runner
+from spembed.thesaurus.analysers import stems_of
 from spembed.thesaurus.tokenized_text import TokenizedText
 
 ENOUGH_DOCUMENTS, PASSAGE_TOKENS, MOST_STEMS = 50, 60, 40_000
@@ -52,13 +52,6 @@ def _document_ends(text: TokenizedText) -> Array:
         )
         is_end |= np.diff(ends // PASSAGE_TOKENS, prepend=0) > 0
     return np.unique([0, *ends[is_end], len(text.tokens)])
-
-
-def stems_of(words: list[str], language: str) -> list[str]:
-    try:
-        return Stemmer.Stemmer("porter" if language == "en" else language).stemWords(words)
-    except KeyError:
-        return words
 
 
 def _by_stem(text: TokenizedText) -> tuple[sparse.csr_array, list[list[str]]]:

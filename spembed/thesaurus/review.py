@@ -17,9 +17,12 @@ COLUMNS = (
     "word",
     "entry",
     "kind",
+    "if_undecided",
+    "judge",
     "confidence",
     "word_count",
     "entry_count",
+    "word_sentence",
     "evidence",
     "new",
     "key",
@@ -134,23 +137,23 @@ class Review:
             raise ValueError(f"{shown(word)} and {shown(entry)} are both accepted and rejected")
         before.update({name: cell for name, cell in row.items() if cell})
 
-    def decided(self, decision: str) -> list[Pair]:
-        return [pair for pair, row in self.rows.items() if row["decision"] == decision]
+    def decisions(self) -> dict[Pair, str]:
+        return {pair: row["decision"] for pair, row in self.rows.items() if row["decision"]}
 
-    def propose(self, proposed: dict[Pair, dict[str, str]]) -> None:
-        """Rows with no decision and no note give way to these."""
+    def propose(self, proposed: dict[Pair, dict[str, str]], key: Callable[[Pair], object]) -> None:
+        """Rows with no decision and no note give way to these. Pairs of one `key` share a row."""
         own = [name for name in self.columns if name not in COLUMNS]
         seen, self.rows = self.rows, {}
+        kept = {p: row for p, row in seen.items() if row["decision"] or any(map(row.get, own))}
+        known, taken = set(map(key, seen)), set(map(key, kept))
         for pair, cells in proposed.items():
-            self.rows[pair] = (
-                {"decision": ""}
-                | seen.get(pair, {})
-                | cells
-                | {"new": "" if pair in seen else "new"}
-            )
-        for pair, row in seen.items():
-            if pair not in self.rows and (row["decision"] or any(map(row.get, own))):
-                self.rows[pair] = row | {"new": ""}
+            if pair in kept or key(pair) not in taken:
+                new = {"new": "" if key(pair) in known else "new"}
+                self.rows[pair] = {"decision": ""} | seen.get(pair, {}) | cells | new
+                taken.add(key(pair))
+        self.rows |= {
+            pair: row | {"new": ""} for pair, row in kept.items() if pair not in self.rows
+        }
 
     def as_bytes(self) -> bytes:
         """New rows come first, and decided ones last."""

@@ -1,15 +1,22 @@
 """A thesaurus with a person's decisions in it."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from spembed.model.scorers import Model
+from spembed.model.verdicts import verdict_on
 from spembed.progress import log
 from spembed.runner import Runner
+from spembed.thesaurus.analysers import stems_of
 from spembed.thesaurus.compiling import SEARCH_WEIGHTS, ThesaurusCompiler
-from spembed.thesaurus.entries import KINDS, SYNONYM, Entry, Thesaurus, ThesaurusOptions
+from spembed.thesaurus.entries import KINDS, SYNONYM, Entries, Entry, Thesaurus, ThesaurusOptions
 from spembed.thesaurus.review import ACCEPT, REJECT, Pair
 from spembed.thesaurus.review_file import ReviewFile
 from spembed.thesaurus.variants import variants_of
+
+KEPT, LEFT_OUT = "kept", "left out"
 
 
 def open_review(model: Model, path: Path, encoding: str | None = None) -> ReviewFile:
@@ -21,51 +28,136 @@ def open_review(model: Model, path: Path, encoding: str | None = None) -> Review
     return file
 
 
-def _described(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dict[str, str]]:
-    text = variants_of(model, runner).text if model.saved and model.saved.has_text else None
-    listed = [(word, entry) for word, entries in found.items() for entry in entries]
-    sentences = text.sentences(e.word for _, e in listed if not e.evidence) if text else {}
+class PairKeys:
+    """Gives a pair one key, in both directions and all its forms."""
 
-    def count(word: str) -> str:
+    def __init__(self, model: Model) -> None:
+        self._model, self._head = model, cache(self._headword)
+
+    def _headword(self, term: str) -> str:
+        model = self._model
+        if (row := model.lookup.find(term)) is not None and " " not in term:
+            return model.words[row]
+        if " " in term:
+            return " ".join(map(self._head, term.split()))
+        return stems_of([term], model.saved.record.language if model.saved else "")[0]
+
+    def __call__(self, pair: Pair) -> frozenset[str]:
+        return frozenset(map(self._head, pair))
+
+
+class Decisions:
+    """A pair's own row decides it. Otherwise its other direction or forms do, and a no wins."""
+
+    def __init__(self, decided: Mapping[Pair, str], keys: PairKeys) -> None:
+        self._decided, self._keys = decided, keys
+        ordered = sorted(decided.items(), key=lambda item: item[1] == REJECT)
+        self._by_key = {keys(pair): decision for pair, decision in ordered}
+
+    def on(self, word: str, other: str) -> str:
+        return self._decided.get((word, other)) or self._by_key.get(self._keys((word, other)), "")
+
+
+def proposals(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dict[str, str]]:
+    """Return a review row for each entry, those that matter most first."""
+    text = variants_of(model, runner).text if model.saved and model.saved.has_text else None
+    listed = [
+        (word, entry, fate)
+        for part, fate in ((found, KEPT), (found.waiting, LEFT_OUT))
+        for word, entries in part.items()
+        for entry in entries
+    ]
+    quoted = {one for word, entry, _ in listed if not entry.evidence for one in (word, entry.word)}
+    sentences = text.sentences(quoted) if text else {}
+
+    @cache
+    def count(word: str) -> int:
         row = model.lookup.find(word) if model.saved else None
         if row is not None and model.words[row] == word:
-            return str(model.counts[row])
-        return str(text.count_of(word) or "") if text else ""
+            return int(model.counts[row])
+        return text.count_of(word) if text else 0
 
-    return {
-        (word, entry.word): {
+    def stake(item: tuple[str, Entry, str]) -> float:
+        """How many uses a decision touches, times the chance that it changes the file."""
+        word, entry, fate = item
+        chance = entry.score if entry.confidence is None else entry.confidence
+        change = chance if fate == LEFT_OUT else (1 - chance) / 4
+        return change * (max(count(word), 1) * max(count(entry.word), 1)) ** 0.25
+
+    def row(word: str, entry: Entry, fate: str) -> dict[str, str]:
+        verdict = verdict_on(model, word, entry.word)
+        return {
             "kind": entry.kind,
+            "if_undecided": fate,
+            "judge": verdict.reading if verdict else "",
             "confidence": "" if entry.confidence is None else f"{entry.confidence:.2f}",
-            "word_count": count(word),
-            "entry_count": count(entry.word),
+            "word_count": str(count(word) or ""),
+            "entry_count": str(count(entry.word) or ""),
+            "word_sentence": "" if entry.evidence else sentences.get(word, ""),
             "evidence": entry.evidence or sentences.get(entry.word, ""),
         }
-        for word, entry in listed
+
+    # Of a pair's two directions, that from a short form or else from the commoner word comes first.
+    listed.sort(key=lambda item: (item[0].count(" "), -count(item[0])))
+    keys, stakes = PairKeys(model), dict[frozenset[str], float]()
+    for item in listed:
+        key = keys((item[0], item[1].word))
+        stakes[key] = max(stakes.get(key, 0), stake(item))
+    listed.sort(key=lambda item: -stakes[keys((item[0], item[1].word))])
+    return {(item[0], item[1].word): row(*item) for item in listed}
+
+
+def decided(
+    model: Model,
+    found: Thesaurus,
+    rows: Mapping[Pair, Mapping[str, str]],
+    options: ThesaurusOptions,
+    runner: Runner,
+) -> Thesaurus:
+    """Return the thesaurus with the decisions in a review's rows applied."""
+    taken = {pair: row["decision"] for pair, row in rows.items() if row["decision"]}
+    decisions, compiler = (
+        Decisions(taken, PairKeys(model)),
+        ThesaurusCompiler(model, options, runner),
+    )
+    kept: Entries = {
+        word: [
+            replace(entry, confirmed_by="review") if decision else entry
+            for entry in entries
+            if (decision := decisions.on(word, entry.word)) != REJECT
+        ]
+        for word, entries in found.items()
     }
+    added = {
+        way: rows[pair].get("kind", "").strip().lower()
+        for pair, decision in taken.items()
+        for way in (pair, pair[::-1])
+        if decision == ACCEPT == decisions.on(*way)
+        and all(entry.word != way[1] for entry in kept.get(way[0], []))
+    }
+    for ((word, other), kind), cosine in zip(
+        added.items(), compiler.cosines(list(added)), strict=True
+    ):
+        kind = kind if kind in KINDS else SYNONYM
+        weight = SEARCH_WEIGHTS[kind] if options.search else None
+        entry = Entry(other, cosine, kind, 1.0, weight, confirmed_by="review")
+        kept.setdefault(word, []).append(compiler.inflected(word, entry))
+    waiting = {
+        word: [entry for entry in entries if not decisions.on(word, entry.word)]
+        for word, entries in found.waiting.items()
+    }
+    return Thesaurus(kept, found.language, {word: es for word, es in waiting.items() if es})
 
 
 def reviewed(
     model: Model, found: Thesaurus, options: ThesaurusOptions, file: ReviewFile, runner: Runner
 ) -> Thesaurus:
     """Return the thesaurus with a review's decisions applied, and add what is new to it."""
-    proposed = _described(model, found, runner)
-    review = file.update(lambda review: review.propose(proposed))
-    rejected, compiler = set(review.decided(REJECT)), ThesaurusCompiler(model, options, runner)
-    kept = {w: [e for e in entries if (w, e.word) not in rejected] for w, entries in found.items()}
-    added = [
-        (w, other)
-        for w, other in review.decided(ACCEPT)
-        if all(entry.word != other for entry in kept.get(w, []))
-    ]
-    for (word, other), cosine in zip(added, compiler.cosines(added), strict=True):
-        kind = review.rows[word, other].get("kind", "").strip().lower()
-        kind = kind if kind in KINDS else SYNONYM
-        weight = SEARCH_WEIGHTS[kind] if options.search else None
-        entry = Entry(other, cosine, kind=kind, confidence=1.0, weight=weight)
-        kept.setdefault(word, []).append(compiler.inflected(word, entry))
+    proposed = proposals(model, found, runner)
+    review = file.update(lambda review: review.propose(proposed, PairKeys(model)))
     new = sum(bool(row["new"]) for row in review.rows.values())
     log.info(
         "%s has %d new entries at its top. Write accept or reject beside them.%s",
         *(review.path, new, " It quotes your text." * bool(model.saved and model.saved.has_text)),
     )
-    return {word: entries for word, entries in kept.items() if entries}
+    return decided(model, found, review.rows, options, runner)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from rapidfuzz import distance
 from spembed.counting.lemmas.dictionary import is_another_word
 from spembed.model.scorers import Model
 from spembed.patterns.languages import Language
+from spembed.text.derivation import Morphology
 from spembed.thesaurus.tokenized_text import TokenizedText
 
 LEAST_USES, LEAST_SPACED_USES = 2, 10
@@ -45,12 +47,22 @@ def _slips(
     `preformed` is no slip for `performed`, and too rare for a vector that would show it.
     """
     long = [word for word in words if len(word) >= SHORTEST_SLIP and word.isalpha()]
+    is_prefix = cache(Morphology(words).is_prefix)
+
+    def is_built(wrong: str, right: str) -> bool:
+        """As `prefusion` is of a prefix and a word, beside `perfusion`."""
+        same = distance.Postfix.similarity(wrong, right)
+        cuts = range(max(2, len(wrong) - same), min(5, len(wrong) - SHORTEST))
+        return any(model.has(wrong[cut:]) and is_prefix(wrong[:cut]) for cut in cuts)
+
     for right, wrong in _grouped(long, [w[0] + w[-1] + "".join(sorted(set(w))) for w in long]):
         is_rare = text.count_of(wrong) < SLIP_SHARE * text.count_of(right)
         if is_rare and distance.OSA.distance(right, wrong) == 1 and model.has(right):
             is_doubling = re.sub(r"(.)\1", r"\1", right) == re.sub(r"(.)\1", r"\1", wrong)
             looks_slipped = is_doubling or sorted(right) == sorted(wrong)
-            if looks_slipped and not is_another_word(wrong, right, language):
+            if looks_slipped and not (
+                is_built(wrong, right) or is_another_word(wrong, right, language)
+            ):
                 yield right, wrong
 
 

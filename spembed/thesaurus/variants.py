@@ -5,6 +5,7 @@ from functools import cached_property
 
 import msgspec
 
+from spembed.counting.lemmas.dictionary import is_known
 from spembed.model.scorers import Model
 from spembed.patterns.languages import load_language
 from spembed.progress import log
@@ -13,6 +14,7 @@ from spembed.storage.folders import DamagedError
 from spembed.text.quotes import Quoter
 from spembed.text.tokens.identifiers import is_identifier
 from spembed.thesaurus.abbreviations import RIVAL_SHARE, Definition, find_definitions
+from spembed.thesaurus.analysers import stop_words
 from spembed.thesaurus.entries import ABBREVIATION, SPELLING
 from spembed.thesaurus.spellings import find_spellings
 from spembed.thesaurus.tokenized_text import TokenizedText
@@ -86,7 +88,15 @@ class Variants:
 
     def _is_ordinary_word(self, short: str) -> bool:
         """An engine folds case, so a rule for `AS` or `CAT` would act on every `as` and `cat`."""
-        return short.lower() != short and self.text.share_in_small_letters(short.lower()) > 0.5
+        may_be = short.lower() != short or is_known(short, self._saved.record.language)
+        return may_be and self.text.share_in_small_letters(short.lower()) > 0.5
+
+    def _is_fragment(self, long: str) -> bool:
+        """As `and gynecologists`, whose letters happen to hold ACOG."""
+        words = long.split()
+        return len(words) > 1 and not stop_words(self._saved.record.language).isdisjoint(
+            [words[0], words[-1]]
+        )
 
     def _abbreviations(self, quoter: Quoter, defined: list[list[Definition]]) -> Iterator[Variant]:
         fold = self._model.lookup.fold
@@ -98,7 +108,9 @@ class Variants:
             for meaning in meanings:
                 short, long = fold(meaning.short), fold(meaning.long)
                 sure, evidence = _sureness(meaning), sentences[meaning.place]
-                sure *= 0.45 if self._is_ordinary_word(meaning.short) else 1
+                sure *= (
+                    0.45 if self._is_ordinary_word(meaning.short) or self._is_fragment(long) else 1
+                )
                 # A rarer meaning stays below the default confidence, from the short form.
                 share = 1.0 if meaning is meanings[0] else min(0.49, meaning.count / total)
                 is_drowned = self.text.count_of(long) > _DROWNED * self.text.count_of(short)

@@ -2,61 +2,74 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
 from spembed.errors import SpembedError, shown, unknown_choice
 from spembed.options import PathLike
+from spembed.patterns.languages import load_language
 from spembed.progress import log
 from spembed.storage.gate import Output
 from spembed.storage.tables import as_text_cell
-from spembed.thesaurus.entries import Entry, Thesaurus
+from spembed.storage.targets import descriptor
+from spembed.thesaurus.analysers import stop_words
+from spembed.thesaurus.entries import Entries, Entry
 
-# Lucene's English analyser removes these, and then refuses a rule that has one.
-_STOP_LIST = """a an and are as at be but by for if in into is it no not of on or such that the
-their then there these they this to was will with"""
-_STOP_WORDS = frozenset(_STOP_LIST.split())
-# About what Lucene's standard tokeniser keeps together.
-_ENGINE_TOKEN = re.compile(
-    r"(?:[^\s!-/:-@\[-^`{-~‐-‧]|(?<=[^\W\d])[.'’](?=[^\W\d])|(?<=\d)[.,](?=\d))+"
-)
+# About what Lucene's standard tokeniser keeps together, and the kinds of character that it keeps.
+_ENGINE_TOKEN = re.compile(r"(?:[^\s/.,'’‐-―-]|(?<=[^\W\d])[.'’](?=[^\W\d])|(?<=\d)[.,](?=\d))+")
+_IN_A_TOKEN = "L", "M", "Nd", "Nl", "Pc", "Cf"
 _LONGEST_TERM = 255
+# ZooKeeper takes a file of under 1 MiB, and Elasticsearch's synonyms API so many rules to a set.
+MOST_BYTES, MOST_RULES = 1_000_000, 10_000
+
+# Each typed form's expansions, with their weights.
+Rules = dict[str, dict[str, float | None]]
 
 
-def _engine_tokens(term: str) -> list[str]:
+def _engine_tokens(term: str, language: str) -> list[str]:
     """Empty where an engine would refuse the term, or take it for another, as `c++` for `c`."""
     tokens = _ENGINE_TOKEN.findall(term)
-    is_whole = (
-        not re.search(r"[^\s/.,'’‐-―-]", _ENGINE_TOKEN.sub("", term)) and len(term) < _LONGEST_TERM
+    is_whole = len(term) < _LONGEST_TERM and all(
+        mark in ".,'’" or unicodedata.category(mark).startswith(_IN_A_TOKEN)
+        for mark in "".join(tokens)
     )
     words = {token.lower().removesuffix("'s") for token in tokens}
-    is_kept = _STOP_WORDS.isdisjoint(words) and all(any(map(str.isalnum, word)) for word in words)
-    return tokens if is_whole and is_kept else []
+    words |= {word.rpartition("'")[2] for word in words if language != "en"}
+    is_kept = stop_words(language).isdisjoint(words)
+    return tokens if is_whole and is_kept and all(any(map(str.isalnum, w)) for w in words) else []
 
 
-def _rules(thesaurus: Thesaurus, *, cut: bool) -> dict[str, dict[str, float | None]]:
-    """Each typed form's expansions and their weights. With `cut`, terms are cut as a query is."""
-    rules: dict[str, dict[str, float | None]] = {}
-    dropped, as_tokens = 0, cache(lambda term: " ".join(_engine_tokens(term)))
+def _report_left_out(pairs: list[tuple[str, Entry]]) -> None:
+    reason = "a stop word or a symbol, which an engine's analyser would refuse or change"
+    if pairs:
+        log.info(
+            "Left out %d entries with %s. The formats tsv and json keep them.", len(pairs), reason
+        )
+    if accepted := [f"{w} → {e.word}" for w, e in pairs if e.confirmed_by == "review"]:
+        log.warning("These accepted entries are left out, for %s: %s.", reason, "; ".join(accepted))
+
+
+def _rules(thesaurus: Entries, language: str, *, cut: bool, as_typed: bool = False) -> Rules:
+    """With `cut`, terms are cut as a query is. With `as_typed`, a rule fires on the whole too."""
+    rules: Rules = {}
+    left_out, as_tokens = [], cache(lambda term: " ".join(_engine_tokens(term, language)))
     for word, entries in thesaurus.items():
         for entry in entries:
-            dropped += not (as_tokens(word) and as_tokens(entry.word))
+            if not (as_tokens(word) and as_tokens(entry.word)):
+                left_out.append((word, entry))
             for pair in ((word, entry.word), *entry.forms):
                 left, right = tokens = list(map(as_tokens, pair))
                 if left and right and left != right:
                     typed, added = tokens if cut else pair
-                    rules.setdefault(typed, {}).setdefault(added, entry.weight)
-    if dropped:
-        log.info(
-            "Left out %d entries with a stop word or a symbol, which an engine's analyser would "
-            "refuse or change. The formats tsv and json keep them.",
-            dropped,
-        )
+                    for way in dict.fromkeys([typed, *pair[:as_typed]]):
+                        rules.setdefault(way, {}).setdefault(added, entry.weight)
+    _report_left_out(left_out)
     return rules
 
 
-def _is_weighted(thesaurus: Thesaurus) -> bool:
+def _is_weighted(thesaurus: Entries) -> bool:
     return any(entry.weight is not None for entries in thesaurus.values() for entry in entries)
 
 
@@ -64,31 +77,32 @@ def _term(word: str) -> str:
     return re.sub(r"[\\,#=>]", r"\\\g<0>", " ".join(word.split()))
 
 
-def _solr(thesaurus: Thesaurus) -> Iterator[str]:
-    for word, added in _rules(thesaurus, cut=_is_weighted(thesaurus)).items():
+def _solr(thesaurus: Entries, language: str) -> Iterator[str]:
+    for word, added in _rules(thesaurus, language, cut=_is_weighted(thesaurus)).items():
         terms = (_term(other) + (f"|{w:g}" if w and w < 1 else "") for other, w in added.items())
         # The word is repeated on the right, or the rule would replace it.
         yield f"{_term(word)} => {', '.join([_term(word), *terms])}\n"
 
 
-def _elasticsearch(thesaurus: Thesaurus) -> Iterator[str]:
+def _elasticsearch(thesaurus: Entries, language: str) -> Iterator[str]:
     """It takes no weights. These rules serve a second clause, which has a low boost of its own."""
     if _is_weighted(thesaurus):
         log.info(
             "Elasticsearch takes no weights. Use this file in a second clause with a low boost, "
             "as the search guide shows, or use --format querqy."
         )
-    for word, added in _rules(thesaurus, cut=False).items():
+    for word, added in _rules(thesaurus, language, cut=False).items():
         yield f"{_term(word)} => {', '.join(map(_term, [word, *added]))}\n"
 
 
-def _querqy(thesaurus: Thesaurus) -> Iterator[str]:
-    for word, added in _rules(thesaurus, cut=True).items():
+def _querqy(thesaurus: Entries, language: str) -> Iterator[str]:
+    """Querqy splits a query only at spaces."""
+    for word, added in _rules(thesaurus, language, cut=True, as_typed=True).items():
         lines = (f"  SYNONYM({weight or 1:g}): {other}\n" for other, weight in added.items())
         yield f"{word} =>\n{''.join(lines)}\n"
 
 
-def _tsv(thesaurus: Thesaurus) -> Iterator[str]:
+def _tsv(thesaurus: Entries, language: str) -> Iterator[str]:
     weighted = _is_weighted(thesaurus)
     yield "word\tsynonym\tscore" + "\tweight" * weighted + "\n"
     for word, entries in thesaurus.items():
@@ -105,16 +119,20 @@ def described_entry(entry: Entry) -> dict[str, object]:
         "kind": entry.kind,
         "confidence": confidence,
     }
-    marks = {"weight": entry.weight, "ambiguous": entry.ambiguous}
+    marks = {
+        "weight": entry.weight,
+        "ambiguous": entry.ambiguous,
+        "confirmed_by": entry.confirmed_by,
+    }
     return described | {name: value for name, value in marks.items() if value}
 
 
-def _json(thesaurus: Thesaurus) -> Iterator[str]:
+def _json(thesaurus: Entries, language: str) -> Iterator[str]:
     entries = {word: list(map(described_entry, found)) for word, found in thesaurus.items()}
     yield json.dumps(entries, ensure_ascii=False, indent=1) + "\n"
 
 
-_WRITERS: dict[str, Callable[[Thesaurus], Iterator[str]]] = {
+_WRITERS: dict[str, Callable[[Entries, str], Iterator[str]]] = {
     "solr": _solr,
     "elasticsearch": _elasticsearch,
     "opensearch": _elasticsearch,
@@ -131,18 +149,50 @@ def thesaurus_format(path: Path, format: str | None) -> str:
     return chosen
 
 
+def _parts(rules: Iterator[str]) -> list[list[str]]:
+    parts: list[list[str]] = [[]]
+    size = 0
+    for rule in rules:
+        if (size := size + len(rule.encode())) > MOST_BYTES or len(parts[-1]) == MOST_RULES:
+            parts.append([])
+            size = len(rule.encode())
+        parts[-1].append(rule)
+    return parts
+
+
 def write_thesaurus(
-    thesaurus: Thesaurus, path: PathLike, format: str | None = None, *, force: bool = False
-) -> None:
-    """Write what `Vectors.thesaurus` returned to a file.
+    thesaurus: Entries,
+    path: PathLike,
+    format: str | None = None,
+    *,
+    language: str | None = None,
+    force: bool = False,
+) -> list[Path]:
+    """Write what `Vectors.thesaurus` returned to a file. Returns the files written.
+
+    Rules past an engine's limits, 1 MB or 10,000 rules, go on in `NAME-2.txt` and so on.
 
     Args:
         thesaurus: The entries of each headword.
         path: The file to write.
         format: solr, elasticsearch, opensearch, querqy, tsv or json; by default as the suffix says.
+        language: That of the engine's analyser. By default it is the model's, or else English.
         force: Replace the file even if it was an input or is a review file.
     """
-    writer = _WRITERS[thesaurus_format(Path(path), format)]
+    first, format = Path(path), thesaurus_format(Path(path), format)
     for entry in (e for entries in thesaurus.values() for e in entries if type(e) is not Entry):
         raise SpembedError(f"{shown(entry)} is no entry. Give `spembed.Entry(word, score)`.")
-    Output(Path(path), "thesaurus", force).write_text(writer(thesaurus))
+    code = load_language(language or getattr(thesaurus, "language", "en")).code
+    rules = _WRITERS[format](thesaurus, code)
+    is_stream = descriptor(first) is not None or (first.exists() and not first.is_file())
+    parts = [list(rules)] if is_stream or format in ("tsv", "json") else _parts(rules)
+    paths = [first, *(first.with_stem(f"{first.stem}-{n + 1}") for n in range(1, len(parts)))]
+    for output, part in zip([Output(one, "thesaurus", force) for one in paths], parts, strict=True):
+        output.write_text(part)
+    if len(paths) > 1:
+        log.info(
+            "The rules are past what an engine takes in one file, so they are in %s, the most "
+            "useful first. Load them all, or only the first.",
+            ", ".join(map(str, paths)),
+        )
+    return paths

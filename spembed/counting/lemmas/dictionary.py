@@ -22,12 +22,16 @@ def lemmatizer(language: str | None) -> Callable[[str], str] | None:
     return lambda word: engine.lemmatize(word, language)
 
 
-def is_another_word(form: str, word: str, language: str) -> bool:
-    """Whether the dictionary has `form` under a lemma that is not `word`'s."""
+def is_known(form: str, language: str) -> bool:
     import simplemma
 
+    return bool(form) and lemmatizer(language) is not None and simplemma.is_known(form, language)
+
+
+def is_another_word(form: str, word: str, language: str) -> bool:
+    """Whether the dictionary has `form` under a lemma that is not `word`'s."""
     lemma = lemmatizer(language)
-    return lemma is not None and simplemma.is_known(form, language) and lemma(form) != lemma(word)
+    return lemma is not None and is_known(form, language) and lemma(form) != lemma(word)
 
 
 class Dictionary:

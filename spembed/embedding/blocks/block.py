@@ -13,6 +13,7 @@ from spembed.numeric.saving import load_numbers, save_halved
 from spembed.numeric.spaces import Matrix
 from spembed.numeric.svd import SvdSettings
 from spembed.parts import Part
+from spembed.runner import Runner
 from spembed.storage.stage import Stage, constants_of
 
 
@@ -21,7 +22,7 @@ class Block(Part):
 
     weight: float = 1.0
 
-    def check(self, workspace: Path, opened: dict[str, Any]) -> None:
+    def check(self, workspace: Path, runner: Runner, opened: dict[str, Any]) -> None:
         """Fail now if something outside the text is amiss. What is `opened` is kept for `rows`."""
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """Rows from a pretrained model, which give way where the text uses a word in its own way."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,20 +10,18 @@ from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block
 from spembed.embedding.blocks.window import TopicBlock
 from spembed.errors import SpembedError
-from spembed.model.priors import encoder, kinds
-from spembed.model.priors.kinds import Prior, open_prior
+from spembed.model.priors.kinds import is_familiar, open_prior
 from spembed.numeric import products
 from spembed.numeric.nearest import nearest_to_each, pair_cosines
 from spembed.numeric.regression import ridge_map
+from spembed.numeric.saving import save_halved
 from spembed.numeric.spaces import DenseSpace
 from spembed.parts import TELLING_WORDS, by_size
 from spembed.progress import log
 from spembed.runner import Runner
-from spembed.storage.folders import Folder, digest
-from spembed.storage.stage import Stage, constants_of
-from spembed.storage.transaction import kept_stages
+from spembed.storage.answers import AnswerCache
+from spembed.storage.folders import Folder
 
-_ENCODINGS = "encodings"
 _CHECKED_WORDS, _FAIR_COVERAGE, _FAIR_AGREEMENT, _AGREES = 2000, 0.45, 0.12, 0.4
 
 
@@ -49,32 +48,17 @@ class PriorBlock(Block):
     compared: int = 10
     map_ridge: float = 0.02
 
-    def check(self, workspace: Path, opened: dict[str, Prior]) -> None:
+    def check(self, workspace: Path, runner: Runner, opened: dict[str, Any]) -> None:
         """Loading takes seconds, and a prior that has served this workspace needs no trial."""
-        prior = self._prior(opened)
-        if not any(f.has(digest(prior.identity)) for f in kept_stages(workspace, _ENCODINGS)):
-            prior.vectors([], Runner())
+        prior = opened.setdefault(self.source, open_prior(self.source, runner))
+        if not AnswerCache(workspace, prior.identity):
+            prior.rows(["a"])
 
-    def _prior(self, opened: dict[str, Prior]) -> Prior:
-        return opened.setdefault(self.source, open_prior(self.source))
-
-    def _encodings(self, counts: CountStages) -> Folder:
-        prior = self._prior(counts.opened)
-
-        def make(out: Folder) -> None:
-            words = counts.spellings()
-            out.save("vectors", unit_rows(prior.vectors(words, counts.runner)).astype(np.float16))
-            out.save("familiar", prior.familiar(words[:_CHECKED_WORDS]))
-            out.save_strings(digest(prior.identity), [self.source])
-
-        settings = prior.identity, constants_of(encoder, kinds)
-        folder = counts.open(Stage(_ENCODINGS, 2, settings, [counts.lexicon_stage], make))
-        del counts.opened[self.source]  # An encoder holds much memory.
-        return folder
-
-    def _encoded(self, counts: CountStages) -> Array:
-        shape = len(counts.evidence.words), None
-        return self._encodings(counts).array("vectors", (np.float16,), shape).astype(np.float32)
+    def _asked(self, counts: CountStages) -> tuple[Array, str]:
+        """The prior's rows for the model's words, and its identity."""
+        prior = counts.opened.pop(self.source, None) or open_prior(self.source, counts.runner)
+        cache = AnswerCache(counts.reading.held.path, prior.identity)
+        return cache.answers(counts.spellings, prior.batches), prior.identity
 
     def _whitened(self, vectors: Array, runner: Runner) -> Array:
         is_known = vectors.any(axis=1)
@@ -97,8 +81,9 @@ class PriorBlock(Block):
         return np.clip(found.reshape(theirs.shape).sum(axis=1) / np.maximum(best, 1e-6), 0, 1)
 
     def rows(self, counts: CountStages) -> Array:
-        vectors = self._encoded(counts)
-        is_known = self._encodings(counts).load("familiar")
+        answers = self._asked(counts)[0]
+        vectors = answers[:, :-1].astype(np.float32)
+        is_known = is_familiar(counts.spellings[:_CHECKED_WORDS], answers[:_CHECKED_WORDS, -1])
         if np.count_nonzero(vectors.any(axis=1)) < 2:
             raise SpembedError(
                 f"The prior {self.source} covers {is_known.mean():.0%} of the text's commonest "
@@ -129,8 +114,10 @@ class PriorBlock(Block):
                 *(self.source, 100 * agreeing, len(is_known), fix),
             )
 
-    def map_to(self, rows: Array, counts: CountStages) -> Array:
-        """Return the regression from the prior's vectors to the model's, for unknown words."""
-        vectors = self._encoded(counts)
-        fitted = np.flatnonzero(vectors.any(axis=1))[: self.fitted_words]
-        return ridge_map(vectors[fitted], rows[fitted], self.map_ridge, counts.runner)
+    def save_map(self, out: Folder, name: str, rows: Array, counts: CountStages) -> None:
+        """Save the regression from the prior's vectors to the model's, for unknown words."""
+        answers, identity = self._asked(counts)
+        fitted = np.flatnonzero(answers[:, -1])[: self.fitted_words]
+        vectors, runner = answers[fitted, :-1].astype(np.float32), counts.runner
+        save_halved(out, name, ridge_map(vectors, rows[fitted], self.map_ridge, runner), runner)
+        out.save_record(name, {"identity": identity})

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from rapidfuzz import distance
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from spembed.arrays import Array, inverse, slices, unit_rows
+from spembed.arrays import Array, inverse, slices
 from spembed.counting.surroundings import NO_ROW, OFFSETS, TAUGHT_ROWS
 from spembed.errors import SpembedError
-from spembed.model.priors.kinds import Prior, open_prior
+from spembed.model.priors.kinds import Prior, is_familiar, open_prior
 from spembed.model.scorers import Model
 from spembed.numeric.regression import mapped, ridge_map
 from spembed.numeric.saving import load_numbers
@@ -20,12 +19,7 @@ from spembed.progress import log
 from spembed.runner import Runner
 
 LETTERS, SPELT_ALIKE, SHARPNESS, LEAST_LIKENESS, COMPARED_WORDS = (3, 6), 8, 4, 0.1, 100_000
-SLIP_LIKENESS = 0.9
 BESIDE_AXES, AROUND_AXES, USE_RIDGE, FIRST_TAUGHT = 48, 320, 0.3, 0.05
-
-
-def _letters(word: str) -> str:
-    return word[:1] + word[-1:] + "".join(sorted(set(word)))
 
 
 class SpellingEstimator:
@@ -35,24 +29,12 @@ class SpellingEstimator:
         self._size = len(model.words)
         self._runs = TfidfVectorizer(analyzer="char_wb", ngram_range=LETTERS, dtype=np.float32)
         self._known = self._runs.fit_transform(model.words[:COMPARED_WORDS]).T.tocsr()
-        self._words = model.words
-        self._by_letters = {_letters(w): row for row, w in reversed(list(enumerate(self._words)))}
-
-    def _meant(self, word: str) -> int | None:
-        """The row of a word that is this one but for a swap or a doubled letter."""
-        row = self._by_letters.get(_letters(word)) if len(word) > 4 else None
-        return (
-            row if row is not None and distance.OSA.distance(word, self._words[row]) == 1 else None
-        )
 
     def weights(self, words: Sequence[str]) -> sparse.csr_array:
         """A row of weights on the known words for each word. They sum to the best likeness."""
         top, parts = min(SPELT_ALIKE, self._known.shape[1]), []
         for part in slices(len(words), 256):
             alike = (self._runs.transform(words[part]) @ self._known).toarray()
-            for likeness, meant in zip(alike, map(self._meant, words[part]), strict=True):
-                if meant is not None:
-                    likeness[meant] = SLIP_LIKENESS
             rows = np.argpartition(-alike, top - 1)[:, :top]
             likeness = np.take_along_axis(alike, rows, 1)
             weights = (likeness * (likeness > LEAST_LIKENESS)) ** SHARPNESS
@@ -103,6 +85,10 @@ class ContextEstimator:
             self._described(rows), self._model.space.rows(rows), USE_RIDGE, Runner.create()
         )
 
+    def uses_of(self, word: str) -> int:
+        """Return how many of a word's uses were kept."""
+        return int(np.count_nonzero(self._owners == self._owner_of.get(word, -1)))
+
     def guesses(self, words: Sequence[str]) -> Array:
         owners = np.array([self._owner_of.get(word, -1) for word in words])
         guesses = np.zeros((len(words), self._model.space.shape[1]), np.float32)
@@ -115,18 +101,21 @@ class PriorEstimator:
     """Nothing is downloaded here: a model's record may come from a stranger."""
 
     def __init__(self, model: Model, number: int, source: str) -> None:
-        shape = None, model.space.shape[1]
-        self._map = load_numbers(model.evidence("Inferring").files, f"prior-{number}", shape)
-        self._prior: Prior | None = open_prior(source, offline=True)
+        files, name = model.evidence("Inferring").files, f"prior-{number}"
+        self._map = load_numbers(files, name, (None, model.space.shape[1]))
+        self._identity = files.load_record(name).get("identity") if files.has_record(name) else None
+        self._prior: Prior | None = open_prior(source, Runner.create(), offline=True)
 
-    def guesses(self, words: Sequence[str]) -> Array:
-        if self._prior:
+    def guesses(self, words: Sequence[str]) -> tuple[Array, Array]:
+        """Return the guesses, and whether the prior knows each word."""
+        if prior := self._prior:
             try:
-                vectors = unit_rows(self._prior.vectors(words, Runner.create()))
-                if vectors.shape[1] + 1 != len(self._map):
-                    raise SpembedError("It has changed since the build.")
-                return mapped(vectors, self._map) * vectors.any(axis=1, keepdims=True)
+                rows = prior.rows(words).astype(np.float32)
+                if rows.shape[1] != len(self._map) or self._identity not in (None, prior.identity):
+                    raise SpembedError("It has changed since the build. Build again to use it.")
+                guesses = mapped(rows[:, :-1], self._map) * (rows[:, -1:] > 0)
+                return guesses, is_familiar(words, rows[:, -1])
             except SpembedError as error:
-                log.warning("Inferring without the prior %s. %s", self._prior.source, error)
+                log.warning("Inferring without the prior %s. %s", prior.source, error)
                 self._prior = None
-        return np.zeros((len(words), self._map.shape[1]), np.float32)
+        return np.zeros((len(words), self._map.shape[1]), np.float32), np.zeros(len(words), bool)

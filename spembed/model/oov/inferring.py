@@ -1,7 +1,8 @@
 """A model that answers for any word."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -9,13 +10,44 @@ from scipy import sparse
 from spembed.arrays import Array, inverse, slices, unit_rows
 from spembed.errors import UnknownWordError, shown
 from spembed.model.oov.estimators import ContextEstimator, PriorEstimator, SpellingEstimator
+from spembed.model.oov.kin import INFLECTION, MISSPELLING, Kin
 from spembed.model.privacy import LOCAL
 from spembed.model.scorers import Mixture, Model, Scorer, WordModel
 from spembed.numeric.spaces import Matrix, as_dense, unit
 from spembed.progress import log
 
 MAX_CHARACTERS = 200
+_SOURCES = {
+    "prior": "the prior",
+    "sentences": "its few sentences",
+    "words": "its words",
+    "spelling": "its spelling",
+}
 SENTENCE_WEIGHT, PRIOR_WEIGHT, PHRASE_WEIGHT = 1.0, 2.0, 1.0
+
+
+@dataclass(frozen=True)
+class Inference:
+    """What an inferred vector rests on.
+
+    `basis` is "misspelling" or "inflection", or some of "prior", "sentences", "words" and
+    "spelling" with commas between them. `known` has the known words that it draws on. A `weak`
+    guess is as often wrong as right, however high its cosines are.
+    """
+
+    word: str
+    basis: str
+    weak: bool
+    known: list[str]
+
+    def __str__(self) -> str:
+        if self.basis in (MISSPELLING, INFLECTION):
+            kind = "a misspelling" if self.basis == MISSPELLING else "a form"
+            return f"{shown(self.word)} is taken for {kind} of {shown(self.known[0])}."
+        sources = " and ".join(_SOURCES[source] for source in self.basis.split(", "))
+        like = f" ({', '.join(self.known)})" * bool(self.known)
+        verb = "is a weak guess" if self.weak else "is inferred"
+        return f"The vector of {shown(self.word)} {verb} from {sources}{like}."
 
 
 class OovEstimators:
@@ -23,6 +55,7 @@ class OovEstimators:
 
     def __init__(self, model: Model) -> None:
         self._model, saved = model, model.saved
+        self._kin = lru_cache(1 << 16)(Kin(model).of)
         self._sentences = ContextEstimator(model) if saved and saved.files.has("uses") else None
         sources = saved.settings["prior"] if saved else []
         self._priors = [
@@ -35,6 +68,10 @@ class OovEstimators:
     def _spelling(self) -> SpellingEstimator:
         return SpellingEstimator(self._model)
 
+    def _row_for(self, word: str) -> int:
+        row = self._model.lookup.find(word)
+        return (self._kin(word) or ("", -1))[1] if row is None else row
+
     def similar_words(self, words: Sequence[str]) -> sparse.csr_array:
         """Weights on known words: those that spell like a word, or that a phrase is made of."""
         parts = [
@@ -43,12 +80,15 @@ class OovEstimators:
             for part in word.replace("_", " ").split() or [word]
         ]
         owners, names = zip(*parts, strict=True)
-        rows = np.array([-1 if row is None else row for row in map(self._model.lookup.find, names)])
+        rows = np.array(list(map(self._row_for, names)))
         known, shape = np.flatnonzero(rows >= 0), (len(names), len(self._model.words))
-        weights = sparse.diags_array(rows < 0, dtype=np.float32) @ self._spelling.weights(names)
-        weights += sparse.csr_array(
+        weights = sparse.csr_array(
             (np.full(len(known), PHRASE_WEIGHT), (known, rows[known])), shape
         )
+        if len(known) < len(rows):
+            weights += sparse.diags_array(rows < 0, dtype=np.float32) @ self._spelling.weights(
+                names
+            )
         shares = inverse(np.bincount(owners))[list(owners)]
         return (sparse.csr_array((shares, (owners, np.arange(len(names))))) @ weights).tocsr()
 
@@ -56,11 +96,31 @@ class OovEstimators:
         """Return each word's summed guesses, which are zero if there is none."""
         words = list(map(self._model.lookup.fold, typed))
         vectors = self._model.space.combine(self.similar_words(words))
-        if self._sentences:
-            vectors += SENTENCE_WEIGHT * self._sentences.guesses(words)
-        for prior in self._priors:
-            vectors += PRIOR_WEIGHT / len(self._priors) * prior.guesses(typed)
+        is_open = np.array([self._kin(word) is None for word in words])
+        if self._sentences and is_open.any():
+            vectors += SENTENCE_WEIGHT * self._sentences.guesses(words) * is_open[:, None]
+        for prior in self._priors if is_open.any() else ():
+            vectors += PRIOR_WEIGHT / len(self._priors) * prior.guesses(typed)[0] * is_open[:, None]
         return vectors
+
+    def is_sure(self, typed: str) -> bool:
+        """Sure means a known word in another shape, or one that a prior knows as it is."""
+        is_kin = self._kin(self._model.lookup.fold(typed)) is not None
+        return is_kin or any(prior.guesses([typed])[1][0] for prior in self._priors)
+
+    def account(self, typed: str) -> Inference:
+        model, word = self._model, self._model.lookup.fold(typed)
+        if kin := self._kin(word):
+            return Inference(typed, kin[0], False, [model.words[kin[1]]])
+        known = [other for other, _ in model.best(self.similar_words([word]).toarray()[0], 3)]
+        is_phrase = all(map(model.has, word.replace("_", " ").split()))
+        sources = {
+            "prior": any(prior.guesses([typed])[0].any() for prior in self._priors),
+            "sentences": self._sentences and self._sentences.uses_of(word),
+            "words" if is_phrase else "spelling": known,
+        }
+        basis = ", ".join(name for name, is_used in sources.items() if is_used)
+        return Inference(typed, basis, not self.is_sure(typed), known)
 
 
 def estimators_of(model: Model) -> OovEstimators:
@@ -71,6 +131,18 @@ def estimators_of(model: Model) -> OovEstimators:
 
 def can_infer(word: object) -> bool:
     return isinstance(word, str) and len(word) <= MAX_CHARACTERS and any(map(str.isalnum, word))
+
+
+def is_surely_inferred(model: Model, word: str) -> bool:
+    return not model.has(word) and can_infer(word) and estimators_of(model).is_sure(word)
+
+
+def inference_of(model: Model, word: str) -> Inference | None:
+    """Return what a word's inferred vector rests on, or None if it has a vector of its own."""
+    if model.has(word):
+        return None
+    InferringModel(model, [word]).vectors([word])  # It raises where nothing can be inferred.
+    return estimators_of(model).account(word)
 
 
 def inferred_rows(model: Model, words: Sequence[str]) -> Matrix:

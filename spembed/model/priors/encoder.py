@@ -1,101 +1,71 @@
-"""A pretrained encoder, given each word alone."""
+"""A pretrained encoder, given each word alone, with the pooling and prompt that it declares."""
 
-import os
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from spembed import progress
-from spembed.arrays import Array, slices
-from spembed.errors import SpembedError, import_extra, shown
-from spembed.numeric.devices import fastest_device
+from spembed.arrays import Array, unit_rows
+from spembed.model.hub import Checkpoint
+from spembed.numeric.devices import accelerate, in_batches
 from spembed.runner import Runner
 
-MAX_PIECES = 32
-_BATCH_PIECES = 1024
-PRIOR_FIX = (
-    "Give --prior a vector file, a spembed model's folder, or an encoder's folder or hub name, "
-    "such as sentence-transformers/all-mpnet-base-v2."
-)
+_MOST_CHARACTERS = 120
+_TRIAL_WORDS = ["river", "slowly", "London", "take care", "unhappiness", "green", "of", "1850"]
 
 
-def _load(name: str, offline: bool) -> tuple[Any, Any]:
-    transformers = import_extra("transformers", "prior", f"--prior {name}")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    safely = {"trust_remote_code": False, "local_files_only": offline}
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **safely)
-        model = transformers.AutoModel.from_pretrained(name, weights_only=True, **safely)
-    except Exception as error:  # The hub's client and each file format have their own kinds.
-        cause = shown(" ".join(str(error).split()), 200)
-        fault = (
-            "loaded"
-            if os.path.isdir(name) or offline
-            else "downloaded: check its name and the network"
-        )
-        raise SpembedError(
-            f"The encoder {shown(name, 200)} could not be {fault} ({cause}). {PRIOR_FIX}"
-        ) from error
-    model = model.get_encoder() if model.config.is_encoder_decoder else model
-    if model.main_input_name != "input_ids":
-        raise SpembedError(
-            f"{name} is a {model.config.model_type}, which does not read text. {PRIOR_FIX}"
-        )
-    if getattr(model, "pooler", None) is not None:
-        model.pooler = None
-    return tokenizer, model.eval()
+def _lacking_weights(model: Any, folder: str) -> list[str]:
+    """The layers that the loader filled at random, which sentence-transformers does not report."""
+    network, declared = getattr(model[0], "auto_model", None), Path(folder, "modules.json")
+    if network is None:
+        return []
+    inner = json.loads(declared.read_bytes())[0]["path"] if declared.exists() else ""
+    found = type(network).from_pretrained(Path(folder, inner), output_loading_info=True)[1]
+    return sorted(name for name in found["missing_keys"] if "pooler" not in name)
 
 
 class Encoder:
-    """A word's vector is the mean of its last states."""
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._torch, self._name = checkpoint.library("torch"), checkpoint.source
+        library = checkpoint.library("sentence_transformers")
+        with checkpoint.loading() as folder:
+            self._model = library.SentenceTransformer(
+                folder, device="cpu", trust_remote_code=False, local_files_only=True
+            ).float()
+            if lacking := _lacking_weights(self._model, folder):
+                raise checkpoint.refusal(
+                    f"has no saved weights for {len(lacking)} of its layers, such as {lacking[0]}. "
+                    "It may need code of its own, which spembed never runs"
+                )
+            tokenizer = getattr(self._model.tokenizer, "backend_tokenizer", self._model.tokenizer)
+            self._tokenizer = type(tokenizer).from_str(tokenizer.to_str())
+            self._tokenizer.no_padding()
+            self._unknown = set(map(self._tokenizer.token_to_id, ("[UNK]", "<unk>")))
+            accelerate(self._model, self._torch, lambda: self._encoded(_TRIAL_WORDS))
+            self.width = self._encoded(_TRIAL_WORDS).shape[1]
 
-    def __init__(self, name: str, *, offline: bool = False) -> None:
-        self._torch = import_extra("torch", "prior", f"--prior {name}")
-        self.name, (self._tokenizer, model) = name, _load(name, offline)
-        self._device, precision = fastest_device(self._torch)
-        self._model = model.to(self._device, getattr(self._torch, precision))
-        self.width = self._states([self._tokenizer("a")["input_ids"]]).shape[1]
-
-    def _states(self, pieces: list[list[int]]) -> Array:
-        with self._torch.inference_mode():
-            output = self._model(input_ids=self._torch.tensor(pieces, device=self._device))
-        return output.last_hidden_state.float().mean(dim=1).cpu().numpy()
-
-    def familiar(self, words: Sequence[str]) -> Array:
-        """Return whether the encoder knows each word, rather than cutting it into small pieces."""
-        pieces = self._tokenizer(list(words), add_special_tokens=False)["input_ids"]
-        unknown, limits = self._tokenizer.unk_token_id, (1 + len(word) // 7 for word in words)
-        return np.array(
-            [
-                unknown not in ids and len(ids) <= most
-                for ids, most in zip(pieces, limits, strict=True)
-            ]
+    def _encoded(self, words: list[str]) -> Array:
+        vectors = self._model.encode(
+            words, batch_size=len(words), show_progress_bar=False, convert_to_tensor=True
         )
+        return unit_rows(vectors.float().cpu().numpy())
 
-    def encode(self, words: Sequence[str], runner: Runner) -> Array:
-        """Return a row for each word, of zeros if the encoder cannot spell it."""
-        vectors = np.zeros((len(words), self.width), np.float32)
-        if not words:
-            return vectors
-        options = {"truncation": True, "max_length": MAX_PIECES, "split_special_tokens": True}
-        pieces = self._tokenizer(list(words), **options)["input_ids"]
-        unknown = self._tokenizer.unk_token_id
-        lengths = np.array([len(ids) * (unknown not in ids) for ids in pieces])
-        groups = ((length, np.flatnonzero(lengths == length)) for length in set(lengths) - {0})
-        batches = [
-            rows[part] for n, rows in groups for part in slices(len(rows), _BATCH_PIECES // n)
-        ]
+    def pieces(self, words: Sequence[str]) -> Array:
+        """Return how many pieces the encoder cuts each word into, or 0 if it cannot spell it."""
+        cut = self._tokenizer.encode_batch(list(words), add_special_tokens=False)
+        return np.array([len(one.ids) * self._unknown.isdisjoint(one.ids) for one in cut], int)
 
-        def fill(batch: Array) -> None:
-            self._torch.set_num_threads(1)  # A batch for each thread beats threads within a batch.
-            vectors[batch] = self._states([pieces[row] for row in batch])
+    def encode(self, words: Sequence[str], runner: Runner) -> Iterator[tuple[Array, Array]]:
+        """Yield the indices of some words and their unit rows, or zeros if it cannot spell them."""
+        words = [word[:_MOST_CHARACTERS] for word in words]
+        pieces = self.pieces(words)
 
-        threads, sizes = self._torch.get_num_threads(), list(map(len, batches))
-        try:
-            done = (runner if self._device == "cpu" else Runner()).map(fill, batches)
-            list(progress.track(done, f"Encoding with {self.name}", sizes, "words"))
-        finally:
-            self._torch.set_num_threads(threads)
-        return vectors
+        def work(batch: Array) -> Array:
+            if not pieces[batch[0]]:
+                return np.zeros((len(batch), self.width), np.float32)
+            return self._encoded([words[at] for at in batch])
+
+        lengths, label = (pieces + 2) * (pieces > 0), f"Encoding with {self._name}"
+        return in_batches(work, lengths, self._torch, runner, label, "words")

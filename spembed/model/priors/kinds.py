@@ -1,62 +1,52 @@
 """What a prior can be: a vector file, a spembed model, or an encoder."""
 
-import os
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from spembed.arrays import Array
-from spembed.errors import SpembedError, import_extra, shown
-from spembed.model.priors.encoder import PRIOR_FIX, Encoder
+from spembed.arrays import Array, slices, unit_rows
+from spembed.errors import SpembedError
+from spembed.model.hub import Checkpoint, content_digest
+from spembed.model.priors.encoder import Encoder
 from spembed.model.scorers import Model, open_model
 from spembed.model.vector_files import read_vector_file
 from spembed.numeric.spaces import space_of
 from spembed.numeric.svd import project
-from spembed.options import PathLike
+from spembed.options import MAX_PRIOR_DIMENSIONS
 from spembed.runner import Runner
-from spembed.storage import ledger
 from spembed.storage.folders import MODEL_RECORD
 
 SPARSE_AXES = 300
-_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_FILE_SUFFIXES = (".txt", ".vec", ".bin", ".gz", ".xz", ".bz2", ".zst", ".zip", ".glove")
-
-
-def locate(source: PathLike) -> str:
-    """An absolute path, or a hub's name. What can only be a file is never looked for on a hub."""
-    if os.path.exists(source):
-        ledger.note_read(Path(source), "prior")  # Its cached vectors may spare reading it.
-        return os.path.abspath(source)
-    if (
-        not isinstance(source, str)
-        or not _HUB_NAME.fullmatch(source)
-        or source.endswith(_FILE_SUFFIXES)
-    ):
-        raise SpembedError(f"There is no file or folder {shown(source, 200)}. {PRIOR_FIX}")
-    return source
+PRIOR_FIX = (
+    "Give --prior a vector file, a spembed model's folder, or an encoder's folder or hub name, "
+    "such as sentence-transformers/all-mpnet-base-v2."
+)
 
 
 class Prior(ABC):
-    def __init__(self, source: str, *, offline: bool) -> None:
-        self.source, self.offline = source, offline
+    def __init__(self, source: str, runner: Runner, *, offline: bool) -> None:
+        self.source, self.runner, self.offline = source, runner, offline
 
-    @property
-    def identity(self) -> object:
+    @cached_property
+    def identity(self) -> str:
         """A value that changes when the prior's vectors do."""
-        path = Path(self.source)
-        files = sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
-        return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+        return content_digest(Path(self.source))
 
     @abstractmethod
-    def vectors(self, words: Sequence[str], runner: Runner) -> Array:
-        """Return a row for each word, of zeros if the prior lacks it."""
+    def batches(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
+        """Yield the indices of some words, and a row for each.
 
-    def familiar(self, words: Sequence[str]) -> Array:
-        return np.asarray(self.vectors(words, Runner()).any(axis=1))
+        A row is a unit vector, or zeros if the prior lacks the word. One more number follows it:
+        how many pieces the prior knows the word by.
+        """
+
+    def rows(self, words: Sequence[str]) -> Array:
+        """Return the rows of `batches` for one or more words, in their order."""
+        order, rows = map(np.concatenate, zip(*self.batches(words), strict=True))
+        return rows[np.argsort(order)]
 
 
 class _Listed(Prior):
@@ -68,38 +58,53 @@ class _Listed(Prior):
             return Model(words, space_of(matrix))
         model = open_model(path)
         if model.space.axes_are_words:
-            model.space = project(model.space, SPARSE_AXES, Runner.create())
+            model.space = project(model.space, SPARSE_AXES, self.runner)
         return model
 
-    def vectors(self, words: Sequence[str], runner: Runner) -> Array:
+    def _check_size(self, rows: int, width: int) -> None:
+        if width > MAX_PRIOR_DIMENSIONS:
+            raise SpembedError(
+                f"The prior {self.source} has {width:,} dimensions, and the limit is "
+                f"{MAX_PRIOR_DIMENSIONS:,}. Reduce its vectors first, as by PCA."
+            )
+        self.runner.require(12 * rows * width + 32 * width**2, f"the prior {self.source}")
+
+    def batches(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
+        self._check_size(len(words), self._model.space.shape[1])
         rows = np.array([-1 if r is None else r for r in map(self._model.lookup.find, words)], int)
-        return self._model.space.rows(rows) * (rows >= 0)[:, None]
+        for part in slices(len(rows), 4096):
+            is_known = rows[part, None] >= 0
+            vectors = unit_rows(self._model.space.rows(rows[part]) * is_known)
+            yield np.arange(len(rows))[part], np.hstack([vectors, is_known])
 
 
 class _Encoded(Prior):
     @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.source, "encoder", "prior", PRIOR_FIX, self.offline)
+
+    @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(self.source, offline=self.offline)
+        self.runner.require(self._checkpoint.memory, f"the prior {self.source}")
+        return Encoder(self._checkpoint)
 
-    @property
-    def identity(self) -> object:
-        """A hub's cache names its folders by revision, so this needs no torch once it is there."""
-        if os.path.exists(self.source):
-            return super().identity
-        hub = import_extra("huggingface_hub", "prior", f"--prior {self.source}")
-        if not isinstance(hub.try_to_load_from_cache(self.source, "config.json"), str):
-            self.vectors([], Runner())
-        return self.source, Path(hub.try_to_load_from_cache(self.source, "config.json")).parent.name
+    @cached_property
+    def identity(self) -> str:
+        return self._checkpoint.identity
 
-    def vectors(self, words: Sequence[str], runner: Runner) -> Array:
-        return self._encoder.encode(words, runner)
-
-    def familiar(self, words: Sequence[str]) -> Array:
-        return self._encoder.familiar(words)
+    def batches(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
+        pieces = self._encoder.pieces(words).astype(np.float32)
+        for some, vectors in self._encoder.encode(words, self.runner):
+            yield some, np.column_stack([vectors, pieces[some]])
 
 
-def open_prior(source: str, *, offline: bool = False) -> Prior:
+def is_familiar(words: Sequence[str], pieces: Array) -> Array:
+    """Return whether a prior knows each word, rather than cutting it into small pieces."""
+    return (pieces > 0) & (pieces <= [1 + word.count(" ") + len(word) // 7 for word in words])
+
+
+def open_prior(source: str, runner: Runner, *, offline: bool = False) -> Prior:
     """Nothing is read until it is asked for vectors."""
     path = Path(source)
     is_listed = (path / MODEL_RECORD).exists() if path.is_dir() else path.is_absolute()
-    return (_Listed if is_listed else _Encoded)(source, offline=offline)
+    return (_Listed if is_listed else _Encoded)(source, runner, offline=offline)

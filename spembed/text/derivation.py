@@ -1,0 +1,54 @@
+"""Words that are built from one another, told by the affixes that a vocabulary uses often."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import distance, process
+
+from spembed.arrays import Array
+
+SHORTEST_STEM, LONGEST_AFFIX = 3, 6
+# So many stems must take an affix, or a pair of endings, for it to be one of the language's.
+PRODUCTIVE_STEMS = 6
+
+
+class Morphology:
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = words
+        self._shared: dict[tuple[str, str], int] = {}
+
+    @cached_property
+    def _stems(self) -> dict[str, set[str]]:
+        """The stems that each ending follows."""
+        stems = defaultdict(set)
+        for word in self._words:
+            for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_AFFIX), len(word) + 1):
+                stems[word[cut:]].add(word[:cut])
+        return dict(stems)
+
+    def is_derivation(self, first: str, second: str) -> bool:
+        """Return whether two words differ only by their endings, as `red` and `redness` do."""
+        stem = distance.Prefix.similarity(first, second)
+        if stem < max(SHORTEST_STEM, min(len(first), len(second)) // 2 + 1):
+            return False
+        if (endings := (first[stem:], second[stem:])) not in self._shared:
+            one, other = (self._stems.get(ending, set()) for ending in endings)
+            self._shared[endings] = len(one & other)
+        return self._shared[endings] >= PRODUCTIVE_STEMS
+
+    def are_derivations(self, pairs: Array) -> Array:
+        """Return `is_derivation` for pairs: (2, n) of indices into the words."""
+        spelt = np.array(self._words, object)[pairs]
+        found = process.cpdist(*spelt, scorer=distance.Prefix.similarity) >= SHORTEST_STEM
+        found[found] = list(map(self.is_derivation, *spelt[:, found]))
+        return found
+
+    def is_prefix(self, start: str) -> bool:
+        """Return whether many words are other words after these letters."""
+        known = self._stems.get("", set())
+        rests = (word[len(start) :] for word in self._words if word.startswith(start))
+        return (
+            sum(len(rest) > SHORTEST_STEM and rest in known for rest in rests) >= PRODUCTIVE_STEMS
+        )
