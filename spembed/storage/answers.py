@@ -53,7 +53,7 @@ class AnswerCache:
         saved_at = time.monotonic()
         try:
             for some, rows in answered:
-                cells = keys[some, None], rows.astype(np.float16)
+                cells = keys[some, None], np.ascontiguousarray(rows, np.float16)
                 pieces.append(np.hstack([cell.view(np.uint8) for cell in cells]))
                 if time.monotonic() - saved_at > _SAVE_SECONDS:
                     self._save(pieces)

@@ -1,5 +1,6 @@
 """An entailment model, asked whether one short text follows from another."""
 
+from spembed.embedding.judge import deberta
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
@@ -27,19 +28,6 @@ def questions(pairs: Sequence[tuple[str, str]], language: Language) -> list[str]
     return [f"{before}{x}{after}{SEPARATOR}{before}{y}{after}" for x, y in pairs]
 
 
-def _shorten_relative_positions(model: Any, torch: Any) -> None:
-    """DeBERTa multiplies by 512 relative positions, of which a short input uses only a few."""
-    encoder = getattr(model.base_model, "encoder", None)
-    if model.config.model_type != "deberta-v2" or not encoder.relative_attention:
-        return
-    table = encoder.rel_embeddings.weight
-    if (middle := len(table) // 2) >= 4 * MOST_PIECES:  # Then near positions share no bucket.
-        kept = table[middle - MOST_PIECES : middle + MOST_PIECES]
-        encoder.rel_embeddings.weight = torch.nn.Parameter(kept.clone())
-        for layer in encoder.layer:
-            layer.attention.self.pos_ebd_size = MOST_PIECES
-
-
 class EntailmentModel:
     """It is tried on a few pairs of the language's, and refused if it gets them wrong."""
 
@@ -58,7 +46,7 @@ class EntailmentModel:
                     f"is no entailment model: it has no trained outputs for {', '.join(LABELS)}"
                 )
             self._model = model.float().eval()
-            _shorten_relative_positions(model, self._torch)
+            deberta.speed_up(model, MOST_PIECES, self._torch)
             self._check(language)
 
     def _check(self, language: Language) -> None:

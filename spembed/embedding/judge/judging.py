@@ -29,6 +29,7 @@ class Verdicts:
     chosen: Array
     entails: Array
     contradicts: Array
+    neutral: Array
 
     def tables(self, found: Candidates) -> dict[str, sparse.csr_array]:
         """Return the probabilities as a model saves them, with the premise as the row."""
@@ -73,7 +74,7 @@ class Judge(Part):
         answers = self.answers(questions(pairs, counts.language), counts).reshape(
             2, -1, len(LABELS)
         )
-        return Verdicts(chosen, answers[..., 0], answers[..., 2])
+        return Verdicts(chosen, answers[..., 0], answers[..., 2], answers[..., 1])
 
     def answers(self, asked: list[str], counts: CountStages) -> Array:
         """The model is loaded only for new questions."""
