@@ -49,3 +49,10 @@ def read_wordnet(folder: Path = FOLDER) -> WordNet:
             for word in [] if is_class else members[source] + similar[source]:
                 found.indirect[word].update(members[target], similar[target])
     return found
+
+
+def compound_nouns(folder: Path = FOLDER) -> list[str]:
+    """The nouns of several words, with spaces between them."""
+    lines = (folder / "index.noun").read_text("latin-1").splitlines()
+    nouns = (line.split()[0] for line in lines if line[0] != " ")
+    return [noun.replace("_", " ") for noun in nouns if "_" in noun]

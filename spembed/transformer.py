@@ -1,5 +1,7 @@
 """Documents to vectors, inside a scikit-learn Pipeline."""
 
+from itertools import chain
+from spembed.model.document_terms import TermSpotter
 import os
 from collections.abc import Iterable
 from typing import Any
@@ -42,7 +44,7 @@ def _documents(given: Any) -> list[Any]:
 
 
 class DocumentVectorizer(TransformerMixin, BaseEstimator):
-    """A document's vector is the sum of its words' vectors, scaled to length 1.
+    """A document's vector is the sum of its words' and terms' vectors, scaled to length 1.
 
     `vectors` is a model or the path of one. With `idf`, `fit` learns to weigh down the words that
     many documents hold. With `infer`, unknown words count too, as the rarest. A sparse model gives
@@ -68,16 +70,25 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
             return sparse.csr_array((len(listed), size)), []
         lookup, counter = model_of(self.vectors_).lookup, CountVectorizer(analyzer=_chunks)
         counts, places = counter.fit_transform(listed), []
+
+        def tokens(chunk: str) -> list[str]:
+            return [chunk[1:]] if chunk[0] == OWN_TOKEN else lookup.tokens(chunk)
+
         unknown: dict[str, int] = {}
         for column, chunk in enumerate(counter.get_feature_names_out()):
-            for word in [chunk[1:]] if chunk[0] == OWN_TOKEN else lookup.tokens(chunk):
+            for word in tokens(chunk):
                 row = lookup.find(word)
                 if row is None and self.infer and any(map(str.isalpha, word)):
                     row = unknown.setdefault(word, size + len(unknown))
                 places += [] if row is None else [(column, row)]
         entries = np.ones(len(places)), tuple(np.array(places, np.int32).reshape(-1, 2).T)
         words = sparse.csr_array(entries, shape=(counts.shape[1], size + len(unknown)))
-        return sparse.csr_array(counts @ words), list(unknown)
+        counts = sparse.csr_array(counts @ words)
+        if spotter := TermSpotter(model_of(self.vectors_), tokens):
+            found = [spotter.rows_in(_chunks(document)) for document in listed]
+            rows, pointers = np.fromiter(chain(*found), np.int32), np.cumsum([0, *map(len, found)])
+            counts += sparse.csr_array((np.ones(len(rows)), rows, pointers), counts.shape)
+        return counts, list(unknown)
 
     def _fit(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
         given = self.vectors if isinstance(self.vectors, Vectors) else load(self.vectors)

@@ -23,6 +23,7 @@ from spembed.options import (
 from spembed.vectors import Vectors
 
 if TYPE_CHECKING:
+    from spembed.counting.terms.finding import Term
     from spembed.embedding.corpus import Extraction
     from spembed.evaluation.folds import Tuning
     from spembed.model.disk import DiskUsage
@@ -150,7 +151,8 @@ class Workspace:
             dim: Project to this many dense dimensions.
             topic_weight: More than the default 1.5 gives related words rather than similar ones.
             lemmas, lemma_table: Pool inflections; and forms with headwords that overrule that.
-            phrases, terms: Merge common word pairs; and merge these terms, or a file's.
+            phrases, terms: Merge common word pairs; and give vectors to these terms, to a
+                file's, or with "auto" to the surest in the text.
             weights: How much to add of each relation's evidence, as in {"is-a": 2}.
             prior, prior_weight: Pretrained vectors or encoders to draw on, and their weight.
             keep_identifiers: Give vectors to e-mail addresses, URLs and long codes too.
@@ -172,6 +174,12 @@ class Workspace:
         return Vectors(
             build_model(self._runtime, corpus, options, recipe_for(choices, encoding), name)[0]
         )
+
+    def terms(self, topn: int = 2000) -> "list[Term]":
+        """The corpus's terms of two to five words, best first, each with a `count` and `score`."""
+        from spembed.embedding.terms import list_terms
+
+        return list_terms(self._runtime, topn)
 
     def tune(
         self,

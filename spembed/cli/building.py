@@ -7,7 +7,7 @@ import click
 
 import spembed
 from spembed.cli import flags
-from spembed.cli.output import print_json, print_table, say
+from spembed.cli.output import print_json, print_table, say, summary_aside
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions, flag
 from spembed.text.formats.accounting import describe_input
 
@@ -70,6 +70,35 @@ def add(
     say(f"The corpus has {words:,} words. Run `spembed build` to use them.")
 
 
+@flags.command()
+@click.argument("file", type=flags.PATH, required=False)
+@click.option("--top", type=int, help="How many terms at most.  [default: 50, or 2000 for a FILE]")
+@flags.force
+@flags.resources
+@flags.gathered(runtime=RuntimeOptions)
+def terms(file: Path | None, top: int | None, force: bool, runtime: RuntimeOptions, as_json: bool) -> None:
+    """List the corpus's terms of two to five words, best first.
+
+    FILE is a table to edit and give to `build --terms`.
+    """
+    from spembed.embedding.terms import list_terms, write_terms
+    from spembed.storage.gate import Output
+
+    output = file and Output(file, "table of terms", force)
+    found = list_terms(runtime, (2000 if file or as_json else 50) if top is None else top)
+    if output:
+        write_terms(found, output)
+        summary_aside(file)
+    if as_json:
+        return print_json({"terms": found})
+    if not found:
+        return say("The text is too small to show terms: each must occur five times.")
+    if file:
+        return say(f"Wrote {len(found):,} terms to {file}. Edit it, then run `spembed build --terms {file}`.")
+    rows = [(one.term, f"{one.count:,}", f"{one.score:.2f}") for one in found]
+    print_table(["term", "count", "score"], rows, right="12")
+
+
 def _weights(
     context: click.Context, option: click.Parameter, values: tuple[str, ...]
 ) -> dict[str, float]:
@@ -103,7 +132,7 @@ def _weights(
 )
 @click.option("--prior-weight", type=float, help="Its weight.  [default: by corpus size]")
 @click.option("--phrases", is_flag=True, help="Merge common word pairs and triples.")
-@click.option("--terms", type=flags.PATH, metavar="FILE", help="Multi-word terms, one to a line.")
+@click.option("--terms", metavar="FILE|auto", help="Terms of several words: a list, or the text's.")
 @click.option(
     "--weight",
     "weights",

@@ -64,6 +64,7 @@ class _Program(click.Group):
         building.extract_patterns,
         building.build,
         building.add,
+        building.terms,
         building.models,
         evaluating.evaluate,
         evaluating.tune,

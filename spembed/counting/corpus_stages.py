@@ -1,5 +1,6 @@
 """The stages from text to patterns, and the `patterns.txt` that the user may edit."""
 
+from spembed.text.tokens.segmenters import segmenter_for, segmenter_version
 import hashlib
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -64,11 +65,13 @@ class CorpusStages:
     @property
     def _tokenization(self) -> Tokenization:
         manifest = self.manifest
-        return load_language(manifest.language or manifest.guessed_language or UNKNOWN).tokenization
+        language = load_language(manifest.language or manifest.guessed_language or UNKNOWN)
+        return msgspec.structs.replace(language.tokenization, segmenter=manifest.segmenter)
 
     @property
     def text_stage(self) -> Stage:
-        tokenization = msgspec.to_builtins(self._tokenization)
+        tokenization, segmenter = msgspec.to_builtins(self._tokenization), self.manifest.segmenter
+        tokenization["library"] = segmenter and segmenter_version(segmenter)
         return Stage(
             TEXT,
             4,
@@ -107,8 +110,10 @@ class CorpusStages:
 
     def _guess_language(self, text: Folder) -> None:
         """If that language cuts its words otherwise, the text is then tokenised again."""
-        self.manifest.guessed_language = None
-        if not self.manifest.language and (samples := text_samples(text)):
+        self.manifest.guessed_language, samples = None, text_samples(text)
+        is_cut = self.manifest.read_with.tokenized
+        self.manifest.segmenter = "" if is_cut else segmenter_for(samples)
+        if not self.manifest.language and samples:
             self.manifest.guessed_language = guess_language(samples)
 
     @cached_property
@@ -132,11 +137,8 @@ class CorpusStages:
 
     @cached_property
     def vocabulary_stage(self) -> Stage:
-        tokenization, keep_case, text = (
-            self.language.tokenization,
-            self.manifest.keep_case,
-            self.text_stage,
-        )
+        _ = self.language  # It decides how the text is tokenised.
+        tokenization, keep_case, text = self._tokenization, self.manifest.keep_case, self.text_stage
 
         def make(out: Folder) -> None:
             build_vocabulary(self.held.open(text), out, tokenization, keep_case)
@@ -199,7 +201,7 @@ class CorpusStages:
             rows = survey(patterns, selected, Text.plain(vocabulary), self.runner)
             out.save_record("table", {"rows": [asdict(row) for row in rows]})
 
-        table = self.held.open(Stage("survey", 1, patterns, [templates], summarise))
+        table = self.held.open(Stage("survey", 2, patterns, [templates], summarise))
         summaries = [PatternSummary(**row) for row in table.load_record("table")["rows"]]
         own = [row for row in summaries if _as_pattern(row) in written]
         notes = (f"symmetry {row.symmetry:.2f}, {row.count:,} times: {row.example}" for row in own)

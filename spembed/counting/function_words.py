@@ -36,8 +36,8 @@ def function_words(text: Text, row_of: Array, conjunction: str | None, runner: R
     closers = text.vocabulary.find([*CLAUSE_MARKS, *filter(None, [conjunction])])
     codes = 2 * np.where((row_of >= 0) & (row_of < COMPARED_WORDS), row_of, COMPARED_WORDS)
     codes[closers[closers >= 0]] |= 1
-    count = partial(_closings, text.stream, codes.astype(np.int32))
-    seen = reduce(add, runner.distribute(count, text.stream.shards))
+    stream = text.stream.without_terms
+    seen = reduce(add, runner.distribute(partial(_closings, stream, codes.astype(np.int32)), stream.shards))
     uses = seen[:-1].sum(axis=1)
     rates = seen[:-1, 1] / np.maximum(uses, 1)
     is_common = uses >= max(LEAST_FREQUENCY * text.counts[1:].sum(), LEAST_USES)

@@ -55,7 +55,8 @@ def chances_for(uses: float, counts: Array) -> Array:
 
 def is_drawn(span: Span, chances: Array) -> Array:
     """Return a flag for each token, margins included. `chances` is indexed by the tokens."""
-    return _drawn(span.tokens, span.line_end, chances)
+    drawn = _drawn(span.tokens, span.line_end, chances)
+    return drawn if span.is_new is None else drawn & span.is_new
 
 
 def sampled_places(span: Span, chances: Array) -> Array:

@@ -1,5 +1,8 @@
 """The stages from a corpus and its patterns to counts."""
 
+import msgspec
+from spembed.counting.terms import features, finding
+from spembed.counting.terms.finding import Term, find_terms
 from dataclasses import replace
 from functools import cached_property
 from importlib import metadata
@@ -72,6 +75,7 @@ class WordChoice(Part):
     max_words: int | None = None
     phrases: bool = False
     terms: tuple[str, ...] = ()
+    finds_terms: bool = False
     lemma_table: tuple[tuple[str, str], ...] = ()
     only_joined: bool = False
     keep_identifiers: bool = False
@@ -113,7 +117,6 @@ class CountStages:
                 )
         self.facts = self.language.facts | given.facts
         self.patterns = self._complete(list(given.patterns), patterns.weighed)
-        self.terms = list(map(self._folded, words.terms))
 
     def _folded(self, entry: str) -> str:
         return self.vocabulary.tokenization.fold_entry(entry, keep_case=self.vocabulary.keep_case)
@@ -152,7 +155,7 @@ class CountStages:
             find_boilerplate(Text.plain(self.vocabulary), out, self.runner)
 
         settings = self.choice.keep_boilerplate, constants_of(boilerplate)
-        return Stage("boilerplate", 1, settings, [self.reading.vocabulary_stage], make)
+        return Stage("boilerplate", 2, settings, [self.reading.vocabulary_stage], make)
 
     @cached_property
     def _plain_text(self) -> Text:
@@ -194,6 +197,26 @@ class CountStages:
         return Pooling.load(self.open(self._pooling_stage))
 
     @cached_property
+    def found_terms(self) -> list[Term]:
+        """The text's own terms, best first."""
+        conjunction, least = self.facts.get("conjunction"), max(finding.LEAST_USES, self.min_count)
+
+        def make(out: Folder) -> None:
+            found = find_terms(self._plain_text, self.pooled.heads, conjunction, least, self.runner)
+            out.save_record("terms", {"found": msgspec.to_builtins(found)})
+
+        settings = conjunction, least, constants_of(finding, features)
+        stage = Stage("terms", 1, settings, [self._pooling_stage], make)
+        return msgspec.convert(self.open(stage).load_record("terms")["found"], list[Term])
+
+    @cached_property
+    def terms(self) -> list[str]:
+        if not self.choice.finds_terms:
+            return list(map(self._folded, self.choice.terms))
+        taken = self.found_terms[: finding.MOST_TAKEN]
+        return [found.term for found in taken if found.score >= finding.SURE]
+
+    @cached_property
     def _multiword_stage(self) -> Stage:
         words = {word for p in (*self.patterns, *self.language.patterns) for word in p.words}
         protected = sorted(words) if self.choice.phrases else None
@@ -204,7 +227,7 @@ class CountStages:
             )
 
         settings = self.terms, protected, constants_of(phrases)
-        return Stage("multiwords", 3, settings, [self._pooling_stage], make)
+        return Stage("multiwords", 4, settings, [self._pooling_stage], make)
 
     @cached_property
     def text(self) -> Text:
@@ -239,7 +262,7 @@ class CountStages:
             matcher = Matcher.compile(self._counted, self.text, self.lexicon.row_of_type)
             save_pairs(matcher, out, self.runner)
 
-        return Stage("pairs", 2, self.patterns, [self.lexicon_stage], make)
+        return Stage("pairs", 3, self.patterns, [self.lexicon_stage], make)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -275,6 +298,11 @@ class CountStages:
     @property
     def row_of_type(self) -> Array:
         return self._model_rows[self.lexicon.row_of_type]
+
+    @property
+    def term_rows(self) -> Array:
+        rows = self.row_of_type[len(self.vocabulary.counts) :][: self.text.terms]
+        return rows[rows >= 0]
 
     @cached_property
     def function_rows(self) -> Array:

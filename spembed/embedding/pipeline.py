@@ -90,16 +90,18 @@ class Builder:
 
     def _save_words(self, out: Folder) -> None:
         forms, form_rows, form_counts = self.counts.forms()
-        out.save_strings("words", self.counts.evidence.words)
+        out.save_strings("words", words := self.counts.evidence.words)
         out.save("counts", self.counts.row_counts)
         out.save("rows", self.counts.evidence.counts.rows)
         out.save_strings("forms", forms)
         heads = self.counts.pooled.heads
         out.save_strings("term_words", used_term_words(heads, self.counts.evidence.words))
         out.save("form_rows", form_rows)
+        out.save("term_rows", self.counts.term_rows)
         out.save("function_rows", self.counts.function_rows)
         out.save("is_name", self.counts.names())
         out.save("form_counts", form_counts)
+        out.save_strings("written", self.counts.vocabulary.with_half_spaces([*words, *forms]))
 
     def _record(self, space: Space, applied: Recipe, path: Path) -> ModelRecord:
         counts, vocabulary = self.counts, self.counts.vocabulary

@@ -46,6 +46,7 @@ from spembed.progress import log
 from spembed.storage.tables import read_pairs, read_word_list
 from spembed.text.terms import check_term_count
 
+AUTO = "auto"
 # Each option's path: the name of a part and of its field. The value stands where a recipe lacks it.
 OPTIONS: dict[str, tuple[str, Any]] = {
     "beta": ("antonyms.beta", 0.0),
@@ -186,6 +187,8 @@ RECIPES = {recipe.title: recipe for recipe in (HYBRID, SP, SCHWARTZ2015, WINDOW)
 
 def _with_lists(words: WordChoice, options: BuildOptions, encoding: str | None) -> WordChoice:
     terms, table = () if options.terms is None else options.terms, options.lemma_table or {}
+    if isinstance(terms, str) and terms == AUTO:
+        terms, words = (), replace(words, finds_terms=True)
     if isinstance(terms, str | os.PathLike):
         terms = read_word_list(Path(terms), "term list", encoding)
     if isinstance(table, str | os.PathLike):

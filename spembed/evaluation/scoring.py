@@ -65,10 +65,16 @@ def _solve(model: Scorer, dataset: Analogies, covered: Array) -> Array:
     asked = np.flatnonzero(covered)
     for part in slices(len(asked), 64):
         questions = [dataset.questions[index] for index in asked[part]]
-        scores = model.scores([[(a, -1), (b, 1), (c, 1)] for a, b, c, _ in questions])
-        for index, row, question in zip(asked[part], scores, questions, strict=True):
-            row[model.known_rows(question[:3])] = -np.inf
-            right[index] = row.argmax() == model.lookup.row(question[3])
+        # As in gensim, a word's first key stands for it in all its letter cases.
+        cases = [list(map(model.lookup.in_any_case, question)) for question in questions]
+        keys = (
+            [model.words[rows[0]] if rows else word for word, rows in zip(*asked_one, strict=True)]
+            for asked_one in zip(questions, cases, strict=True)
+        )
+        scores = model.scores([[(a, -1), (b, 1), (c, 1)] for a, b, c, _ in keys])
+        for index, row, (a, b, c, d) in zip(asked[part], scores, cases, strict=True):
+            row[[*a, *b, *c]] = -np.inf
+            right[index] = row.argmax() in d
     return right
 
 

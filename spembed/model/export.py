@@ -31,9 +31,11 @@ def export_keys(model: Model) -> tuple[list[str], Array]:
         counts >= (model.saved.record.settings["min_count"] if model.saved else 0)
     )
     entries = [*enumerate(model.words), *((rows[i], forms[i]) for i in common)]
-    keyed: dict[str, int] = {}
+    has_written = model.saved and model.saved.files.has("written")
+    listed = model.saved.files.load_strings("written") if model.saved and has_written else []
+    written, keyed = {model.lookup.fold(word): word for word in listed}, dict[str, int]()
     for row, word in entries:
-        keyed.setdefault("_".join(word.split()) or "_", row)
+        keyed.setdefault("_".join(written.get(word, word).split()) or "_", row)
     return list(keyed), np.array(list(keyed.values()))
 
 

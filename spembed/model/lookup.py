@@ -1,5 +1,6 @@
 """From a word as someone types it to a row."""
 
+from collections import defaultdict
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from functools import cached_property
 from spembed.errors import UnknownWordError, shown
 from spembed.text.tokens.normaliser import PLAIN_TOKENIZATION, Tokenization, fold_entry, unifier
 
-_TAGGED = re.compile(r"(.+)[_/|][A-Z]{1,5}")
+_TAGGED = re.compile(r"(.+)[_/|][A-Z]{1,5}|/c/[a-z]{2,3}/([^/]+)")
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Lookup:
         advice: str = "",
     ) -> None:
         self._rows = dict(zip(reversed(words), range(len(words) - 1, -1, -1), strict=True))
-        self._forms, self.normaliser, self._advice = forms, normaliser, advice
+        self._keys, self._forms, self.normaliser, self._advice = words, forms, normaliser, advice
 
     def _unify(self, word: str) -> str:
         return word if word.isascii() else unifier(self.normaliser.same)(word)
@@ -42,17 +43,31 @@ class Lookup:
 
     def _key(self, folded: str) -> str:
         """What the spellings of a word and the inflections of a term have in common."""
-        parts = folded.replace("_", " ").split()
-        return self._unify(" ".join(self.normaliser.term_words.get(part, part) for part in parts))
+        parts = (self.normaliser.term_words.get(p, p) for p in folded.replace("_", " ").split())
+        return self._unify(("" if self.normaliser.tokenization.segmenter else " ").join(parts))
 
     @cached_property
     def _loose_rows(self) -> dict[str, int]:
         by_rarity = [*self._forms.items(), *sorted(self._rows.items(), key=lambda item: -item[1])]
         if self.normaliser.keep_case is not None:
             return {self._key(w): row for w, row in by_rarity if not (w.isalpha() and w.isascii())}
-        # Other people's keys may carry a part of speech, as in river_NOUN.
-        bare = [(found[1], row) for word, row in by_rarity if (found := _TAGGED.fullmatch(word))]
+        # Other people's keys may carry a part of speech, as in river_NOUN, or be /c/en/river.
+        tagged = ((_TAGGED.fullmatch(word), row) for word, row in by_rarity)
+        bare = [(found[1] or found[2], row) for found, row in tagged if found]
+        bare.sort(key=lambda item: self._keys[item[1]].startswith("/c/en/"))
         return {self._key(self.fold(word)): row for word, row in [*bare, *by_rarity]}
+
+    @cached_property
+    def _cases(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row, word in enumerate(self._keys if self.normaliser.keep_case is None else ()):
+            rows[word.lower()].append(row)
+        return rows
+
+    def in_any_case(self, word: str) -> list[int]:
+        """Return a word's row. In a vector file, also those that differ from it only by case."""
+        row = self.find(word)
+        return [] if row is None else self._cases.get(self._keys[row].lower(), [row])
 
     def _exact(self, word: str) -> int | None:
         return self._rows.get(word, self._forms.get(word))
@@ -80,9 +95,8 @@ class Lookup:
         from spembed.text.tokens.tokenizer import tokenize
 
         tokenization = self.normaliser.tokenization
-        if chunk.isalpha() or (
-            tokenization.version > 1 and self._exact(self.fold(chunk)) is not None
-        ):
+        is_known = tokenization.version > 1 and self._exact(self.fold(chunk)) is not None
+        if (chunk.isalpha() or is_known) and (chunk.isascii() or not tokenization.segmenter):
             return [chunk]
         return tokenize(chunk, tokenization, keep_case=True)
 

@@ -49,6 +49,8 @@ def _text_rows(stream: IO[str], path: Path) -> Iterator[tuple[str, Array]]:
     count = 0
     for number, line in lines:
         cells = list(filter(None, line.rstrip("\n").replace("\t", " ").split(" ")))
+        if len(cells) == width and line[0].isspace() and all(map(_is_number, cells)):
+            cells.insert(0, " ")  # Its key was white space.
         # Some published GloVe keys hold spaces.
         if len(cells) <= width or (len(cells) > width + 1 and _is_number(cells[-width - 1])):
             cause = f"it has {len(cells) - 1} numbers, where the others have {width}"

@@ -1,5 +1,6 @@
 """Patterns, and the files that list them: one to a line, as `from X to Y | antonym`."""
 
+from spembed.text.tokens.segmenters import UNSPACED_RUN
 import itertools
 import math
 import re
@@ -18,11 +19,12 @@ BUILT_IN_ROLES = (SYMMETRIC, ANTONYM, CONTRAST, LIST)
 WILDCARDS = ("X", "Y")
 # Stands for any mark that ends a clause, or for the end of the line.
 CLAUSE_END = "{end}"
-CLAUSE_MARKS = (*".,;:!?)-\n", "...", "،", "؛", "؟", "।")
+CLAUSE_MARKS = (*".,;:!?)-\n", "...", "،", "؛", "؟", "।", *"，。；：！？）、")
 FACTS = (
     *("negating-prefixes", "conjunction", "paraphrase", "lemmas", "endings", "commonest"),
     *("elided", "clitics", "whole", "dotless-i", "same", "spellings"),
     *("judge-frame", "judge-synonyms", "judge-opposites", "numerals", "pronouns"),
+    "contrast-words",
 )
 MAX_PATTERNS = 2000
 MAX_PATTERN_TOKENS = 12
@@ -103,7 +105,7 @@ def parse_pattern(line: str) -> Pattern:
     text = text.strip().removeprefix('"').removesuffix('"') if '"' in text else text
     if "|" in text or "\t" in text.strip():
         raise ValueError("must have a single word as its role, after the bar")
-    tokens = _tokens(text, keep_case=True)
+    tokens = _tokens(UNSPACED_RUN.sub(r" \1 ", text), keep_case=True)
     # Lower case serves where there are no capitals. Spanish needs them: `X y Y`.
     marks = [mark if mark in tokens else mark.lower() for mark in WILDCARDS]
     if any(tokens.count(mark) != 1 for mark in marks) or "\n" in tokens:

@@ -115,4 +115,8 @@ class Matcher:
         for batch in slices(len(anchors), _BATCH // max(1, np.diff(self.first_plan).max())):
             found.append(out[:, : _match(span.tokens, anchors[batch], *tables, out)].copy())
         keys, places = np.concatenate(found, axis=1)
+        if span.is_new is not None:
+            to_y = (self.plans[:, _Y] - self.plans[:, _X])[np.argsort(self.plans[:, _INDEX])]
+            has_term = span.is_new[places] | span.is_new[places + to_y[split_keys(keys)[2]]]
+            keys, places = keys[has_term], places[has_term]
         return keys, span.positions(places)

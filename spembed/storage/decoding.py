@@ -1,5 +1,6 @@
 """Bytes as people saved them, to text."""
 
+from functools import cached_property
 import codecs
 import io
 import re
@@ -20,14 +21,19 @@ from spembed.storage.unpacking import UnpackLimit, unpacked
 
 MAX_LIST_CHARACTERS = 1 << 27
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")
+_ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.DOS
 _faults = threading.local()
 _GIVE_TEXT = (
-    "Give plain text, HTML, XML, JSONL, CSV, TSV, CoNLL-U or Parquet, packed or not; if it is text "
-    "in an unusual encoding, name that with --encoding."
+    "Give plain text, Markdown, HTML, XML, subtitles, mail, JSONL, CSV, TSV, CoNLL-U or Parquet, "
+    "packed or not; if it is text in an unusual encoding, name that with --encoding."
 )
 _AS_VECTORS = "For its vectors, load it with {} and write them with `save_word2vec_format`."
 _NOT_TEXT = {
     rb"%PDF-": ("a PDF", "Extract its text first, as with pdftotext."),
+    rb"%!PS": ("a PostScript file", "Extract its text first, as with ps2ascii."),
+    rb"(%[^\n]*\n|\s)*+\\document(class|style)\b": ("LaTeX", "Convert it with `pandoc -t plain`."),
+    rb"WARC/[01]": ("a web archive", "Extract its pages first, as with `warcio extract`."),
+    rb"!BDN": ("an Outlook mailbox", "Convert it to mbox first, as with readpst."),
     rb"\{\\rtf": ("an RTF document", "Save it as plain text."),
     rb"\xd0\xcf\x11\xe0": ("an old Excel or Word file", "Save it as CSV or plain text."),
     rb"PK\x03\x04.*(xl/|opendocument.spreadsheet)": ("a spreadsheet", "Save it as CSV."),
@@ -68,8 +74,18 @@ def check_encoding(encoding: str) -> None:
 
 @dataclass
 class Decoded:
+    """`doubt` is a warning about the guessed encoding, for whoever relies on it."""
+
     sample: str
-    stream: io.TextIOWrapper
+    raw: IO[bytes]
+    codec: str
+    doubt: str
+
+    @cached_property
+    def stream(self) -> io.TextIOWrapper:
+        if self.doubt:
+            log.warning("%s", self.doubt)
+        return io.TextIOWrapper(self.raw, self.codec, "spembed-replace")
 
 
 def _refuse_known_binary(head: bytes, name: str) -> None:
@@ -89,7 +105,7 @@ def decoded(
     _refuse_known_binary(head, name)
     if encoding is not None:
         check_encoding(encoding)
-    detected = chardet.detect(head, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
+    detected = chardet.detect(head, encoding_era=_ERAS)["encoding"]
     is_unicode = not detected or head.isascii() or detected.lower().startswith("utf")
     guess = "utf-8" if not detected or (head.isascii() and b"\0" not in head) else detected
     chosen = codecs.lookup(encoding if encoding and (insist or not is_unicode) else guess).name
@@ -97,16 +113,17 @@ def decoded(
     sample = io.StringIO(head.decode(codec, "replace"), newline=None).read()
     if len(_CONTROL.findall(sample)) > max(1, len(sample) // 100):
         raise NotTextError(name, "binary data, not text")
+    doubt = ""
     if not encoding and not is_unicode:
         words = dict.fromkeys(word[:30] for word in sample.split() if not word.isascii())
-        log.warning(
-            "%s is not Unicode, and was read as %s, which gives: %s. If those words look wrong, "
-            "give the right --encoding, such as utf-8.",
-            *(name, detected, " ".join(islice(words, 5))),
+        doubt = (
+            f"{name} is not Unicode, and was read as {detected}, which gives: "
+            f"{' '.join(islice(words, 5))}. If those words look wrong, give the right --encoding, "
+            "such as utf-8."
         )
     before = getattr(_faults, "count", 0)
     try:
-        yield Decoded(sample, io.TextIOWrapper(stream, codec, "spembed-replace"))
+        yield Decoded(sample, stream, codec, doubt)
     except UnicodeError as error:
         raise SpembedError(f"{name} is not {chosen} ({error}). Give its --encoding.") from error
     if replaced := getattr(_faults, "count", 0) - before:

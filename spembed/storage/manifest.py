@@ -28,6 +28,7 @@ class Manifest(Struct):
     patterns: dict[str, Any] | None
     last_model: str | None
     guessed_language: str | None = None
+    segmenter: str = ""
     # The paths that the corpus was given as, and the options that it was read with.
     paths: list[str] = []
     read_with: ReadWith = ReadWith()

@@ -58,7 +58,7 @@ def _copies(stream: TokenStream, table: Array, keys: Array, shard: int) -> tuple
 def find_boilerplate(text: Text, folder: Folder, runner: Runner) -> None:
     """Save where the boilerplate stands, and the words' counts without it."""
     table, stream = np.arange(len(text.counts), dtype=np.int32), text.stream
-    ends = text.vocabulary.find(["\n", ".", "!", "?"])
+    ends = text.vocabulary.find(["\n", *".!?。！？"])
     table[ends[ends >= 0]] = -1
 
     def repeated(run: Array) -> tuple[Array, Array]:

@@ -1,7 +1,11 @@
-"""The corpus with its terms and phrases merged: extra word types after the ordinary ones."""
+"""The corpus with its terms and phrases: extra word types after the ordinary ones.
 
+A phrase takes the place of its words, as in word2phrase. A term is counted beside them.
+"""
+
+from itertools import compress
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -54,13 +58,16 @@ def find_multiwords(
     vocabulary, stream, counts = text.vocabulary, text.stream, text.counts
     plain_size = len(counts)
     names: list[str] = []
+    term_counts = np.zeros(0, np.int64)
     if terms:
         finder, names = term_finder(terms, vocabulary, heads)
-        matches = stream.scan(partial(finder.matches, stream), "Finding terms", runner)
-        folder.save_rows("matches", matches, np.int64, (3,))
-        stream = stream.merging(TermMerger(folder))
-        counts = _recount(stream, plain_size + len(names), runner)
-        log.info("Found %d of the %d terms.", np.count_nonzero(counts[plain_size:]), len(terms))
+        term_counts = np.zeros(len(names), np.int64)
+        with folder.appending("matches", np.int64, (3,)) as append:
+            for matches in stream.scan(partial(finder.matches, stream), "Finding terms", runner):
+                append(matches)
+                np.add.at(term_counts, matches[:, 2] - plain_size, 1)
+        counts = np.append(counts, 0 * term_counts)
+        log.info("Found %d of the %d terms.", np.count_nonzero(term_counts), len(terms))
     folder.save_record("terms", {"count": len(names)})
     if protected is not None:
         mergeable = np.zeros(len(counts), bool)
@@ -69,15 +76,19 @@ def find_multiwords(
         mergeable[pattern_ids[pattern_ids >= 0]] = False
         for number, threshold in enumerate(THRESHOLDS):
             pairs = find_phrases(stream, counts, mergeable, threshold, runner)
-            folder.save(f"phrases-{number}", pairs)
             ids = np.unique(pairs[pairs < plain_size])
             name = dict(zip(ids.tolist(), map(headword, vocabulary.names(ids)), strict=True))
             name.update(enumerate(names, plain_size))
-            names += [f"{name[first]} {name[second]}" for first, second in pairs.tolist()]
+            joined = [f"{name[first]} {name[second]}" for first, second in pairs.tolist()]
+            is_new = ~np.isin(np.array(joined, str), names)
+            folder.save(f"phrases-{number}", pairs := pairs[is_new])
+            names += compress(joined, is_new)
             stream = stream.merging(PhraseMerger(pairs, len(counts)))
             counts = _recount(stream, plain_size + len(names), runner)
             mergeable = np.pad(mergeable, (0, len(pairs)), constant_values=True)
     folder.save_strings("names", names)
+    counts = counts.copy()
+    counts[plain_size : plain_size + len(term_counts)] = term_counts
     folder.save("counts", counts)
 
 
@@ -86,7 +97,7 @@ def open_multiwords(text: Text, folder: Folder) -> Text:
     terms = folder.load_record("terms")["count"]
     size = len(vocabulary.counts) + terms
     if terms:
-        stream = stream.merging(TermMerger(folder))
+        stream = replace(stream, terms=TermMerger(folder, len(vocabulary.counts)))
     for number in range(len(THRESHOLDS)):
         if folder.has(f"phrases-{number}"):
             pairs = folder.indices(f"phrases-{number}", (None, 2), 0, size)

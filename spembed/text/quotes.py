@@ -20,7 +20,7 @@ _CONTEXT_BYTES = 300
 # A full stop after a lone capital or a short title is more often an abbreviation's.
 # The mark comes first, which lets the search skip all other characters quickly.
 _SENTENCE_END = re.compile(
-    rf"[{LINE_ENDS}.!?।؟](?:(?<=[{LINE_ENDS}])|"
+    rf"[{LINE_ENDS}.!?।؟。！？](?:(?<=[{LINE_ENDS}])|(?<=[。！？])[”」』）]*|"
     r"(?<!\b[A-Z].)(?<!\b(?:Mr|Dr|St|Ms|vs).)(?<!\bMrs.)[\"'”’)]*\s)"
 )
 
@@ -103,9 +103,12 @@ class Quoter:
         if stops := list(_SENTENCE_END.finditer(before)):
             before = before[stops[-1].end() :]
         elif start > _CONTEXT_BYTES:
-            before = before.partition(" ")[2]
+            before = before.split(" ", 1)[-1]
         stop = _SENTENCE_END.search(word + after, len(word))
-        after = after[: stop.end() - len(word)] if stop else after.rpartition(" ")[0]
+        if stop:
+            after = after[: stop.end() - len(word)]
+        elif end + _CONTEXT_BYTES < len(text):
+            after = after.rsplit(" ", 1)[0]
         return before.lstrip(), word, after.rstrip()
 
     def _quote(self, position: int) -> Quote:

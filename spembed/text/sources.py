@@ -25,9 +25,10 @@ from spembed.text.formats import archives, parquet, registry
 from spembed.text.formats.accounting import InputAccount, listed
 from spembed.text.formats.document import Document
 from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile
-from spembed.text.formats.layout import as_tokens, own_tokens, without_colours
+from spembed.text.formats.layout import as_tokens, without_colours
 from spembed.text.formats.records import (
     find_column,
+    listed_text,
     longest_record,
     no_column,
     record_document,
@@ -170,7 +171,7 @@ class Sources:
             described,
             options.encoding,
             options.field,
-            bool(options.unwrap),
+            options.unwrap,
             bool(options.tokenized),
             self.metadata and self.metadata.rows,
             self.metadata and self.metadata.header,
@@ -280,7 +281,7 @@ class Sources:
         for number, (sentence, others) in enumerate(records, 1):
             is_list = isinstance(sentence, list | tuple | np.ndarray)
             if is_list and all(isinstance(word, str) for word in sentence):
-                sentence = own_tokens(sentence)
+                sentence = listed_text(sentence)
             if not isinstance(sentence, str):
                 raise SpembedError(
                     f"Sentence {number} is {shown(sentence)}, a {type(sentence).__name__}. "

@@ -39,13 +39,17 @@ def with_line_ends(row_of: Array) -> Array:
 
 @dataclass(frozen=True)
 class Span:
-    """A shard's tokens, `tokens[start:stop]`, with context on both sides."""
+    """A shard's tokens, `tokens[start:stop]`, with context on both sides.
+
+    If there is `is_new`, only those tokens are to be counted: another span has counted the others.
+    """
 
     tokens: Array
     start: int
     stop: int
     offset: int
     origins: Array | None = None
+    is_new: Array | None = None
 
     @property
     def line_end(self) -> int:
@@ -61,7 +65,8 @@ class Span:
         tokens, kept = _collapse(self.tokens, starts, lengths, ids)
         start, stop = np.searchsorted(kept, [self.start, self.stop]).tolist()
         origins = kept if self.origins is None else self.origins[kept]
-        return Span(tokens, start, stop, self.offset, origins)
+        is_new = None if self.is_new is None else self.is_new[kept]
+        return Span(tokens, start, stop, self.offset, origins, is_new)
 
 
 class Merger(Protocol):
@@ -114,12 +119,15 @@ def _mask(span: Span, ranges: Array) -> None:
 
 @dataclass(frozen=True)
 class TokenStream:
+    """With `terms`, each stored shard is read twice: for its words, and then for its terms."""
+
     corpus: Folder
     vocabulary: Folder
-    sizes: tuple[int, ...]
+    stored: tuple[int, ...]
     mergers: tuple[Merger, ...] = ()
     # Its array `ranges` has the start and stop of each stretch that is read as line ends.
     masked: Folder | None = None
+    terms: Merger | None = None
 
     @classmethod
     def open(cls, vocabulary: Vocabulary) -> "TokenStream":
@@ -129,6 +137,14 @@ class TokenStream:
 
     def merging(self, merger: Merger) -> "TokenStream":
         return replace(self, mergers=(*self.mergers, merger))
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return self.stored * (2 if self.terms else 1)
+
+    @property
+    def without_terms(self) -> "TokenStream":
+        return replace(self, terms=None)
 
     @property
     def shards(self) -> range:
@@ -161,29 +177,31 @@ class TokenStream:
 
     def read(self, shard: int, table: Array | None = None) -> Span:
         """A shard as word ids, or as their entries in `table`."""
-        direct = None if self.mergers else table
+        again, shard = divmod(shard, len(self.stored))
+        mergers = (self.terms, *self.mergers) if again and self.terms else self.mergers
+        direct = None if mergers else table
         start = REACH + MARGIN
-        stop = start + self.sizes[shard]
+        stop = start + self.stored[shard]
         filler = BOUNDARY if direct is None else direct[BOUNDARY]
         tokens = np.empty(stop + MARGIN + REACH, np.int32)
         tokens[:start] = tokens[stop:] = filler
         self._fill(shard, slice(None), direct, tokens[start:stop])
         left, right = start, stop
         for before in reversed(range(shard)):
-            if not (size := min(left - REACH, self.sizes[before])) and left == REACH:
+            if not (size := min(left - REACH, self.stored[before])) and left == REACH:
                 break
-            part = slice(self.sizes[before] - size, None)
+            part = slice(self.stored[before] - size, None)
             self._fill(before, part, direct, tokens[left - size : left])
             left -= size
-        for after in range(shard + 1, len(self.sizes)):
-            if not (size := min(stop + MARGIN - right, self.sizes[after])) and right > stop:
+        for after in range(shard + 1, len(self.stored)):
+            if not (size := min(stop + MARGIN - right, self.stored[after])) and right > stop:
                 break
             self._fill(after, slice(size), direct, tokens[right : right + size])
             right += size
-        span = Span(tokens, start, stop, sum(self.sizes[:shard]) - start)
+        span = Span(tokens, start, stop, sum(self.stored[:shard]) - start)
         if self.masked:
             _mask(span, self.masked.load("ranges"))
-        for merger in self.mergers:
+        for merger in mergers:
             span = merger(span)
         return (
             span if table is direct or table is None else replace(span, tokens=table[span.tokens])
@@ -194,7 +212,7 @@ class TokenStream:
         ids, escaped = self.corpus.load(f"ids-{shard}")[part], self.corpus.load(f"escaped-{shard}")
         spellings, types = self.corpus.load(f"spellings-{shard}"), self.vocabulary.load("types")
         try:
-            if len(ids) < self.sizes[shard]:
+            if len(ids) < self.stored[shard]:
                 whole, places = ids.astype(np.int32), np.flatnonzero(ids == ESCAPE)
                 whole[places] = escaped[len(escaped) - len(places) if part.start else 0 :][
                     : len(places)

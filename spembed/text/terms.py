@@ -5,7 +5,7 @@ start and end on word boundaries, whatever the text's case and spacing.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
 
@@ -108,12 +108,14 @@ class TermMerger:
     """Merges the matches that a folder holds, so that the text is searched only once."""
 
     folder: Folder
+    first_id: int
 
     def __call__(self, span: Span) -> Span:
         matches = self.folder.load("matches")
         edges = span.offset + REACH, span.offset + len(span.tokens) - REACH - MAX_TERM_TOKENS
         places, lengths, ids = matches[slice(*np.searchsorted(matches[:, 0], edges))].T
-        return span.merged(places - span.offset, lengths.copy(), ids.copy())
+        merged = span.merged(places - span.offset, lengths.copy(), ids.copy())
+        return replace(merged, is_new=merged.tokens >= self.first_id)
 
 
 def term_finder(

@@ -9,7 +9,7 @@ import numpy as np
 
 from spembed.arrays import Array, slices
 from spembed.storage.folders import Folder
-from spembed.text.formats.layout import BROKEN_WORD
+from spembed.text.formats.layout import BROKEN_WORD, OWN_TOKEN
 from spembed.text.tokens import interning
 from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.tokenizer import DIGIT, LETTER, as_bytes, token_kinds, tokenize
@@ -139,6 +139,13 @@ class Vocabulary:
             blob.tobytes().decode("utf-8", "replace"), keep_case=True
         ).split(" ")[:-1]
 
+    def with_half_spaces(self, words: Sequence[str]) -> list[str]:
+        """Return those words that are mostly written with Persian's half space, so written."""
+        ids = self.find([word for word in words if not word.isascii()])
+        chosen = self.folder.load("commonest")[ids[ids >= 0]]
+        written = interning.strings(interning.select(self.corpus.load("spellings"), chosen))
+        return [word.replace(OWN_TOKEN, "") for word in written if "\u200c" in word]
+
     def find(self, tokens: Sequence[str]) -> Array:
         """The id of each folded token, or -1."""
         for count in (_COMMON, len(self.counts)):
@@ -152,9 +159,8 @@ class Vocabulary:
     def spell(self, entries: Sequence[str]) -> list[list[str]]:
         """The tokens of some folded entries. What the text has as one token stays one."""
         chunks = list(dict.fromkeys(chunk for entry in entries for chunk in entry.split()))
-        unknown = [
-            c for c, i in zip(chunks, self.find(chunks), strict=True) if i < 0 and not c.isalnum()
-        ]
+        unknown = [c for c, i in zip(chunks, self.find(chunks), strict=True) if i < 0]
+        unknown = [c for c in unknown if self.tokenization.segmenter or not c.isalnum()]
         cut = {chunk: tokenize(chunk, self.tokenization, keep_case=True) for chunk in unknown}
         return [
             [t for chunk in entry.split() for t in cut.get(chunk, [chunk])] for entry in entries

@@ -14,7 +14,7 @@ from spembed.arrays import Array, inverse
 from spembed.counting.distances import BANDS, count_by_distance
 from spembed.counting.evidence import Evidence
 from spembed.counting.stages import CountStages
-from spembed.embedding.relations.ranker import MISSING, shipped_ranker
+from spembed.numeric.ranker import MISSING, shipped_ranker
 from spembed.embedding.rows import Rows
 from spembed.numeric.nearest import nearest_to_each, pair_cosines, part_cosines
 from spembed.numeric.spaces import space_of, unit
@@ -42,7 +42,7 @@ class Candidates:
     def probabilities(self, relation: str, runner: Runner) -> Array:
         """Return the probability, for each pair, that WordNet would list it in a relation."""
         if relation not in self._ranked:
-            self._ranked[relation] = shipped_ranker(relation).probabilities(self.features, runner)
+            self._ranked[relation] = shipped_ranker(__package__, relation).probabilities(self.features, runner)
         return self._ranked[relation]
 
     def table(self, values: Array, least: float = 0) -> sparse.csr_array:

@@ -68,6 +68,12 @@ class OovEstimators:
     def _spelling(self) -> SpellingEstimator:
         return SpellingEstimator(self._model)
 
+    def _parts(self, word: str) -> list[str]:
+        lookup, chunks = self._model.lookup, word.replace("_", " ").split()
+        if lookup.normaliser.tokenization.segmenter:
+            chunks = [token for chunk in chunks for token in lookup.tokens(chunk)]
+        return chunks or [word]
+
     def _row_for(self, word: str) -> int:
         row = self._model.lookup.find(word)
         return (self._kin(word) or ("", -1))[1] if row is None else row
@@ -77,7 +83,7 @@ class OovEstimators:
         parts = [
             (at, part)
             for at, word in enumerate(words)
-            for part in word.replace("_", " ").split() or [word]
+            for part in self._parts(word)
         ]
         owners, names = zip(*parts, strict=True)
         rows = np.array(list(map(self._row_for, names)))
@@ -113,7 +119,7 @@ class OovEstimators:
         if kin := self._kin(word):
             return Inference(typed, kin[0], False, [model.words[kin[1]]])
         known = [other for other, _ in model.best(self.similar_words([word]).toarray()[0], 3)]
-        is_phrase = all(map(model.has, word.replace("_", " ").split()))
+        is_phrase = all(map(model.has, self._parts(word)))
         sources = {
             "prior": any(prior.guesses([typed])[0].any() for prior in self._priors),
             "sentences": self._sentences and self._sentences.uses_of(word),

@@ -38,7 +38,7 @@ def survey(
     for index, (pattern, total) in enumerate(zip(patterns, np.sum(totals, axis=0), strict=True)):
         if total:
             x, y, _, counts = table[table[:, 2] == index].T
-            best = np.argmax(counts * (np.minimum(x, y) >= stop_words))
+            best = _most_typical(x, y, counts * (np.minimum(x, y) >= stop_words))
             filled = dict(zip("XY", vocabulary.names(ids[[x[best], y[best]]]), strict=True))
             example = " ".join(
                 (filled | {CLAUSE_END: "."}).get(token, token) for token in pattern.tokens
@@ -46,6 +46,15 @@ def survey(
             share = symmetry[pattern] if pattern in symmetry else _symmetry(x, y, counts)
             summaries.append(PatternSummary(pattern.text, pattern.role, share, int(total), example))
     return sorted(summaries, key=lambda summary: -summary.count)
+
+
+def _most_typical(x: Array, y: Array, counts: Array) -> int:
+    """The pair that is commonest in its rarer order. One that is only repeated has one order."""
+    _, pairs, orders = np.unique(
+        np.minimum(x, y) << 32 | np.maximum(x, y), return_inverse=True, return_counts=True
+    )
+    rarer = np.minimum(counts, np.bincount(pairs, counts)[pairs] - counts) * (orders[pairs] > 1)
+    return int(np.lexsort((np.maximum(x, y), -np.minimum(counts, 2), -rarer))[0])
 
 
 def _symmetry(x: Array, y: Array, counts: Array) -> float:

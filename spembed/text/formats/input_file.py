@@ -11,7 +11,6 @@ from typing import IO
 from spembed.options import ReadOptions
 from spembed.storage.decoding import Decoded, NotTextError, decoded
 from spembed.storage.unpacking import SAMPLE_BYTES, UnpackLimit
-from spembed.text.formats import layout
 from spembed.text.formats.accounting import InputAccount
 
 # Small, because decoding a block holds the GIL, which the tokenising threads need now and then.
@@ -47,12 +46,6 @@ class InputFile:
         text = self.closing.enter_context(decoding)
         if not text.sample.strip() and len(self.head) < SAMPLE_BYTES:
             raise NotTextError(self.name, "empty")
-        if layout.looks_unsegmented(text.sample):
-            self.account.doubt(
-                self.name,
-                "{} is in a script without spaces, so whole clauses count as words. "
-                "Segment it into words first.",
-            )
         return text
 
     @cached_property

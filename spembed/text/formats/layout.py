@@ -1,4 +1,4 @@
-"""How text is laid out: hard-wrapped lines, and scripts that have no spaces."""
+"""How text is laid out: its hard-wrapped lines, and the marks that stored text has for them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,13 +11,12 @@ OWN_TOKEN, INNER_SPACE = "\x1d", "\x1e"
 BROKEN_WORD = "\u00ad-"
 
 _SPACES = re.compile(r"[^\S\n\r\x1d-\x1f]+")
-_BREAK = re.compile(r"[-\u00ad\u2010¬](?<=[^\W\d_].)[ \t]*([\n\r])[ \t]*([^\W\d_]\S{0,99})")
+_BREAK = re.compile(r"[-\u00ad\u2010¬⸗](?<=[^\W\d_].)[ \t]*([\n\r])[ \t]*([^\W\d_]\S{0,99})")
 
 _BEFORE_TEXT = re.compile(r"[\n\r](?![ \t]*[\n\r])")
 _INNER_GAP, _CARRIED = re.compile(r"(?<=\S) (?=\S)"), 400
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 _UNFINISHED_COLOUR = re.compile(r"\x1b(\[[0-9;]{0,40})?\Z")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+")
 
 
 def as_tokens(text: str) -> str:
@@ -87,9 +86,3 @@ def looks_wrapped(sample: str) -> bool:
     width = sorted(map(len, lines))[len(lines) * 9 // 10]
     full = sum(width - 15 <= len(line) <= width + 8 and line[-1] not in '.!?"”' for line in lines)
     return 30 <= width <= 130 and full > 0.5 * len(lines)
-
-
-def looks_unsegmented(sample: str) -> bool:
-    """Whether much of the text is long runs of Chinese, Japanese, Thai, Lao, Khmer or Burmese."""
-    start = sample[:4096]
-    return sum(len(run) for run in _UNSPACED.findall(start) if len(run) > 6) > 0.3 * len(start)

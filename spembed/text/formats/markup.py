@@ -1,146 +1,151 @@
 """The running text of HTML and XML, read as a stream. No entity is expanded or fetched."""
 
 import html
+import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html.entities import html5
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 from spembed.errors import SpembedError
 from spembed.text.formats.headers import Header
-from spembed.text.formats.input_file import BLOCK_CHARACTERS
-from spembed.text.formats.layout import SOFT_LINE_END
+from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile
+from spembed.text.formats.layout import BROKEN_WORD, SOFT_LINE_END
+from spembed.text.formats.dialects import HTML, TEI, Dialect
 
 ENTITY = re.compile(r"&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[^\W\d][\w.:-]{0,63});")
 # These tags show that a post or a record is HTML. Others may be what it talks about.
 STRUCTURE = re.compile(r"<(br ?/?|/(p|li|div|a|span|td|h[1-6]))>", re.IGNORECASE)
 MAX_DEPTH = 2000
 _XML_ENTITIES = ("amp", "lt", "gt", "quot", "apos")
+_HELD_CHARACTERS = 1 << 20
+_DECLARED = re.compile(rb"""<(\?xml|meta)\b[^>]*?(encoding|charset)\s*=\s*["']?(?!["']|utf)""", re.I)
+_ESCAPED_TAG = re.compile(r"</[a-z][a-z0-9]{0,9}>|<(br|p|img)\b[^<>]{0,999}>", re.IGNORECASE)
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_NOTE_MARK = re.compile(r"[\d\s,–*†‡§]+|\[[^\]]*\]")
+_CLOSING_MARKS, _OPENING_MARKS = frozenset([*",.)]…;:!?", "..."]), frozenset("([¿¡")
 _OPEN_ENTITY = re.compile(r"&[#\w.:-]{0,64}\Z")
 
 
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+class _Element(NamedTuple):
+    name: str
+    is_kept: bool
+    gap: str
+    attributes: Any
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """A `block` ends a line, and so does any element outside running text if it is not `inline`.
-
-    Text is left out inside what is `skipped`, except inside what is `kept`.
-    """
-
-    skipped: frozenset[str] = frozenset()
-    kept: frozenset[str] = frozenset()
-    blocks: frozenset[str] = _names("p title head div sec section item list-item l caption")
-    inline: frozenset[str] | None = _names(
-        "a b i u em strong sub sup span italic bold sc underline monospace hi emph emphasis q "
-        "foreign name persname placename orgname rs term date num seg choice corr reg expan abbr "
-        "said quote ref xref ext-link link named-content styled-content inline-formula w c pc lb pb"
-    )
-    spaced: frozenset[str] = _names("lb pb cb w break")
-    # The text that an element holds in its attributes.
-    attribute_text: Callable[[str, Any], str] | None = None
+def _is_hidden(attributes: Any) -> bool:
+    return "hidden" in attributes or bool(_HIDING_STYLE.search(attributes.get("style", "")))
 
 
-def _alto_word(name: str, attributes: Any) -> str:
-    """A word that is broken at a line's end stands whole in its first part."""
-    if name != "string":
-        return ""
-    part = attributes.get("SUBS_TYPE") if attributes.get("SUBS_CONTENT") else None
-    if part == "HypPart2":
-        return ""
-    return attributes.get("SUBS_CONTENT" if part == "HypPart1" else "CONTENT", "") + " "
-
-
-HTML = Dialect(
-    # Not the head itself: in a page without <body>, the parser puts an <article> there.
-    skipped=_names("title script style template noscript nav footer svg math select iframe rt"),
-    blocks=_names(
-        "address article aside blockquote body br button caption dd details div dl dt figcaption "
-        "figure form h1 h2 h3 h4 h5 h6 header hr li main ol p pre section summary table td th tr ul"
-    ),
-    inline=None,
-    spaced=_names("img"),
-)
-JATS = Dialect(
-    skipped=_names(
-        "front front-stub back ref-list table table-wrap xref disp-formula inline-formula math "
-        "tex-math label object-id permissions supplementary-material processing-meta fn"
-    ),
-    kept=_names("abstract"),
-)
-TEI = Dialect(
-    skipped=_names(
-        "teiheader titlepage facsimile standoff note fw table formula listbibl bibl biblstruct del "
-        "choice/sic choice/orig choice/abbr ref.bibr ref.figure ref.table ref.foot"
-    )
-)
-
-
-ALTO = Dialect(
-    skipped=_names("description styles tags alternative glyph"),
-    blocks=_names("textblock"),
-    inline=None,
-    spaced=_names(""),
-    attribute_text=_alto_word,
-)
+def _is_unit(tail: str) -> bool:
+    """Whether a superscript after these three characters is a power, as in `km²`, and no note."""
+    return tail[-1:].isalnum() and not (len(tail) == 3 and tail.isalpha())
 
 
 class _Collector:
-    """lxml's parser target. A line of the file is a soft line end, and a block a hard one."""
+    """lxml's parser target. A line of the file is a soft line end, and a block a hard one.
 
-    def __init__(self, dialect: Dialect, header: Header) -> None:
-        self._header = header
-        self.dialect, self.line, self._written_lines = dialect, 0, 0
+    White space waits until the next text shows whether it parts two words.
+    """
+
+    def __init__(self, dialect: Dialect, header: Header, lemmas: Counter[tuple[str, str]]) -> None:
+        self._dialect, self._header, self._lemmas = dialect, header, lemmas
+        self.line, self._passed_lines, self._owed_lines = 0, 0, 0
         self.pieces: list[str] = []
-        # For each open element: its name, whether its text is kept, and what follows its end.
-        self._open = [("", True, "")]
+        self._open = [_Element("", True, "", {})]
         self._has_text, self._preformatted = [False], 0
+        self._data: list[str] = []
+        self._size, self._gap, self._hyphen, self._tail, self._is_glued = 0, "", "", "", False
 
-    def _catch_up(self) -> None:
-        if self.line > self._written_lines:
-            self.pieces.append(SOFT_LINE_END * (self.line - self._written_lines))
-            self._written_lines = self.line
+    def _part(self, gap: str) -> None:
+        self._gap = "\r" if "\r" in (gap, self._gap) else gap or self._gap
+        self._is_glued &= self._gap != "\r"
+
+    def _wait(self, space: str) -> None:
+        self._owed_lines += space.count("\n")
+        ends_line = "\r" in space or (self._preformatted and "\n" in space)
+        self._part("\r" if ends_line else " " * bool(space))
+
+    def _write(self, text: str) -> None:
+        self._wait(text[: len(text) - len(text.lstrip())])
+        if not (word := text.strip()):
+            return
+        if self._gap and not self._is_glued:
+            lines = SOFT_LINE_END * self._owed_lines
+            self.pieces += [self._hyphen, self._gap.strip(" " * bool(lines)), lines]
+            self._owed_lines = 0
+        elif self._hyphen:
+            self.pieces.append(BROKEN_WORD if self._gap else self._hyphen)
+        self._hyphen = word[-1] if word[-1] in "-¬⸗\u00ad" and word[-2:-1].isalpha() else ""
+        body = word.removesuffix(self._hyphen)
+        self.pieces.append(body if self._preformatted else body.replace("\n", SOFT_LINE_END))
+        self._gap, self._is_glued, self._tail = "", False, (self._tail * (not self._gap) + word)[-3:]
+        self._has_text[-1] = True
+        self._wait(text[len(text.rstrip()) :])
+
+    def _flush(self) -> None:
+        text, element, self._size = "".join(self._data), self._open[-1], 0
+        self._data.clear()
+        if not (text and element.is_kept):
+            return
+        self._passed_lines += text.count("\n")
+        word, join = text.strip(), element.attributes.get("join", "")
+        if element.name == "sup" and _NOTE_MARK.fullmatch(word) and not _is_unit(self._tail):
+            return self._write(" " + "\n" * text.count("\n"))
+        if self._dialect.holds_html and _ESCAPED_TAG.search(text):
+            lines, text = text.count("\n"), html_text(text).replace(SOFT_LINE_END, "\n")
+            self._passed_lines += text.count("\n") - lines
+            self._part("\r")
+        is_token = element.name in ("w", "pc", "c") and self._dialect is TEI and word
+        if is_token and (lemma := element.attributes.get("lemma", "").strip()):
+            self._lemmas[" ".join(word.split()), " ".join(lemma.split())] += 1
+        self._is_glued |= bool(is_token) and word in _CLOSING_MARKS and self._gap != "\r"
+        self._write(text)
+        is_opening = word in _OPENING_MARKS or (join in ("right", "both") and not word.isalnum())
+        self._is_glued |= bool(is_token) and is_opening and self._gap != "\r"
 
     def start(self, tag: str, attributes: Any) -> None:
-        dialect, (parent, is_kept, _) = self.dialect, self._open[-1]
+        self._flush()
+        dialect, parent = self._dialect, self._open[-1]
         name = tag.rpartition("}")[2].rpartition(":")[2].lower()
         self._header.start(name, attributes)
-        guises = name, f"{parent}/{name}", f"{name}.{attributes.get('type')}"
-        is_kept = name in dialect.kept or (is_kept and dialect.skipped.isdisjoint(guises))
+        guises = name, f"{parent.name}/{name}", f"{name}.{attributes.get('type')}"
+        is_shown = dialect.skipped.isdisjoint(guises) and not (dialect is HTML and _is_hidden(attributes))
+        is_kept = name in dialect.kept or (parent.is_kept and is_shown)
         flows = dialect.inline is None or name in dialect.inline or self._has_text[-1]
-        gap = " " if name in dialect.spaced and attributes.get("break") != "no" else ""
-        gap = "\r" if name in dialect.blocks or not flows else gap
-        self._catch_up()
-        self.pieces.append(gap if self._open[-1][1] else "")
-        self._open.append((name, is_kept, gap))
+        gap = "\r" if name in dialect.blocks or not flows else " " * (name in dialect.spaced)
+        self._owed_lines += max(0, self.line - self._passed_lines)
+        self._passed_lines = max(self.line, self._passed_lines)
+        if parent.is_kept:
+            self._part(gap)
+            self._is_glued |= attributes.get("break") == "no" and self._gap != "\r"
+        self._open.append(_Element(name, is_kept, gap, attributes))
         self._has_text.append(gap != "\r" and self._has_text[-1])
         self._preformatted += name == "pre"
-        if dialect.attribute_text and is_kept:
-            self.pieces.append(dialect.attribute_text(name, attributes))
         if len(self._open) > MAX_DEPTH:
             raise RecursionError
 
     def end(self, tag: str) -> None:
+        self._flush()
         self._header.end()
-        name, is_kept, gap = self._open.pop()
-        had_text = self._has_text.pop()
-        self._has_text[-1] |= had_text and gap != "\r"
-        self._preformatted -= name == "pre"
-        self.pieces.append(gap if is_kept else "")
+        element, had_text = self._open.pop(), self._has_text.pop()
+        self._has_text[-1] |= had_text and element.gap != "\r"
+        self._preformatted -= element.name == "pre"
+        self._part(element.gap if element.is_kept else "")
 
     def data(self, text: str) -> None:
         self._header.data(text)
-        if self._open[-1][1]:
-            self._has_text[-1] |= not text.isspace()
-            self._written_lines += text.count("\n")
-            self.pieces.append(text if self._preformatted else text.replace("\n", SOFT_LINE_END))
+        self._data.append(text)
+        self._size += len(text)
+        if self._size > _HELD_CHARACTERS:
+            self._flush()
 
     def close(self) -> None:
-        """lxml asks for it."""
+        self._flush()
+        self.pieces += [self._hyphen, self._gap, SOFT_LINE_END * self._owed_lines]
 
 
 def whole_entities(pieces: Iterator[str]) -> Iterator[str]:
@@ -177,38 +182,64 @@ def _by_number(text: str, skipped: Counter[str]) -> str:
     return ENTITY.sub(numbered, text) if "&" in text else text
 
 
-def running_text(
-    stream: IO[str],
-    name: str,
-    dialect: Dialect,
-    skipped: Counter[str],
-    header: Header | None = None,
+def parser_input(file: InputFile, *, is_html: bool) -> tuple[Iterator[bytes], str | None]:
+    """Return a file's lines for lxml, and their encoding, or None if the file declares it.
+
+    An editor that saves a file as Unicode leaves its old declaration standing.
+    """
+    is_unicode = file.text.codec.startswith("utf") and not file.head.isascii()
+    is_declared = bool(_DECLARED.search(file.head)) and not (is_unicode or file.options.encoding)
+    stream = io.TextIOWrapper(file.stream, "latin-1") if is_declared else file.text.stream
+    codec = "latin-1" if is_declared else "utf-8"  # Latin-1 gives each byte back as it was.
+
+    def pieces() -> Iterator[bytes]:
+        started = False
+        for piece in whole_entities(iter(lambda: stream.readline(BLOCK_CHARACTERS), "")):
+            text = piece if started else piece.lstrip()  # XML allows nothing before its header.
+            started = started or bool(text)
+            text = text if is_html else _by_number(text, file.account.left_out)
+            yield text.encode(codec, "replace")
+
+    return pieces(), None if is_declared else "utf-8"
+
+
+def broken_markup(name: str, line: int, error: Exception) -> SpembedError:
+    cause = getattr(error, "msg", None) or f"elements nest deeper than {MAX_DEPTH:,} levels"
+    return SpembedError(f"{name}, line {line}, has broken markup ({cause}). Mend it there.")
+
+
+def _parsed(
+    pieces: Iterable[bytes], encoding: str | None, name: str, collector: _Collector, *, is_html: bool
 ) -> Iterator[str]:
     from lxml import etree
 
-    collector, is_html, started = _Collector(dialect, header or Header({})), dialect is HTML, False
-    options = {"target": collector, "encoding": "utf-8", "no_network": True}
+    options, started = {"target": collector, "encoding": encoding, "no_network": True}, False
     parser = (
         etree.HTMLParser(huge_tree=True, **options)
         if is_html
         else etree.XMLParser(resolve_entities=False, **options)
     )
     try:
-        for piece in whole_entities(iter(lambda: stream.readline(BLOCK_CHARACTERS), "")):
-            text = piece if started else piece.lstrip()  # XML allows nothing before its header.
-            started = started or bool(text)
-            if text:
-                parser.feed(
-                    (text if is_html else _by_number(text, skipped)).encode("utf-8", "replace")
-                )
-            collector.line += piece.endswith("\n")
+        for piece in pieces:
+            if started := started or bool(piece):
+                parser.feed(piece)
+            collector.line += piece.endswith(b"\n") or not started
             yield "".join(collector.pieces)
             collector.pieces.clear()
         if started:
             parser.close()
     except (etree.LxmlError, RecursionError) as error:
-        cause = getattr(error, "msg", None) or f"elements nest deeper than {MAX_DEPTH:,} levels"
-        raise SpembedError(
-            f"{name}, line {collector.line + 1}, has broken markup ({cause}). Mend it there."
-        ) from error
+        raise broken_markup(name, collector.line + 1, error) from error
     yield "".join(collector.pieces)
+
+
+def running_text(file: InputFile, dialect: Dialect, header: Header | None = None) -> Iterator[str]:
+    collector, is_html = _Collector(dialect, header or Header({}), file.lemmas), dialect is HTML
+    return _parsed(*parser_input(file, is_html=is_html), file.name, collector, is_html=is_html)
+
+
+def html_text(markup: str) -> str:
+    """Return the running text of some HTML that stands inside another file."""
+    lines = markup.encode("utf-8", "replace").splitlines(keepends=True)
+    collector = _Collector(HTML, Header({}), Counter())
+    return "".join(_parsed(lines, "utf-8", "A record", collector, is_html=True))

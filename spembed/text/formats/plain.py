@@ -10,6 +10,8 @@ from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile
 from spembed.text.formats.markup import ENTITY, STRUCTURE, unescaped, whole_entities
 from spembed.text.formats.records import record_lines, without_markup
 
+# Only a line that breaks a word ends so.
+_OCR_BREAK = re.compile(r"[^\W\d_][⸗¬] ?\n[^\W\d_]")
 _NUMBERS = re.compile(r"^\S+( -?[0-9]+(\.[0-9]+)?(e-?[0-9]+)?){8}")
 
 
@@ -28,7 +30,7 @@ def _text(file: InputFile) -> Iterator[str]:
         blocks = map(without_markup, record_lines(file))
     elif ENTITY.search(sample):
         blocks = map(unescaped, whole_entities(blocks))
-    if file.options.unwrap:
+    if file.options.unwrap or (file.options.unwrap is None and _OCR_BREAK.search(sample)):
         return layout.unwrap_stream(blocks)
     if layout.looks_wrapped(file.text.sample):
         file.account.doubt(

@@ -1,5 +1,6 @@
 """What the readers of records share. A line break inside a record becomes \\r, a boundary too."""
 
+from spembed.storage.decoding import NotTextError
 import ast
 import io
 import math
@@ -17,7 +18,7 @@ from spembed.text.formats.accounting import InputAccount
 from spembed.text.formats.document import Document, short_fields
 from spembed.text.formats.input_file import InputFile
 from spembed.text.formats.layout import OWN_TOKEN, own_tokens, unwrap_record
-from spembed.text.formats.markup import HTML, STRUCTURE, running_text, unescaped
+from spembed.text.formats.markup import STRUCTURE, html_text, unescaped
 
 MAX_RECORD_CHARACTERS, _BYTES_PER_CHARACTER = 1 << 26, 24
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -29,10 +30,7 @@ def without_markup(record: str) -> str:
     if "<" not in record or not STRUCTURE.search(record):
         return unescaped(record)
     body = record.strip("\n")
-    text = "".join(
-        running_text(io.StringIO(body.replace("\r", "<br>")), "A record", HTML, Counter())
-    )
-    return record.replace(body, text, 1)
+    return record.replace(body, html_text(body.replace("\r", "<br>")), 1)
 
 
 def record_document(
@@ -86,12 +84,17 @@ def find_column(columns: Sequence[str], field: str | None) -> int | None:
     return folded.index(wanted.casefold()) if wanted.casefold() in folded else None
 
 
-def no_column(place: str, columns: Iterable[str], field: str | None) -> SpembedError:
+def no_column(place: str, columns: Iterable[str], field: str | None) -> NotTextError:
+    """A folder's walk skips such a table, which is often one of metadata."""
     listed = ", ".join(shown(column, 40) for column in islice(columns, 30)) or "none"
-    return SpembedError(
-        f"{place} has no column named {shown(field or 'text')}. Its columns are: {listed}. "
-        "Name the one that holds the text with --field."
-    )
+    reason = f"a table with no column named {shown(field or 'text')} (its columns are: {listed})"
+    return NotTextError(place, reason, "Name the one that holds the text with --field.")
+
+
+def listed_text(items: Sequence[str]) -> str:
+    """A list of words is a sentence's tokens. Any other is a document's sentences."""
+    is_prose = 2 * sum(part.count(" ") > 1 for part in items) >= len(items)
+    return record_text("\n".join(items)) if is_prose else own_tokens(items)
 
 
 def cell_text(value: object, place: str) -> str:
@@ -99,10 +102,7 @@ def cell_text(value: object, place: str) -> str:
         with PARSING_LITERAL, suppress(ValueError, SyntaxError):
             value = ast.literal_eval(value)
     if isinstance(value, list) and all(isinstance(part, str) for part in value):
-        # A list with few spaces is a sentence's tokens; any other is a document's paragraphs.
-        if 2 * sum(" " in part for part in value) < len(value):
-            return own_tokens(value)
-        value = "\n".join(value)
+        return listed_text(value)
     if isinstance(value, dict | list | bytes):
         raise SpembedError(f"{place} holds {shown(value)}, not text. Choose another --field.")
     return "" if value is None else record_text(str(value))

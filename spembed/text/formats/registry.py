@@ -9,6 +9,10 @@ from types import ModuleType
 
 from spembed.text.formats import (
     json_records,
+    mail,
+    markdown,
+    ocr,
+    subtitles,
     parquet,
     plain,
     tabular,
@@ -21,8 +25,11 @@ from spembed.text.formats import (
 from spembed.text.formats.input_file import InputFile
 
 # Raise it when a file would be read as other text.
-VERSION = 3
-READERS = (parquet, json_records, web_page, vertical, wiki, xml_document, tabular, tagged, plain)
+VERSION = 4
+READERS = (
+    *(parquet, markdown, subtitles, mail, json_records, web_page, ocr, vertical, wiki),
+    *(xml_document, tabular, tagged, plain),
+)
 
 
 def reader_for(file: InputFile) -> ModuleType:

@@ -13,8 +13,11 @@ from spembed.text.formats.records import record_lines
 from spembed.text.formats.sections import split_documents
 
 _NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]{1,9})?")
-_ASIDE = re.compile(r"#(\s[^\t]*=.*| [^\t]*|[a-z_]+.*=.*)|</?[A-Za-z][^\t]*>|-DOCSTART-.*")
+_ASIDE = re.compile(r"#(\s[^\t]*=.*| [^\t]*|[a-z_]+.*=.*|new(doc|par))|</?[A-Za-z][^\t]*>|-DOCSTART-.*")
 _TAG = re.compile(r"[A-Z][A-Za-z]?[A-Z0-9$:+_.-]*(:[a-z:]+)?|\W+")
+_BOUNDARY = re.compile(r"</?(s|p|u|l|ab|sp|doc|text|div\d?|head|title|item|sent\w*|para\w*)\b|[^<]", re.I)
+# Sketch Engine writes a lemma with its part of speech.
+_WORD_CLASS = re.compile(r"(?<=.)-[a-z]$")
 _NO_LEMMA = ("_", "<unknown>", "@card@", "")
 
 
@@ -29,6 +32,13 @@ def _cells(line: str) -> list[str]:
 
 def _share(flags: list[bool]) -> float:
     return sum(flags) / max(len(flags), 1)
+
+
+def _are_tags(column: list[str], words: list[str]) -> bool:
+    """Tags in small letters are short, and fewer than the `words` that they stand beside."""
+    is_short = _share([len(cell) <= 6 and not cell.isdigit() and " " not in cell for cell in column])
+    is_small = is_short > 0.9 and len(set(column)) < len(set(words))
+    return is_small or _share([bool(_TAG.fullmatch(cell)) for cell in column]) > 0.9
 
 
 def _is_prose(line: str, width: int) -> bool:
@@ -58,17 +68,25 @@ def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
         is_table = file.suffix in (".csv", ".tsv")
         return None if is_table else (0, None, 1)
     columns = [[row[at] for row in usual] for at in range(width)]
-    tagged = [_share([bool(_TAG.fullmatch(cell)) for cell in column]) > 0.9 for column in columns]
+    alike = [
+        _share([a[:1].lower() == b[:1].lower() for a, b in zip(words, column, strict=True)]) > 0.6
+        for column in columns
+    ]
+    has_tabs = _share(["\t" in line for line in file.lines if line.strip()]) > 0.5
+    tagged = [
+        _are_tags(column, words if has_tabs and not is_alike else [])
+        for column, is_alike in zip(columns, alike, strict=True)
+    ]
     has_names = any(
         len(set(column)) > 1 for column, is_tag in zip(columns, tagged, strict=True) if is_tag
     )
     if not (form and width == 10) and (tagged[form] or not has_names):
         return None
-    for at in range(form + 1, width):
-        alike = [a[:1].lower() == b[:1].lower() for a, b in zip(words, columns[at], strict=True)]
-        if _share(alike) > 0.6 and not tagged[at]:
-            return form, at, width
-    return form, None, width
+    # A column may repeat the word, as it is or in small letters.
+    lemmas = [at for at in range(form + 1, width) if alike[at] and not tagged[at]]
+    lowered = [word.lower() for word in words]
+    lemmas.sort(key=lambda at: [cell.lower() for cell in columns[at]] == lowered)
+    return form, next(iter(lemmas), None), width
 
 
 def claims(file: InputFile) -> bool:
@@ -82,9 +100,9 @@ def _text(
     covered = 0  # The words that a line such as `1-2 du` has already spelled.
     for number, line in lines:
         bare = line.strip()
-        if not bare or _ASIDE.fullmatch(bare):
+        if not bare or _ASIDE.fullmatch(bare) or (form and bare[0] == "#"):
             covered = 0
-            yield SOFT_LINE_END if bare in ("<g/>", "<g />") else "\n"
+            yield "\n" if not bare or _BOUNDARY.match(bare) else SOFT_LINE_END
             continue
         cells = _cells(bare)
         if not form and "\t" not in bare and len(cells) > width:  # Prose, past the sample.
@@ -100,7 +118,8 @@ def _text(
             continue
         covered = int(cells[0].partition("-")[2] or 0) if form else 0
         if lemma and lemma < len(cells) and cells[lemma] not in _NO_LEMMA:
-            file.lemmas[cells[form], cells[lemma]] += 1
+            head = cells[lemma] if _WORD_CLASS.search(cells[form]) else _WORD_CLASS.sub("", cells[lemma])
+            file.lemmas[cells[form], head] += 1
         yield own_tokens([cells[form]]) + ("\n" if "SENT" in cells[1:] else SOFT_LINE_END)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from spembed.text.formats.document import Document
 from spembed.text.formats.input_file import InputFile
-from spembed.text.formats.markup import HTML, running_text
+from spembed.text.formats.markup import running_text
+from spembed.text.formats.dialects import HTML
 
 _START = re.compile(r"(<\?xml[^>]*>\s*|<!--[^>]*>\s*){0,9}<(!doctype html|html|head|body)\b", re.I)
 
@@ -15,4 +16,4 @@ def claims(file: InputFile) -> bool:
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    yield Document(running_text(file.text.stream, file.name, HTML, file.account.left_out))
+    yield Document(running_text(file, HTML))

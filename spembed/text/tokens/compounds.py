@@ -11,7 +11,8 @@ from spembed.text.tokens.normaliser import Tokenization
 CHARACTERS = 0x20000
 EMOJI_RANGES = slice(0x2600, 0x27C0), slice(0x2B1B, 0x2B56), slice(0x1F000, 0x1FB00)
 
-_OTHER, _EMOJI, _DIGIT, _LOWER, _UPPER = range(5)
+_OTHER, _GERSHAYIM, _EMOJI, _DIGIT, _LOWER, _UPPER = range(6)
+_HEBREW_LEAD = 0xD7
 _OWN_TOKEN, _INNER_SPACE = 0x1D, 0x1E
 _DOT, _COMMA, _HYPHEN, _APOSTROPHE, _PLUS, _HASH, _AT, _SLASH = b".,-'+#@/"
 _UNDERSCORE, _AMPERSAND, _COLON, _EQUALS, _OPEN, _CLOSE, _LESS, _MORE, _QUOTE = b'_&:=()<>"'
@@ -20,12 +21,19 @@ _RADIX = 1_000_003
 _WWW = ord("w") * (_RADIX**2 + _RADIX + 1)
 
 
-def classes_of(is_letter: Array, is_digit: Array, is_mark: Array) -> Array:
+def classes_of(is_letter: Array, is_digit: Array, is_mark: Array, version: int) -> Array:
     classes = np.select([is_letter, is_digit], [_LOWER, _DIGIT], _OTHER).astype(np.uint8)
     classes[[code for code in range(0x2200) if is_letter[code] and chr(code).isupper()]] = _UPPER
     for emoji in EMOJI_RANGES:
         classes[emoji][is_mark[emoji]] = _EMOJI
+    classes[[_QUOTE, 0x5F4, 0x201D]] = _GERSHAYIM if version > 2 else _OTHER
     return classes
+
+
+@lean_kernel
+def _is_hebrew_acronym(text: Array, mark: Integer, start: Integer, end: Integer) -> bool:
+    """Whether a quotation mark stands before a Hebrew word's last letter or two, text[start:end]."""
+    return bool(mark > 1 and text[mark - 2] == text[start] == _HEBREW_LEAD and end - start <= 4)
 
 
 @lean_kernel
@@ -164,6 +172,9 @@ def _word_end(text: Array, starts: Array, ends: Array, first: Integer, classes: 
                 break
             last = end + is_inner
             continue
+        elif is_inner and _class_at(text, at, classes) == _GERSHAYIM:
+            if not _is_hebrew_acronym(text, at, np.int64(ends[end]), np.int64(ends[end + 1])):
+                break
         elif not is_inner or not (
             mark in (_UNDERSCORE, _AMPERSAND, _AT, _MIDDLE_DOT)
             or (mark == _COMMA and before == _DIGIT and after == _DIGIT)

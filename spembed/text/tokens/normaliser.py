@@ -35,6 +35,8 @@ _READING_AIDS = re.compile(
 _EMOJI_LINK, _KEPT_LINK = re.compile(f"\u200d(?=[{_EMOJI}])"), "\x1c"
 # The last is the micro sign, which looks just like a mu.
 _SAME_LETTERS = {_KEPT_LINK: "\u200d", "ſ": "s", "ŀ": "l·", "\u00b5": "\u03bc"}
+# Chinese and Japanese type Latin letters and digits in two widths.
+_NARROW = {code + 0xFEE0: code for code in range(0x80) if chr(code).isalnum()}
 
 
 def _plain(text: str) -> str:
@@ -45,16 +47,18 @@ def _plain(text: str) -> str:
 class Tokenization(Struct, frozen=True):
     """How a text is cut into tokens and folded. A model keeps its own, for queries and quotes.
 
-    Version 1 knew only letters, digits, hyphens and apostrophes.
+    Version 1 knew only letters, digits, hyphens and apostrophes. Version 2 cut Hebrew acronyms.
     """
 
-    version: int = 2
+    version: int = 3
     # Words that lean on the next one (l'), those that lean on the last (-il), and what only
     # looks like that (rendez-vous).
     elided: tuple[str, ...] = ()
     clitics: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
     dotless_i: bool = False
+    # What cuts a script without spaces into words: "jieba", "icu" or none.
+    segmenter: str = ""
 
     def fold(self, text: str, *, keep_case: bool = False) -> str:
         """Normalise a token, or several with spaces between them."""
@@ -66,6 +70,8 @@ class Tokenization(Struct, frozen=True):
         text = _plain(_EMOJI_LINK.sub(_KEPT_LINK, text.replace(BROKEN_WORD, "")))
         for typed, usual in _SAME_LETTERS.items():
             text = text.replace(typed, usual)
+        text = text.translate(_NARROW) if self.segmenter else text
+        text = text.replace("\u05f4", '"') if self.version > 2 else text
         text = _READING_AIDS.sub(_unless_alone, unicodedata.normalize("NFC", text))
         if keep_case:
             return text

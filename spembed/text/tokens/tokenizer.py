@@ -5,6 +5,7 @@ line end and each punctuation mark is a token; `--` and `...` are one mark each.
 joins and splits these pieces.
 """
 
+from spembed.text.tokens.segmenters import segment
 import unicodedata
 from functools import cache
 from typing import Any
@@ -53,9 +54,9 @@ def _word_classes() -> Array:
 
 
 @cache
-def _compound_classes() -> Array:
+def _compound_classes(version: int) -> Array:
     classes = character_classes()[: compounds.CHARACTERS]
-    return compounds.classes_of(classes == LETTER, classes == DIGIT, classes == PUNCTUATION)
+    return compounds.classes_of(classes == LETTER, classes == DIGIT, classes == PUNCTUATION, version)
 
 
 @lean_kernel
@@ -170,7 +171,9 @@ def find_tokens(
     _places(edges.view(np.uint64), 1, ends)
     if tokenization.version == 1:
         return starts, ends
-    return compounds.regroup(read_only(text), starts, ends, _compound_classes(), tokenization)
+    classes = _compound_classes(tokenization.version)
+    starts, ends = compounds.regroup(read_only(text), starts, ends, classes, tokenization)
+    return segment(text, starts, ends, tokenization.segmenter) if tokenization.segmenter else (starts, ends)
 
 
 def token_kinds(text: Array, starts: Array, ends: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Boosted trees as plain arrays. They see only numbers about a pair, and so hold no word."""
+"""Boosted trees as plain arrays. They see only numbers, and so hold no word."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ class Ranker:
 
 
 @cache
-def shipped_ranker(relation: str) -> Ranker:
-    """Load a relation's ranker, which `benchmarks/fit_rankers.py` wrote."""
-    with (resources.files(__package__) / f"{relation}.npz").open("rb") as file:
+def shipped_ranker(package: str, name: str) -> Ranker:
+    """Load a ranker that one of the scripts `benchmarks/fit_*.py` wrote into a package."""
+    with (resources.files(package) / f"{name}.npz").open("rb") as file:
         return Ranker(**np.load(file))

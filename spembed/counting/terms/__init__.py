@@ -1,0 +1,1 @@
+"""Find a text's terms of several words, with no tagger and no stop list."""
