@@ -1,5 +1,6 @@
 """The object that users query. Heavy modules load on first use, to keep a cold query quick."""
 
+import sys
 from collections.abc import Iterable
 from functools import reduce
 from numbers import Integral
@@ -19,6 +20,11 @@ from spembed.runner import Runner
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 
 if TYPE_CHECKING:
+    from spembed.analysis.axes import Placed, Poles
+    from spembed.analysis.change import Change
+    from spembed.analysis.concordance import Concordance
+    from spembed.analysis.sketch import Collocate
+    from spembed.text.fields import Where
     from spembed.analysis.explain import Explanation
     from spembed.model.oov.inferring import Inference
 
@@ -123,6 +129,77 @@ class Vectors(Similarities[Model]):
 
         examples = check_number("examples", examples, 0, 100, whole=True)
         return explain(self._model, first, second, examples, infer=infer)
+
+    def uses(
+        self,
+        word: str,
+        other: str | None = None,
+        *,
+        topn: int | None = 20,
+        good: bool = False,
+        where: "Where" = None,
+        by: str | None = None,
+    ) -> "Concordance":
+        """A concordance of a word or phrase in all its forms. The list also has `count` and `groups`.
+
+        Args:
+            other: Keep only the sentences that hold this word too.
+            topn: How many uses, from all over the text; None for all.
+            good: Give the sentences that a dictionary would, best first.
+            where: Conditions on the documents' fields, such as "year>=1946,party=Republican".
+            by: Count the uses by this field. "year/10" makes spans of ten.
+        """
+        from spembed.analysis.concordance import concordance
+        from spembed.analysis.indexed_text import indexed_text
+
+        top = sys.maxsize if topn is None else check_number("top", topn, 0, np.inf, whole=True)
+        return concordance(indexed_text(self._model), word, other, top, good=good, where=where, by=by)
+
+    def collocates(
+        self, word: str, topn: int = 40, *, versus: str | None = None, where: "Where" = None
+    ) -> "list[Collocate]":
+        """The words that go with a word, best first. With `versus`, those that set the two apart."""
+        from spembed.analysis.indexed_text import indexed_text
+        from spembed.analysis.sketch import Sketcher
+
+        text, top = indexed_text(self._model), check_number("top", topn, 1, np.inf, whole=True)
+        documents = text.fields.select(where)
+        found, counts = text.find(word, documents), text.counts(documents)
+        if versus is None:
+            return Sketcher(text).collocates(found, counts, top)
+        return Sketcher(text).differences(found, text.find(versus, documents), counts, top)
+
+    def changes(
+        self,
+        first: str,
+        second: str,
+        topn: int | None = 20,
+        *,
+        words: Words | None = None,
+        where: "Where" = None,
+    ) -> "list[Change]":
+        """The words whose use differs most between two parts, such as "year<1900" and "year>1945".
+
+        With `topn=None`, every word that can be tested. With `words`, only those.
+        """
+        from spembed.analysis.change import changes
+        from spembed.analysis.indexed_text import indexed_text
+
+        text, listed = indexed_text(self._model), None if words is None else word_list(words)
+        top = None if topn is None or listed else check_number("top", topn, 1, np.inf, whole=True)
+        return changes(text, [first, second], listed, top, text.fields.select(where))
+
+    def axis(
+        self, poles: "Poles", words: Words | None = None, *, topn: int = 10, where: "Where" = None
+    ) -> "list[Placed]":
+        """Place words between poles such as "rich:poor", or a list of such pairs.
+
+        Without `words`, the `topn` common words at each end. With `where`, as they are used there.
+        """
+        from spembed.analysis.axes import place
+
+        top = check_number("top", topn, 1, np.inf, whole=True)
+        return place(self._model, poles, None if words is None else word_list(words), top, where)
 
     def thesaurus(
         self,

@@ -54,6 +54,10 @@ reading = group(
 metadata = click.option(
     "--metadata", type=PATH, metavar="FILE", help="A table of fields, by file name or record id."
 )
+where = click.option(
+    "--where", multiple=True, metavar="CONDITIONS", help="Only these documents, as in 'year>=1946'."
+)
+by = click.option("--by", metavar="FIELD", help="Group by a field. year/10 makes spans of ten.")
 force = click.option(
     "--force", is_flag=True, help="Replace even an input, a review file or another model."
 )

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 from spembed import progress
-from spembed.cli import building, evaluating, inducing, querying, serving, writing
+from spembed.cli import building, evaluating, inducing, querying, serving, studying, writing
 from spembed.cli.output import Notes, printable, show_progress
 from spembed.errors import SpembedError
 from spembed.version import __version__
@@ -32,6 +32,11 @@ def _describe(error: OSError) -> str:
 
 
 class _Program(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, commands in _JOBS.items():
+            with formatter.section(job):
+                formatter.write_dl([(f"{c.name:16}", c.get_short_help_str(78)) for c in commands])
+
     def invoke(self, ctx: click.Context) -> Any:
         notes, level = Notes(), progress.log.level
         progress.log.addHandler(notes)
@@ -57,39 +62,35 @@ class _Program(click.Group):
             progress.log.setLevel(level)
 
 
+_JOBS: dict[str, list[click.Command]] = {
+    "Build a model": [building.build, building.extract_patterns, building.add, building.terms],
+    "Ask about words": [
+        *(querying.similar, querying.antonyms, querying.explain, querying.expand, querying.forms),
+        serving.serve,
+    ],
+    "Study the text": [
+        *(studying.uses, studying.collocates, studying.changes, studying.axis, inducing.senses)
+    ],
+    "Write files": [writing.thesaurus, writing.export, writing.report, writing.save],
+    "Measure": [evaluating.evaluate, evaluating.tune],
+    "Keep house": [building.models, building.disk],
+}
+
+
 @click.group(
     cls=_Program,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    commands=[
-        building.extract_patterns,
-        building.build,
-        building.add,
-        building.terms,
-        building.models,
-        evaluating.evaluate,
-        evaluating.tune,
-        querying.similar,
-        querying.antonyms,
-        querying.explain,
-        querying.expand,
-        querying.forms,
-        writing.export,
-        writing.thesaurus,
-        writing.report,
-        writing.save,
-        building.disk,
-        serving.serve,
-        inducing.senses,
-    ],
+    commands=[command for commands in _JOBS.values() for command in commands],
 )
 @click.version_option(__version__)
 def cli() -> None:
     """Word vectors and word senses from symmetric patterns.
 
     \b
-        spembed extract-patterns corpus.txt
-        spembed build --beta 10
-        spembed eval simlex999
+    Start with your text, and then ask about a word:
+        spembed build corpus.txt
+        spembed similar WORD
+    Add --pretrained to the first for the best result. It downloads two models.
     """
 
 

@@ -1,5 +1,6 @@
 """From a recipe and a corpus to a saved model."""
 
+from spembed.model.token_tables import STOPS, save_token_tables
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -150,6 +151,7 @@ class Builder:
         out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
         text.link_from(counts.evidence.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)
+        save_token_tables(text, counts.vocabulary.folder, counts.row_of_type, counts.vocabulary.find(STOPS))
         if is_dense:
             text.link_from(counts.uses(), TEXT_FILES)
         text.save_record(

@@ -5,6 +5,9 @@ rename and the manifest last, so after a kill the next command goes on from ther
 lies elsewhere, or cannot be written, is upgraded in memory and its files stay as they are.
 """
 
+import tempfile
+from collections.abc import Callable
+from spembed.model.token_tables import RARE, STOPS, save_token_tables
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -219,3 +222,21 @@ def _migrate_text(text: Folder, current: manifest.Manifest, workspace: Path) -> 
     inputs = (current.patterns or {}).get("inputs") or [None]
     if inputs[0] == current.corpus:  # Edits to patterns.txt now go with the text's content.
         inputs[0] = manifest.text_digest(record)
+
+
+def with_token_ids(files: Snapshot, record: ModelRecord, find: Callable[[str], int | None]) -> Snapshot:
+    """Return an older model's files with the token ids that it lacks, tokenised again in memory."""
+    from spembed.text.reader import read_again
+    from spembed.text.vocabulary import Vocabulary, build_vocabulary
+
+    with tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True) as scratch:
+        text, words = (Folder(Path(tempfile.mkdtemp(dir=scratch))) for _ in range(2))
+        read_again(files, record.tokenization, text, Runner.create())
+        build_vocabulary(text, words, record.tokenization, record.keep_case)
+        vocabulary = Vocabulary(text, words, record.tokenization, record.keep_case)
+        rows = map(find, vocabulary.names(np.arange(len(vocabulary.counts))))
+        row_of_type = np.array([RARE if row is None else row for row in rows])
+        save_token_tables(text, words, row_of_type, vocabulary.find(STOPS))
+        whole = files.changed({})
+        whole.contents |= Snapshot(text.path).selected(TEXT_FILES, matching=True).contents
+        return whole

@@ -4,9 +4,12 @@ import ntpath
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-# The text and its documents, where the counted pairs stand in it, the stretches of it that serve
+# The text, its tokens and its documents, where the counted pairs stand in it, the stretches of it that serve
 # inference, and the record of local paths.
-TEXT_FILES = ("text-*", "lines-*", "corpus.sp.json", "places.*", "use*", "private.sp.json")
+TEXT_FILES = (
+    *("text-*", "lines-*", "ids-*", "escaped-*", "spellings*"),
+    *("corpus.sp.json", "places.*", "use*", "private.sp.json"),
+)
 LOCAL = "(local)"
 _USERS_LISTS = "terms", "lemma_table"
 

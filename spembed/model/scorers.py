@@ -199,6 +199,12 @@ class Model(WordModel):
             return np.empty(0, np.int64)
         return self.saved.files.indices("function_rows", (None,), 0, len(self.words))
 
+    @cached_property
+    def is_name(self) -> Array:
+        if self.saved is None or not self.saved.files.has("is_name"):
+            return np.zeros(len(self.words), bool)
+        return self.saved.files.array("is_name", (np.bool_,), (len(self.words),))
+
     def unlisted(self, word: str) -> Array:
         """Function words, for a content word; and its opposites, where beta sets them apart."""
         row, saved = self.lookup.find(word), self.saved

@@ -223,14 +223,14 @@ class Folder:
     def load_record(self, name: str) -> dict[str, Any]:
         return read_json(self.path / f"{name}.sp.json")
 
-    def link_from(self, other: "Folder", patterns: Iterable[str]) -> None:
+    def link_from(self, other: "Folder", patterns: Iterable[str], prefix: str = "") -> None:
         """Share files with another folder; copy them where hard links are not to be had."""
         for pattern in patterns:
             for source in other.path.glob(pattern):
                 try:
-                    os.link(source, self.path / source.name)
+                    os.link(source, self.path / (prefix + source.name))
                 except OSError:
-                    shutil.copyfile(source, self.path / source.name)
+                    shutil.copyfile(source, self.path / (prefix + source.name))
 
     def remove(self) -> None:
         """Delete spembed's own files, and the folder if that empties it."""

@@ -1,9 +1,9 @@
 """From a token's position back to its sentence, file and line."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 
 import msgspec
@@ -14,7 +14,6 @@ from spembed.storage.folders import DamagedError, Folder
 from spembed.text.documents import Documents
 from spembed.text.formats.layout import SOFT_LINE_END, as_written
 from spembed.text.tokens.normaliser import LINE_ENDS, Tokenization
-from spembed.text.tokens.tokenizer import find_tokens
 
 _CONTEXT_BYTES = 300
 # A full stop after a lone capital or a short title is more often an abbreviation's.
@@ -52,7 +51,7 @@ class Quoter:
         except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
             raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
         self.documents = Documents(folder)
-        self._load = lru_cache(4)(self._load_checked)
+        self._load = lru_cache(None)(self._load_checked)
         self._line_ends = lru_cache(8)(self._find_line_ends)
         self._spans = lru_cache(1)(self._find_spans)
         self._first_line = lru_cache(None)(self._line_at)
@@ -77,6 +76,8 @@ class Quoter:
         return np.flatnonzero((text == ord("\n")) | (text == ord(SOFT_LINE_END)))
 
     def _find_spans(self, shard: int, begin: int, end: int) -> tuple[Array, Array]:
+        from spembed.text.tokens.tokenizer import find_tokens  # It loads the compiler.
+
         return find_tokens(self.text(shard)[begin:end], self._tokenization)
 
     def _line_at(self, offset: int) -> int:
@@ -111,14 +112,32 @@ class Quoter:
             after = after.rsplit(" ", 1)[0]
         return before.lstrip(), word, after.rstrip()
 
-    def _quote(self, position: int) -> Quote:
+    def line_of(self, position: int) -> tuple[int, int, int, int]:
+        """Return a token's shard, its line's bytes there, and how many tokens come before it."""
         shard = bisect_right(self.first_tokens, position) - 1
-        text, lines = self.text(shard), self.lines(shard)
-        token = position - self.first_tokens[shard]
-        line = int(np.searchsorted(lines[:, 0], np.int32(token)))
+        lines, token = self.lines(shard), position - self.first_tokens[shard]
+        line = bisect_left(lines[:, 0], token)
         first_token, begin = lines[line - 1].tolist() if line else (0, 0)
-        starts, ends = self._spans(shard, begin, lines[line, 1] if line < len(lines) else len(text))
-        start, end = (begin + int(edge[token - first_token]) for edge in (starts, ends))
+        end = int(lines[line, 1]) if line < len(lines) else len(self.text(shard))
+        return shard, begin, end, token - first_token
+
+    @cached_property
+    def document_starts(self) -> Array:
+        """The position of each document's first token."""
+        shards = range(len(self.first_tokens) - 1)
+        firsts = np.column_stack([self.first_tokens, self.first_bytes])
+        ends = np.vstack([[[-1, -1]], *(self.lines(shard) + firsts[shard] for shard in shards)])
+        return ends[np.searchsorted(ends[:, 1], self.documents.starts) - 1, 0] + 1
+
+    def documents_at(self, positions: Array) -> Array:
+        return np.maximum(np.searchsorted(self.document_starts, positions, "right") - 1, 0)
+
+    def _quote(self, position: int) -> Quote:
+        shard, begin, end, token = self.line_of(position)
+        return self.at(shard, *(begin + int(edge[token]) for edge in self._spans(shard, begin, end)))
+
+    def at(self, shard: int, start: int, end: int) -> Quote:
+        """The sentence around some bytes of a shard."""
         before, word, after = self.around(shard, start, end)
         offset = self.first_bytes[shard] + start
         source = bisect_right(self.source_offsets, offset) - 1
