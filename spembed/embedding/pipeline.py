@@ -1,5 +1,6 @@
 """From a recipe and a corpus to a saved model."""
 
+from spembed.model.token_tables import STOPS, save_token_tables
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -90,16 +91,18 @@ class Builder:
 
     def _save_words(self, out: Folder) -> None:
         forms, form_rows, form_counts = self.counts.forms()
-        out.save_strings("words", self.counts.evidence.words)
+        out.save_strings("words", words := self.counts.evidence.words)
         out.save("counts", self.counts.row_counts)
         out.save("rows", self.counts.evidence.counts.rows)
         out.save_strings("forms", forms)
         heads = self.counts.pooled.heads
         out.save_strings("term_words", used_term_words(heads, self.counts.evidence.words))
         out.save("form_rows", form_rows)
+        out.save("term_rows", self.counts.term_rows)
         out.save("function_rows", self.counts.function_rows)
         out.save("is_name", self.counts.names())
         out.save("form_counts", form_counts)
+        out.save_strings("written", self.counts.vocabulary.with_half_spaces([*words, *forms]))
 
     def _record(self, space: Space, applied: Recipe, path: Path) -> ModelRecord:
         counts, vocabulary = self.counts, self.counts.vocabulary
@@ -148,6 +151,7 @@ class Builder:
         out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
         text.link_from(counts.evidence.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)
+        save_token_tables(text, counts.vocabulary.folder, counts.row_of_type, counts.vocabulary.find(STOPS))
         if is_dense:
             text.link_from(counts.uses(), TEXT_FILES)
         text.save_record(
