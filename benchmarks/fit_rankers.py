@@ -1,7 +1,8 @@
 """Fit the rankers of opposites and synonyms on WordNet's even half, and write them as arrays.
 
 They see pairs from several recipes and sizes of English text, so that a probability means the
-same in each. Both words of every fitted pair are even.
+same in each. Both words of every fitted pair are even. With --judge, the rankers that read a
+judge's verdicts are fitted instead.
 """
 
 import json
@@ -14,12 +15,15 @@ from catboost import CatBoostClassifier
 from common import parser, subsets, workspace_of
 from wordnet import is_even, read_wordnet
 
+import spembed.embedding.judge
 import spembed.embedding.relations
+from spembed.embedding.judge.judging import Reader
 from spembed.embedding.pipeline import building
+from spembed.embedding.pretrained import ENGLISH
 from spembed.embedding.recipes import recipe_for
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
-TREES, LEVELS = 250, 5
+TREES, JUDGED_TREES, LEVELS = 250, 150, 5
 # A random sample stands for the pairs with no label and no contrast, which are nearly all.
 UNRELATED_SHARE = 0.25
 
@@ -69,27 +73,38 @@ def fitted(names, samples, trees=TREES):
 
 
 def described(workspace, options):
+    """A model's words, and the pairs that its rankers read."""
     recipe = recipe_for(options)
-    recipe = replace(recipe, relations=())
+    judge, recipe = recipe.judge, replace(recipe, relations=(), judge=None)
     with building(RuntimeOptions(workspace.path), None, ReadOptions(), recipe) as builder:
-        return builder.context.evidence.words, builder.context.candidates
+        found, counts = builder.context.candidates, builder.counts
+        if judge:
+            found = judge.described(found, counts, Reader(judge.source, counts))[2]
+        return builder.context.evidence.words, found
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--prior", default="sentence-transformers/all-mpnet-base-v2")
-    given, wordnet = arguments.parse_args(), read_wordnet()
+    arguments.add_argument("--judge", action="store_true")
+    arguments.add_argument("--reviews", type=Path, help="one more text, for --judge")
+    given, wordnet, (prior, judge) = arguments.parse_args(), read_wordnet(), ENGLISH
+    texts = subsets(given.corpus, given.cache)
     choices = [BuildOptions(recipe) for recipe in ("hybrid", "sp", "schwartz2015")]
-    choices.append(BuildOptions("hybrid", prior=[given.prior]))
+    choices.append(BuildOptions(prior=prior))
+    package, trees = spembed.embedding.relations, TREES
+    if given.judge:
+        texts = [texts[0], *texts[2:], *[[given.reviews]] * bool(given.reviews)]
+        choices = [BuildOptions(prior=prior, judge=judge)]
+        package, trees = spembed.embedding.judge, JUDGED_TREES
     samples = {"opposites": [], "synonyms": []}
-    for files in subsets(given.corpus, given.cache):
+    for files in texts:
         workspace = workspace_of(files, given.cache)
         for words, candidates in (described(workspace, options) for options in choices):
             for relation, found in samples.items():
                 found.append(labelled(words, candidates, wordnet, relation))
     for relation, found in samples.items():
-        target = Path(spembed.embedding.relations.__file__).with_name(f"{relation}.npz")
-        np.savez_compressed(target, **fitted(list(candidates.features), found))
+        target = Path(package.__file__).with_name(f"{relation}.npz")
+        np.savez_compressed(target, **fitted(list(candidates.features), found, trees))
 
 
 if __name__ == "__main__":

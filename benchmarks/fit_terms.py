@@ -26,19 +26,27 @@ def labelled(file: Path, cache: Path, nouns: list[str]):
         found = TermCandidates(counts.text, heads, "and", least, counts.runner)
         reading.commit()
     listed = {" ".join(heads.get(word, word) for word in noun.split()): noun for noun in nouns}
-    spelt = [" ".join(found.names[w] for w in row if w >= 0) for row in found.features.words.tolist()]
+    spelt = [
+        " ".join(found.names[w] for w in row if w >= 0) for row in found.features.words.tolist()
+    ]
     labels = np.array([term in listed for term in spelt])
     spelt = [listed.get(term, term) for term in spelt]
     is_fitted = np.array([is_even(term) and is_even(term.replace(" ", "_")) for term in spelt])
     drawn = np.random.default_rng(0).random(len(labels)) < UNLISTED_SHARE
     kept = is_fitted & (labels | drawn)
     features = np.column_stack([values[kept] for values in found.features.values.values()])
-    return list(found.features.values), (features, labels[kept], np.where(labels, 1, 1 / UNLISTED_SHARE)[kept])
+    return list(found.features.values), (
+        features,
+        labels[kept],
+        np.where(labels, 1, 1 / UNLISTED_SHARE)[kept],
+    )
 
 
 def main() -> None:
     given, nouns = parser(__doc__).parse_args(), compound_nouns()
-    names, samples = zip(*(labelled(file, given.cache, nouns) for file in given.corpus), strict=True)
+    names, samples = zip(
+        *(labelled(file, given.cache, nouns) for file in given.corpus), strict=True
+    )
     target = Path(spembed.counting.terms.__file__).with_name("terms.npz")
     np.savez_compressed(target, **fitted(names[0], samples, trees=300))
 

@@ -1,7 +1,7 @@
 """The errors that a user can cause and mend."""
 
 import difflib
-import importlib
+import importlib.util
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from types import ModuleType
@@ -54,3 +54,9 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
             f"{purpose} needs {module}, which could not be imported ({error}). Install the "
             f"extra {extra!r}: run `pip install '.[{extra}]'` in spembed's source folder."
         ) from error
+
+
+def require_extra(module: str, extra: str, purpose: str) -> None:
+    """Refuse now if an extra is missing, without the seconds that importing it takes."""
+    if importlib.util.find_spec(module) is None:
+        import_extra(module, extra, purpose)

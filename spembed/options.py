@@ -109,6 +109,8 @@ class BuildOptions:
     prior: PathLike | Sequence[PathLike] | None = None
     prior_weight: float | None = None
     keep_identifiers: bool = False
+    judge: PathLike | None = None
+    pretrained: bool = False
 
     @property
     def priors(self) -> list[PathLike]:

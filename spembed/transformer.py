@@ -1,9 +1,8 @@
 """Documents to vectors, inside a scikit-learn Pipeline."""
 
-from itertools import chain
-from spembed.model.document_terms import TermSpotter
 import os
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
+from spembed.model.document_terms import TermSpotter
 from spembed.model.queries import model_of
 from spembed.text.formats.layout import OWN_TOKEN
 from spembed.vectors import Vectors, load

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from spembed.analysis.axes import Placed, Poles
     from spembed.analysis.change import Change
     from spembed.analysis.concordance import Concordance
-    from spembed.analysis.sketch import Collocate
-    from spembed.text.fields import Where
     from spembed.analysis.explain import Explanation
+    from spembed.analysis.sketch import Collocate
     from spembed.model.oov.inferring import Inference
+    from spembed.text.fields import Where
 
 DEFAULT_GAMMA = 0.8
 
@@ -140,7 +140,7 @@ class Vectors(Similarities[Model]):
         where: "Where" = None,
         by: str | None = None,
     ) -> "Concordance":
-        """A concordance of a word or phrase in all its forms. The list also has `count` and `groups`.
+        """A concordance of a word or phrase in all its forms: a list, with `count` and `groups`.
 
         Args:
             other: Keep only the sentences that hold this word too.
@@ -153,12 +153,14 @@ class Vectors(Similarities[Model]):
         from spembed.analysis.indexed_text import indexed_text
 
         top = sys.maxsize if topn is None else check_number("top", topn, 0, np.inf, whole=True)
-        return concordance(indexed_text(self._model), word, other, top, good=good, where=where, by=by)
+        return concordance(
+            indexed_text(self._model), word, other, top, good=good, where=where, by=by
+        )
 
     def collocates(
         self, word: str, topn: int = 40, *, versus: str | None = None, where: "Where" = None
     ) -> "list[Collocate]":
-        """The words that go with a word, best first. With `versus`, those that set the two apart."""
+        """The words that go with a word, best first, or those that part it from `versus`."""
         from spembed.analysis.indexed_text import indexed_text
         from spembed.analysis.sketch import Sketcher
 

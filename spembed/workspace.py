@@ -129,6 +129,8 @@ class Workspace:
         lemma_table: PathLike | Mapping[str, str] | None = None,
         prior: PathLike | Sequence[PathLike] | None = None,
         prior_weight: float | None = None,
+        judge: PathLike | None = None,
+        pretrained: bool = False,
         keep_identifiers: bool = False,
         threshold: float | None = None,
         language: str | None = None,
@@ -155,6 +157,8 @@ class Workspace:
                 file's, or with "auto" to the surest in the text.
             weights: How much to add of each relation's evidence, as in {"is-a": 2}.
             prior, prior_weight: Pretrained vectors or encoders to draw on, and their weight.
+            judge: An entailment model that reads pairs of words, by hub name or folder.
+            pretrained: Use the recommended prior and judge for the language, and download them.
             keep_identifiers: Give vectors to e-mail addresses, URLs and long codes too.
 
         The other arguments are those of `extract_patterns`.
@@ -167,6 +171,7 @@ class Workspace:
             neighbours=neighbours, alpha=alpha, dim=dim, topic_weight=topic_weight, lemmas=lemmas,
             phrases=phrases, terms=terms, weights=weights, lemma_table=lemma_table,
             prior=prior, prior_weight=prior_weight, keep_identifiers=keep_identifiers,
+            judge=judge, pretrained=pretrained,
         )  # fmt: skip
         options = ReadOptions(
             encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata

@@ -34,7 +34,7 @@ class Placed:
 
 
 def pairs_of(poles: Poles) -> list[tuple[str, str]]:
-    given = [poles] if isinstance(poles, str) else list(poles)
+    given: list[str | Sequence[str]] = [poles] if isinstance(poles, str) else list(poles)
     if isinstance(poles, tuple) and all(isinstance(p, str) and ":" not in p for p in poles):
         given = [poles]
     pairs = []
@@ -52,7 +52,7 @@ def _axes(model: Model, poles: Array) -> Array:
     cosines = model.space.scores(vectors)
     cosines[:, [*poles.ravel(), *model.function_rows]] = -np.inf
     near = np.array([best_first(row, min(WORDINGS, len(row))) for row in cosines])
-    random, signs = np.random.default_rng(0), np.resize(np.float32([1, -1]), len(vectors))
+    random, signs = np.random.default_rng(0), np.resize(np.array([1, -1], np.float32), len(vectors))
     pairs = random.dirichlet(np.ones(len(poles)), DRAWS).repeat(2, axis=1) * signs
     wordings = random.dirichlet([WORDINGS, *[1] * near.shape[1]], (DRAWS, len(vectors)))
     basis = model.space.rows(np.column_stack([poles.ravel(), near]).ravel())
@@ -79,11 +79,15 @@ def _shifts(model: Model, rows: Array, axis: Array, where: Where) -> tuple[Array
     return shifts, errors
 
 
-def place(model: Model, poles: Poles, words: list[str] | None, top: int, where: Where) -> list[Placed]:
+def place(
+    model: Model, poles: Poles, words: list[str] | None, top: int, where: Where
+) -> list[Placed]:
     """Place some words, or find the `top` common ones nearest to each pole."""
     pole_rows = model.rows(word for pair in pairs_of(poles) for word in pair).reshape(-1, 2)
     if (pole_rows[:, 0] == pole_rows[:, 1]).any():
-        raise SpembedError(f"The two poles of a pair in {shown(poles)} are one word. Give opposites.")
+        raise SpembedError(
+            f"The two poles of a pair in {shown(poles)} are one word. Give opposites."
+        )
     axes = _axes(model, pole_rows)
     scores = model.space.scores(axes[:1])[0]
     if words is None:
@@ -102,8 +106,16 @@ def place(model: Model, poles: Poles, words: list[str] | None, top: int, where: 
         if not len(kept):
             raise SpembedError(f"Each of the words lacks {cause}. Give commoner ones.")
         log.warning("Left out, for lack of %s: %s.", cause, shown(", ".join(lacking), 300))
-    drawn = np.vstack([model.space.rows(part) @ axes[1:].T for part in np.array_split(rows[kept], 1 + len(kept) // 256)])
-    centres, reaches = (scores[rows] + shifts)[kept], Z_95 * np.hypot(drawn.std(axis=1), errors[kept])
+    drawn = np.vstack(
+        [
+            model.space.rows(part) @ axes[1:].T
+            for part in np.array_split(rows[kept], 1 + len(kept) // 256)
+        ]
+    )
+    centres, reaches = (
+        (scores[rows] + shifts)[kept],
+        Z_95 * np.hypot(drawn.std(axis=1), errors[kept]),
+    )
     figures = np.round(np.column_stack([centres, centres - reaches, centres + reaches]), 4).tolist()
     return [
         Placed(model.words[row], score, (low, high))

@@ -1,7 +1,7 @@
 """Which words are used differently in two parts of a corpus, and how surely."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
@@ -56,7 +56,10 @@ def compare(first: Array, second: Array) -> tuple[float, float, float]:
         return 0.0, 0.0, 1.0
     gap = float(np.sum((first.mean(axis=0) - second.mean(axis=0)) ** 2))
     noise = sum(float(part.var(axis=0, ddof=1).sum()) / len(part) for part in (first, second))
-    z, freedom = float((gap - max(one, noise)) / np.sqrt(2 * two)), float(two) ** 3 / float(three) ** 2
+    z, freedom = (
+        float((gap - max(one, noise)) / np.sqrt(2 * two)),
+        float(two) ** 3 / float(three) ** 2,
+    )
     return gap - noise, z, freedom
 
 
@@ -68,7 +71,9 @@ def _parts(text: IndexedText, conditions: Sequence[str]) -> list[Array]:
         for condition, documents in zip(conditions, (first, second), strict=True)
     )
     if shared := int((first & second).sum()):
-        raise SpembedError(f"The parts overlap: {sizes}, with {shared:,} in both. Give parts that share none.")
+        raise SpembedError(
+            f"The parts overlap: {sizes}, with {shared:,} in both. Give parts that share none."
+        )
     if min(first.sum(), second.sum()) < LEAST_DOCUMENTS:
         raise SpembedError(
             f"A test needs {LEAST_DOCUMENTS} documents in each part, and {sizes}. Give wider "
@@ -80,24 +85,35 @@ def _parts(text: IndexedText, conditions: Sequence[str]) -> list[Array]:
 class Comparison:
     """The test of every word that both parts use enough. `rows` are those words."""
 
-    def __init__(self, text: IndexedText, conditions: Sequence[str], where: Array | None, runner: Runner) -> None:
+    def __init__(
+        self, text: IndexedText, conditions: Sequence[str], where: Array | None, runner: Runner
+    ) -> None:
         self.text, self.runner, model = text, runner, text.model
         documents = [part if where is None else part & where for part in _parts(text, conditions)]
         self.counts = np.array(list(runner.map(text.counts, documents)))
         is_tested = self.counts.min(axis=0) >= LEAST_USES
         is_tested[model.function_rows] = False
-        rows, vectors = np.flatnonzero(is_tested)[:MOST_WORDS], context_vectors(model, DIMENSIONS, runner)
-        self.parts = [Part(text, *part, rows, vectors, runner) for part in zip(documents, self.counts, strict=True)]
+        rows, vectors = (
+            np.flatnonzero(is_tested)[:MOST_WORDS],
+            context_vectors(model, DIMENSIONS, runner),
+        )
+        self.parts = [
+            Part(text, *part, rows, vectors, runner)
+            for part in zip(documents, self.counts, strict=True)
+        ]
         tested = runner.map(lambda some: list(map(self._test, rows[some])), slices(len(rows), 100))
         found = [one for some in tested for one in some if one is not None]
         if not found:
             raise SpembedError(
                 f"No word has {LEAST_USES} uses and {LEAST_WORD_DOCUMENTS} documents in each part. "
-                f"The parts have {self.counts[0].sum():,} and {self.counts[1].sum():,} words. Give larger ones."
+                f"The parts have {self.counts[0].sum():,} and {self.counts[1].sum():,} words. "
+                "Give larger ones."
             )
         self.rows, self.means, figures = map(np.array, zip(*found, strict=True))
         distance, z, freedom = figures.T
-        self.q = stats.false_discovery_control(stats.chi2.sf(freedom + z * np.sqrt(2 * freedom), freedom))
+        self.q = stats.false_discovery_control(
+            stats.chi2.sf(freedom + z * np.sqrt(2 * freedom), freedom)
+        )
         self.change = np.sign(distance) * np.sqrt(np.abs(distance) * z**2 / (z**2 + HALF_SURE**2))
 
     def _test(self, row: int) -> tuple[int, list[Array], tuple[float, float, float]] | None:
@@ -118,7 +134,11 @@ class Comparison:
     def _neighbours(self, chosen: Array) -> list[list[list[str]]]:
         """For each chosen word, those that it is nearer to in the first part, and in the second."""
         model = self.text.model
-        space = project(model.space, DIMENSIONS, self.runner) if model.space.axes_are_words else model.space
+        space = (
+            project(model.space, DIMENSIONS, self.runner)
+            if model.space.axes_are_words
+            else model.space
+        )
         to_model = map_to_model(self.means.mean(axis=1), space.base[self.rows], self.runner)
         usable = self.counts >= LEAST_USES
         usable[:, model.function_rows] = False
@@ -127,21 +147,47 @@ class Comparison:
             moved = unit_rows(self.means[chosen[part]].reshape(-1, len(to_model)) @ to_model)
             cosines = (moved @ space.base[known].T).reshape(-1, 2, len(known))
             for row, both in zip(self.rows[chosen[part]], cosines, strict=True):
-                scores = np.where(usable[:, known] & (known != row) & (both > both[::-1]), 2 * both - both[::-1], 0)
+                scores = np.where(
+                    usable[:, known] & (known != row) & (both > both[::-1]),
+                    2 * both - both[::-1],
+                    0,
+                )
                 best = (best_first(side, NEIGHBOURS) for side in scores)
-                found.append([[model.words[known[n]] for n in near if side[n] > 0] for near, side in zip(best, scores, strict=True)])
+                found.append(
+                    [
+                        [model.words[known[n]] for n in near if side[n] > 0]
+                        for near, side in zip(best, scores, strict=True)
+                    ]
+                )
         return found
 
     def described(self, chosen: Array, with_examples: int) -> list[Change]:
         rates = (self.counts + 0.5) / self.counts.sum(axis=1, keepdims=True)
         changes = []
-        for number, (at, (lost, gained)) in enumerate(zip(chosen.tolist(), self._neighbours(chosen), strict=True)):
+        for number, (at, (lost, gained)) in enumerate(
+            zip(chosen.tolist(), self._neighbours(chosen), strict=True)
+        ):
             row = self.rows[at]
             first, second = self.counts[:, row].tolist()
-            examples = (self._examples(at, 0), self._examples(at, 1)) if number < with_examples else ([], [])
+            examples = (
+                (self._examples(at, 0), self._examples(at, 1))
+                if number < with_examples
+                else ([], [])
+            )
             keyness = round(float(np.log2(rates[1, row] / rates[0, row])), 2)
             word, change = self.text.model.words[row], round(float(self.change[at]), 4)
-            changes.append(Change(word, change, float(self.q[at]), (first, second), keyness, gained, lost, examples))
+            changes.append(
+                Change(
+                    word,
+                    change,
+                    float(self.q[at]),
+                    (first, second),
+                    keyness,
+                    gained,
+                    lost,
+                    examples,
+                )
+            )
         return changes
 
     def choose(self, words: Sequence[str] | None, top: int | None) -> Array:
@@ -150,7 +196,9 @@ class Comparison:
         if words is None:
             return order[~model.is_name[self.rows[order]]][:top]
         if lacking := [w for w in words if model.lookup.find(w) not in self.rows]:
-            cause = f"each needs {LEAST_USES} uses and {LEAST_WORD_DOCUMENTS} documents in both parts"
+            cause = (
+                f"each needs {LEAST_USES} uses and {LEAST_WORD_DOCUMENTS} documents in both parts"
+            )
             if len(lacking) == len(words):
                 raise SpembedError(f"None of {shown(', '.join(words))} can be compared: {cause}.")
             log.warning("Left out %s: %s.", shown(", ".join(lacking), 300), cause)
@@ -158,7 +206,11 @@ class Comparison:
 
 
 def changes(
-    text: IndexedText, conditions: Sequence[str], words: Sequence[str] | None, top: int | None, where: Array | None
+    text: IndexedText,
+    conditions: Sequence[str],
+    words: Sequence[str] | None,
+    top: int | None,
+    where: Array | None,
 ) -> list[Change]:
     with single_threaded_blas():
         comparison = Comparison(text, conditions, where, Runner.create())

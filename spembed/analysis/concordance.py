@@ -58,11 +58,17 @@ def as_line(quote: Quote) -> Line:
 def spread(found: Found, most: int) -> Found:
     """Return at most so many of the uses, from all over the text."""
     size = len(found.positions)
-    return replace(found, positions=found.positions[np.arange(min(size, most)) * size // max(min(size, most), 1)])
+    return replace(
+        found,
+        positions=found.positions[np.arange(min(size, most)) * size // max(min(size, most), 1)],
+    )
 
 
 def _together(text: IndexedText, first: Found, second: Found) -> Found:
-    kept, others = np.zeros(len(first.positions), bool), np.pad(second.positions, 1, constant_values=-2 * TOGETHER)
+    kept, others = (
+        np.zeros(len(first.positions), bool),
+        np.pad(second.positions, 1, constant_values=-2 * TOGETHER),
+    )
     for side, start in (("left", 0), ("right", 1)):
         nearest = others[np.searchsorted(second.positions, first.positions, side) + start]  # type: ignore[call-overload]
         close = np.flatnonzero(np.abs(nearest - first.positions) <= TOGETHER)
@@ -80,19 +86,31 @@ def rate_interval(counts: Array, sizes: Array) -> tuple[float, float]:
     # The score interval of a Poisson count, whose variance is so many times its mean.
     reach = Z_95**2 * max(1.0, variance / max(total, 1))
     half = np.sqrt(reach * total + reach**2 / 4)
-    return max(0.0, float((total + reach / 2 - half) / size)), float((total + reach / 2 + half) / size)
+    return max(0.0, float((total + reach / 2 - half) / size)), float(
+        (total + reach / 2 + half) / size
+    )
 
 
-def frequencies(text: IndexedText, found: Found, by: str, documents: Array | None) -> list[Frequency]:
+def frequencies(
+    text: IndexedText, found: Found, by: str, documents: Array | None
+) -> list[Frequency]:
     (values, codes), sizes = text.fields.groups(by), text.document_sizes
     codes = np.where((sizes > 0) & (True if documents is None else documents), codes, -1)
     counts = np.bincount(text.quoter.documents_at(found.positions), minlength=len(sizes))
     order, groups = np.argsort(codes, kind="stable"), []
-    for value, members in zip(values, np.split(order, np.searchsorted(codes[order], range(len(values))))[1:], strict=True):
+    for value, members in zip(
+        values, np.split(order, np.searchsorted(codes[order], range(len(values))))[1:], strict=True
+    ):
         if len(members):
             count, words = int(counts[members].sum()), int(sizes[members].sum())
-            low, high = (round(1e6 * rate, 2) for rate in rate_interval(counts[members], sizes[members]))
-            groups.append(Frequency(value, count, words, len(members), round(1e6 * count / words, 2), (low, high)))
+            low, high = (
+                round(1e6 * rate, 2) for rate in rate_interval(counts[members], sizes[members])
+            )
+            groups.append(
+                Frequency(
+                    value, count, words, len(members), round(1e6 * count / words, 2), (low, high)
+                )
+            )
     return groups
 
 
@@ -107,7 +125,14 @@ def good_examples(text: IndexedText, found: Found, top: int) -> list[Quote]:
 
 
 def concordance(
-    text: IndexedText, word: str, other: str | None, top: int, *, good: bool, where: Where, by: str | None
+    text: IndexedText,
+    word: str,
+    other: str | None,
+    top: int,
+    *,
+    good: bool,
+    where: Where,
+    by: str | None,
 ) -> Concordance:
     documents = text.fields.select(where)
     found = text.find(word, documents)

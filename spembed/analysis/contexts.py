@@ -4,13 +4,12 @@ This follows Rodriguez, Spirling and Stewart (2023). One model serves all parts,
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from spembed.analysis.indexed_text import IndexedText
-from spembed.arrays import Array, inverse, slices, unit_rows
+from spembed.arrays import Array, inverse, unit_rows
 from spembed.model.scorers import Model
 from spembed.model.token_tables import STOP
 from spembed.numeric.regression import ridge_weights
@@ -26,7 +25,10 @@ _RIDGE = 0.1
 def context_vectors(model: Model, dimensions: int, runner: Runner) -> Array:
     """Return a short row for each word, shorter the commoner it is, and then a row of zeros."""
     space = project(model.space, dimensions, runner) if model.space.axes_are_words else model.space
-    rows, shares = along_main_axes(space.base, dimensions, runner), model.counts / model.counts.sum()
+    rows, shares = (
+        along_main_axes(space.base, dimensions, runner),
+        model.counts / model.counts.sum(),
+    )
     weights = HALF_WEIGHT / (HALF_WEIGHT + shares)
     rows = unit_rows(rows - np.average(rows, 0, weights * shares).astype(np.float32))
     return np.pad(rows * weights[:, None].astype(np.float32), [(0, 1), (0, 0)])
@@ -34,7 +36,7 @@ def context_vectors(model: Model, dimensions: int, runner: Runner) -> Array:
 
 @dataclass(frozen=True)
 class Sample:
-    """Uses in order of word and position. `around` is (uses, 2 * CONTENT_WORDS), with -1 for none."""
+    """Uses in order of word and position. `around` has their context words, or -1."""
 
     rows: Array
     positions: Array
@@ -59,7 +61,9 @@ def sample_uses(text: IndexedText, documents: Array, chances: Array, runner: Run
         luck = np.random.default_rng(shard).random(len(words), np.float32)
         chosen = np.flatnonzero((words >= 0) & (luck < chances[np.maximum(words, 0)]))
         near = chosen[:, None] + CONTENT_WORDS + offsets
-        is_inside = (sentences[near] == sentences[chosen + CONTENT_WORDS, None]) & (rows[near] != words[chosen, None])
+        is_inside = (sentences[near] == sentences[chosen + CONTENT_WORDS, None]) & (
+            rows[near] != words[chosen, None]
+        )
         around = np.maximum(np.where(is_inside, rows[near], -1), -1)
         return words[chosen], places[chosen] + text.firsts[shard], owners[places[chosen]], around
 
@@ -72,7 +76,13 @@ class Part:
     """Some words' uses in the chosen documents. `counts` has every word's count there."""
 
     def __init__(
-        self, text: IndexedText, documents: Array, counts: Array, rows: Array, vectors: Array, runner: Runner
+        self,
+        text: IndexedText,
+        documents: Array,
+        counts: Array,
+        rows: Array,
+        vectors: Array,
+        runner: Runner,
     ) -> None:
         self.counts, chances = counts, np.zeros(len(counts), np.float32)
         chances[rows] = MOST_USES * inverse(counts[rows])
@@ -88,12 +98,16 @@ class Part:
         around = self.sample.around[part]
         arrays = np.ones(around.size, np.float32), around.ravel() % len(self._vectors)
         pointers = np.arange(len(around) + 1) * around.shape[1]
-        return unit_rows(sparse.csr_array((*arrays, pointers), (len(around), len(self._vectors))) @ self._vectors)
+        return unit_rows(
+            sparse.csr_array((*arrays, pointers), (len(around), len(self._vectors))) @ self._vectors
+        )
 
     def documents(self, row: int) -> Array:
         """Return the mean of a word's uses in each document, which is the unit of chance."""
         part = self.sample.of(row)
-        _, starts, sizes = np.unique(self.sample.documents[part], return_index=True, return_counts=True)
+        _, starts, sizes = np.unique(
+            self.sample.documents[part], return_index=True, return_counts=True
+        )
         uses = self.uses(part)
         return np.add.reduceat(uses, starts) * inverse(sizes)[:, None] if len(uses) else uses
 

@@ -1,6 +1,5 @@
 """A model's text as its stored token ids. It loads no compiler, and so answers quickly."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -46,7 +45,11 @@ class IndexedText:
                 f"{model.name} {NO_TEXT}"
             )
         files = saved.files
-        self.files = files if files.has("text-rows") else with_token_ids(files, saved.record, model.lookup.find)
+        self.files = (
+            files
+            if files.has("text-rows")
+            else with_token_ids(files, saved.record, model.lookup.find)
+        )
         self.model, self.quoter = model, Quoter(self.files)
         self.fields, self.firsts = Fields(self.quoter), np.array(self.quoter.first_tokens)
         self.row_of_type = self.files.indices("text-rows", (None,), STOP, len(model.words))
@@ -133,7 +136,9 @@ class IndexedText:
         if (row := self.model.lookup.find(word)) is not None:
             return self.row_of == row, row
         types = self.files.load("text-words").tobytes()
-        at = types.find(f" {self.model.lookup.fold(word).replace(' ', INNER_SPACE)} ".encode("utf-8", "replace"))
+        at = types.find(
+            f" {self.model.lookup.fold(word).replace(' ', INNER_SPACE)} ".encode("utf-8", "replace")
+        )
         return self.type_of == (types.count(b" ", 0, at + 1) if at >= 0 else -1), -1
 
     def _words_of(self, query: str) -> list[str]:
@@ -152,7 +157,9 @@ class IndexedText:
         forms = list(map(self._forms, words))
         if not forms or not all(is_form.any() for is_form, _ in forms):
             message, lookup = f"{shown(query)} does not occur in the text.", self.model.lookup
-            raise UnknownWordError(message, "Try another word.", lambda: lookup.close_spellings(query))
+            raise UnknownWordError(
+                message, "Try another word.", lambda: lookup.close_spellings(query)
+            )
         rarest = max(range(len(forms)), key=lambda at: forms[at][1] % (len(self.model.words) + 1))
         places = (self._places(s, forms[rarest][0]) + self.firsts[s] for s in self.shards)
         positions = np.concatenate(list(places)) - rarest
@@ -165,7 +172,7 @@ class IndexedText:
         return Found(name, positions, len(forms), [row for _, row in forms])
 
     def sides(self, found: Found, reach: int) -> tuple[Array, Array]:
-        """Return the (uses, reach) rows before and after each use, nearest first, in its sentence."""
+        """Return the (uses, reach) rows on each side of a use in its sentence, nearest first."""
         steps = np.arange(1, reach + 1)
         offsets = np.array([-steps, found.length - 1 + steps])
         rows = self.rows_at(found.positions[:, None, None] + offsets)
@@ -174,7 +181,9 @@ class IndexedText:
 
     def documents_of(self, shard: int) -> Array:
         """Return the document of each of a shard's tokens."""
-        starts = np.clip([0, *self.quoter.document_starts[1:], self.firsts[-1]], *self.firsts[shard : shard + 2])
+        starts = np.clip(
+            [0, *self.quoter.document_starts[1:], self.firsts[-1]], *self.firsts[shard : shard + 2]
+        )
         return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
 
     @cached_property
@@ -182,7 +191,9 @@ class IndexedText:
         """The running words of each document."""
         sizes, is_word = np.zeros(len(self.quoter.documents), np.int64), self.row_of > MARK
         for shard in self.shards:
-            sizes += np.bincount(self.documents_of(shard)[self.read(shard, is_word)], minlength=len(sizes))
+            sizes += np.bincount(
+                self.documents_of(shard)[self.read(shard, is_word)], minlength=len(sizes)
+            )
         return sizes
 
     def counts(self, documents: Array | None) -> Array:
@@ -202,7 +213,10 @@ class IndexedText:
         spellings = self.spellings_at(np.arange(position - before, position + length))
         sizes = self._visible_sizes[spellings]
         visible = np.flatnonzero(text[begin:end] > 0x20)
-        line, at = text[begin:end].tobytes(), int(visible[min(sizes[:before].sum(), len(visible) - 1)])
+        line, at = (
+            text[begin:end].tobytes(),
+            int(visible[min(sizes[:before].sum(), len(visible) - 1)]),
+        )
         first = None
         for spelling in spellings[before:].tolist():
             token = blob[starts[spelling] : starts[spelling + 1] - 1].tobytes()

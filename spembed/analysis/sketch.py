@@ -1,4 +1,4 @@
-"""A word sketch with no parser: a word's collocates, by their place and the word that links them."""
+"""A word sketch with no parser: collocates, by their place and the word that links them."""
 
 from dataclasses import dataclass, replace
 
@@ -45,8 +45,14 @@ class Sketcher:
         self._size = len(model.words)
         # Indexed by a row, or from the end by a code.
         self._is_link, self._link_of = np.zeros(self._size + 4, bool), np.arange(self._size + 4)
-        patterns = [p.pattern.split() for p in model.evidence("A sketch").record.patterns if p.role == "symmetric"]
-        self._conjunctions = model.known_rows(p[1] for p in patterns if len(p) == 3 and p[1] not in "XY")[:2]
+        patterns = [
+            p.pattern.split()
+            for p in model.evidence("A sketch").record.patterns
+            if p.role == "symmetric"
+        ]
+        self._conjunctions = model.known_rows(
+            p[1] for p in patterns if len(p) == 3 and p[1] not in "XY"
+        )[:2]
         self._is_link[np.append(model.function_rows, self._conjunctions)] = True
         sample = text.read(0, text.row_of)[:_SAMPLED_TOKENS]
         links = sample[1:][self._is_link[sample[1:]]]
@@ -59,7 +65,9 @@ class Sketcher:
         """Return (uses, 2) keys of the nearest content word on each side, or -1."""
         keys, uses = [], np.arange(len(found.positions))
         for side, rows in enumerate(self.text.sides(found, LINK_WORDS + 1)):
-            gap = np.minimum(np.logical_and.accumulate(self._is_link[rows], axis=1).sum(axis=1), LINK_WORDS)
+            gap = np.minimum(
+                np.logical_and.accumulate(self._is_link[rows], axis=1).sum(axis=1), LINK_WORDS
+            )
             partner = rows[uses, gap]
             link = np.where(gap > 0, self._link_of[rows[uses, 0 if side else gap - 1]], -1)
             relation = np.where(np.isin(link, self._conjunctions), 0, 2 * (link + 1) + side + 1)
@@ -82,29 +90,44 @@ class Sketcher:
         """Return the key of each use's strongest collocation, and its strength from 0 to 1."""
         keys = self.keys(found)
         distinct, together, scores = self.scores(keys, self.text.model.counts)
-        scores = np.append(0, scores * (together >= LEAST_COUNT))[np.searchsorted(distinct, keys, "right")]
+        scores = np.append(0, scores * (together >= LEAST_COUNT))[
+            np.searchsorted(distinct, keys, "right")
+        ]
         best = scores.argmax(axis=1)[:, None]
-        return np.take_along_axis(keys, best, 1)[:, 0], scores.max(axis=1) / scores.max(initial=1e-9)
+        return np.take_along_axis(keys, best, 1)[:, 0], scores.max(axis=1) / scores.max(
+            initial=1e-9
+        )
 
-    def _collocate(self, found: Found, keys: Array, key: int, count: int, score: float) -> Collocate:
+    def _collocate(
+        self, found: Found, keys: Array, key: int, count: int, score: float
+    ) -> Collocate:
         places = found.positions[(keys == key).any(axis=1)]
         some = replace(found, positions=places[:: -(-len(places) // _TRIED_EXAMPLES)])
         (quote,) = best_examples(self.text, some, fitness(self.text, some), 1)
         word = self.text.model.words[key % self._size]
-        return Collocate(word, self._relation(key), count, round(score, 2), quote.text, quote.file, quote.line)
+        return Collocate(
+            word, self._relation(key), count, round(score, 2), quote.text, quote.file, quote.line
+        )
 
     def collocates(self, found: Found, counts: Array, top: int) -> list[Collocate]:
         distinct, together, scores = self.scores(keys := self.keys(found), counts)
         best = np.argsort(-scores, kind="stable")
         best = best[together[best] >= min(LEAST_COUNT, together.max(initial=0))][:top]
-        rows = zip(distinct[best].tolist(), together[best].tolist(), scores[best].tolist(), strict=True)
+        rows = zip(
+            distinct[best].tolist(), together[best].tolist(), scores[best].tolist(), strict=True
+        )
         return [self._collocate(found, keys, *row) for row in rows]
 
     def differences(self, first: Found, second: Found, counts: Array, top: int) -> list[Collocate]:
         """Return the collocates that most favour one word: the first's, then the second's."""
         keys = self.keys(first), self.keys(second)
         distinct = np.setdiff1d(np.concatenate(keys), -1)
-        together = np.array([np.bincount(np.searchsorted(distinct, k[k >= 0]), minlength=len(distinct)) for k in keys])
+        together = np.array(
+            [
+                np.bincount(np.searchsorted(distinct, k[k >= 0]), minlength=len(distinct))
+                for k in keys
+            ]
+        )
         uses = np.array([[len(keys[0])], [len(keys[1])]])
         scores = log_dice(np.maximum(together, 0.5), uses, counts[distinct % self._size])
         rates = (together + 0.5) / np.maximum(uses, 1)
@@ -114,6 +137,10 @@ class Sketcher:
             best = np.argsort(-scores[side], kind="stable")
             for at in best[is_own[best]][: (top + 1 - side) // 2].tolist():
                 own, other = (scores[:, at] * (together[:, at] > 0)).tolist()
-                row = self._collocate(word, keys[side], int(distinct[at]), int(together[0, at]), own)
-                found.append(replace(row, versus_count=int(together[1, at]), versus_score=round(other, 2)))
+                row = self._collocate(
+                    word, keys[side], int(distinct[at]), int(together[0, at]), own
+                )
+                found.append(
+                    replace(row, versus_count=int(together[1, at]), versus_score=round(other, 2))
+                )
         return found

@@ -76,7 +76,9 @@ def add(
 @flags.force
 @flags.resources
 @flags.gathered(runtime=RuntimeOptions)
-def terms(file: Path | None, top: int | None, force: bool, runtime: RuntimeOptions, as_json: bool) -> None:
+def terms(
+    file: Path | None, top: int | None, force: bool, runtime: RuntimeOptions, as_json: bool
+) -> None:
     """List the corpus's terms of two to five words, best first.
 
     FILE is a table to edit and give to `build --terms`.
@@ -94,7 +96,9 @@ def terms(file: Path | None, top: int | None, force: bool, runtime: RuntimeOptio
     if not found:
         return say("The text is too small to show terms: each must occur five times.")
     if file:
-        return say(f"Wrote {len(found):,} terms to {file}. Edit it, then run `spembed build --terms {file}`.")
+        return say(
+            f"Wrote {len(found):,} terms to {file}. Edit it, and give it to `build --terms`."
+        )
     rows = [(one.term, f"{one.count:,}", f"{one.score:.2f}") for one in found]
     print_table(["term", "count", "score"], rows, right="12")
 
@@ -114,6 +118,11 @@ def _weights(
 
 @flags.command()
 @click.argument("corpus", nargs=-1, type=flags.PATH)
+@click.option(
+    "--pretrained",
+    is_flag=True,
+    help="Use the best prior and judge for the language. It downloads them.",
+)
 @click.option("--beta", type=float, help="How far to push antonyms apart.  [default: 10]")
 @flags.recipe
 @click.option("--max-words", type=int, help="The most words to keep.  [default: by recipe]")
@@ -131,6 +140,7 @@ def _weights(
     "name or folder. May be repeated.",
 )
 @click.option("--prior-weight", type=float, help="Its weight.  [default: by corpus size]")
+@click.option("--judge", metavar="MODEL", help="An entailment model that reads pairs of words.")
 @click.option("--phrases", is_flag=True, help="Merge common word pairs and triples.")
 @click.option("--terms", metavar="FILE|auto", help="Terms of several words: a list, or the text's.")
 @click.option(
@@ -249,6 +259,7 @@ def _as_flags(settings: dict[str, Any]) -> str:
     )
     words = [f"{flag(name)} {settings[name]:g}" for name in shown if settings[name] is not None]
     words += [f"--prior {source}" for source in settings["prior"]]
+    words += [f"--judge {settings['judge']}"] * bool(settings["judge"])
     words += [f"--weight {relation}={weight:g}" for relation, weight in settings["weights"].items()]
     words += [f"--language {settings['language']}", *["--no-lemmas"] * (not settings["lemmas"])]
     switches = "phrases", "keep_case", "keep_identifiers", "terms"

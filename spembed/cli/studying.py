@@ -30,11 +30,21 @@ def _listed(words: str | None) -> list[str] | None:
 
     if words is not None and (os.path.isfile(words) or re.search(r"\.(txt|csv|tsv)$", words)):
         return read_word_list(Path(words), "word list")
-    return None if words is None else [w.strip() for w in re.split("[,，]" if re.search("[,，]", words) else " ", words) if w.strip()]
+    return (
+        None
+        if words is None
+        else [
+            w.strip()
+            for w in re.split("[,，]" if re.search("[,，]", words) else " ", words)
+            if w.strip()
+        ]
+    )
 
 
 def _columns(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text)
+    return sum(
+        1 + (unicodedata.east_asian_width(c) in "WF") - bool(unicodedata.combining(c)) for c in text
+    )
 
 
 def _fitted(text: str, width: int, *, keep_end: bool = False) -> str:
@@ -43,7 +53,9 @@ def _fitted(text: str, width: int, *, keep_end: bool = False) -> str:
     text = text[-width:] if keep_end else text[:width]
     while _columns(text) > width:
         text = text[1:] if keep_end else text[:-1]
-    return " " * (width - _columns(text)) + text if keep_end else text + " " * (width - _columns(text))
+    return (
+        " " * (width - _columns(text)) + text if keep_end else text + " " * (width - _columns(text))
+    )
 
 
 def _source(file: str, line: int) -> str:
@@ -55,7 +67,10 @@ def _print_lines(lines: "list[Line]") -> None:
     screen = shutil.get_terminal_size().columns if sys.stdout.isatty() else 160
     side = max(20, (screen - max(map(len, sources), default=0) - 4) // 2)
     for line, source in zip(lines, sources, strict=True):
-        before, rest = _fitted(line.before, side - 4, keep_end=True), _fitted(f"[{line.word}]{line.after}", side + 4)
+        before, rest = (
+            _fitted(line.before, side - 4, keep_end=True),
+            _fitted(f"[{line.word}]{line.after}", side + 4),
+        )
         say(f"{before}{rest}  {source}")
 
 
@@ -70,8 +85,17 @@ def _print_lines(lines: "list[Line]") -> None:
 @flags.force
 @flags.model
 def uses(
-    word: str, other: str | None, top: int, good: bool, where: tuple[str, ...], by: str | None,
-    plot: Path | None, force: bool, name: str | None, workdir: Path | None, as_json: bool,
+    word: str,
+    other: str | None,
+    top: int,
+    good: bool,
+    where: tuple[str, ...],
+    by: str | None,
+    plot: Path | None,
+    force: bool,
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
 ) -> None:
     """Show WORD in its sentences, in all its forms, or those that hold OTHER too."""
     if plot and not by:
@@ -96,7 +120,13 @@ def uses(
     if by:
         say()
         rows = [
-            (g.value, f"{g.count:,}", f"{g.per_million:.1f}", "{:.1f} to {:.1f}".format(*g.interval), f"{g.documents:,}")
+            (
+                g.value,
+                f"{g.count:,}",
+                f"{g.per_million:.1f}",
+                "{:.1f} to {:.1f}".format(*g.interval),
+                f"{g.documents:,}",
+            )
             for g in found.groups
         ]
         print_table([by, "uses", "per million", "95% interval", "documents"], rows, right="1234")
@@ -122,7 +152,13 @@ def _excerpt(sentence: str, word: str) -> str:
 @flags.where
 @flags.model
 def collocates(
-    word: str, top: int, versus: str | None, where: tuple[str, ...], name: str | None, workdir: Path | None, as_json: bool
+    word: str,
+    top: int,
+    versus: str | None,
+    where: tuple[str, ...],
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
 ) -> None:
     """Show the words that go with WORD, by their place and the word that links them."""
     vectors = spembed.Workspace(workdir).load(name)
@@ -134,7 +170,13 @@ def collocates(
         return say(f"The text has too few uses of {word!r} to show collocates.")
     if versus:
         rows = [
-            (_frame(word if c.score > (c.versus_score or 0) else versus, c.relation), c.word, f"{c.count:,}", f"{c.versus_count:,}", _excerpt(c.example, c.word))
+            (
+                _frame(word if c.score > (c.versus_score or 0) else versus, c.relation),
+                c.word,
+                f"{c.count:,}",
+                f"{c.versus_count:,}",
+                _excerpt(c.example, c.word),
+            )
             for c in found
         ]
         return print_table(["place", "collocate", word, versus, "example"], rows, right="23")
@@ -142,7 +184,9 @@ def collocates(
     for relation in dict.fromkeys(c.relation for c in found):
         for at, c in enumerate(c for c in found if c.relation == relation):
             frame = "" if at else _frame(word, relation)
-            rows.append((frame, c.word, f"{c.count:,}", f"{c.score:.1f}", _excerpt(c.example, c.word)))
+            rows.append(
+                (frame, c.word, f"{c.count:,}", f"{c.score:.1f}", _excerpt(c.example, c.word))
+            )
     print_table(["place", "collocate", "count", "logDice", "example"], rows, right="23")
 
 
@@ -154,23 +198,41 @@ def collocates(
 @flags.where
 @flags.model
 def changes(
-    first: str, second: str, top: int, words: str | None, where: tuple[str, ...], name: str | None, workdir: Path | None, as_json: bool
+    first: str,
+    second: str,
+    top: int,
+    words: str | None,
+    where: tuple[str, ...],
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
 ) -> None:
     """Show the words that are used differently in two parts of the corpus.
 
     A PART is conditions on the documents' fields, such as party=Whig or 'year>=1946,year<1990'.
     """
-    found = spembed.Workspace(workdir).load(name).changes(first, second, top, words=_listed(words), where=where)
+    found = (
+        spembed.Workspace(workdir)
+        .load(name)
+        .changes(first, second, top, words=_listed(words), where=where)
+    )
     if as_json:
         return print_json({"words": found})
     for one in found:
-        sure = "q < .001" if one.q < 0.001 else f"q = {one.q:.3f}" + ", which may be chance" * (one.q >= 0.05)
+        sure = (
+            "q < .001"
+            if one.q < 0.001
+            else f"q = {one.q:.3f}" + ", which may be chance" * (one.q >= 0.05)
+        )
         uses = "{:,} and {:,} uses".format(*one.counts)
         say(f"{one.word}: change {one.change:.2f} ({sure}), {uses}, keyness {one.keyness:+.1f}")
-        for part, near, lines in zip((first, second), (one.lost, one.gained), one.examples, strict=True):
+        for part, near, lines in zip(
+            (first, second), (one.lost, one.gained), one.examples, strict=True
+        ):
             say(f"  {part}: nearer to {', '.join(near) or 'nothing'}")
             for line in lines[:1]:
-                say(f"      {_excerpt(line.before + line.word + line.after, line.word.lower())}  ({_source(line.file, line.line)})")
+                excerpt = _excerpt(line.before + line.word + line.after, line.word.lower())
+                say(f"      {excerpt}  ({_source(line.file, line.line)})")
         say()
 
 
@@ -181,11 +243,23 @@ def changes(
 @flags.where
 @flags.model
 def axis(
-    poles: tuple[str, ...], words: str | None, top: int, where: tuple[str, ...], name: str | None, workdir: Path | None, as_json: bool
+    poles: tuple[str, ...],
+    words: str | None,
+    top: int,
+    where: tuple[str, ...],
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
 ) -> None:
     """Place words between two poles, such as rich:poor. More pairs make a steadier axis."""
-    found = spembed.Workspace(workdir).load(name).axis(list(poles), _listed(words), topn=top, where=where)
+    found = (
+        spembed.Workspace(workdir)
+        .load(name)
+        .axis(list(poles), _listed(words), topn=top, where=where)
+    )
     if as_json:
         return print_json({"words": found})
-    rows = [(one.word, f"{one.score:+.3f}", "{:+.3f} to {:+.3f}".format(*one.interval)) for one in found]
+    rows = [
+        (one.word, f"{one.score:+.3f}", "{:+.3f} to {:+.3f}".format(*one.interval)) for one in found
+    ]
     print_table(["word", f"toward {poles[0].partition(':')[0]}", "95% interval"], rows, right="12")

@@ -110,9 +110,7 @@ def thesaurus(
             if vectors.settings.get("judge")
             else ", or build with --pretrained for a judge to read them"
         )
-        say(
-            f"{waiting:,} likely pairs of synonyms wait to be confirmed: {way}{judge}."
-        )
+        say(f"{waiting:,} likely pairs of synonyms wait to be confirmed: {way}{judge}.")
     elif not found:
         say("For unconfirmed entries, give --kinds related or a low --confidence.")
 

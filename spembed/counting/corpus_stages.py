@@ -1,6 +1,5 @@
 """The stages from text to patterns, and the `patterns.txt` that the user may edit."""
 
-from spembed.text.tokens.segmenters import segmenter_for, segmenter_version
 import hashlib
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -37,6 +36,7 @@ from spembed.text.samples import text_samples
 from spembed.text.sources import Sources
 from spembed.text.tokens import normaliser, tokenizer
 from spembed.text.tokens.normaliser import Tokenization
+from spembed.text.tokens.segmenters import segmenter_for, segmenter_version
 from spembed.text.vocabulary import Vocabulary, build_vocabulary
 
 PATTERNS_FILE = "patterns.txt"

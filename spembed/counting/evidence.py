@@ -1,8 +1,8 @@
 """Pair counts, asked for by the role of their patterns."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from scipy import sparse
 
@@ -17,9 +17,16 @@ class Evidence:
     counts: PairCounts
     patterns: Sequence[Pattern]
     words: Sequence[str]
-    negating_prefixes: Sequence[str] = ()
-    conjunction: str | None = None
+    facts: Mapping[str, str] = field(default_factory=dict)
     kept: dict[frozenset[str], sparse.csr_array] | None = None
+
+    @property
+    def negating_prefixes(self) -> list[str]:
+        return self.facts.get("negating-prefixes", "").split()
+
+    @property
+    def conjunction(self) -> str | None:
+        return self.facts.get("conjunction")
 
     def texts(self, *roles: str) -> list[str]:
         return [pattern.text for pattern in self.patterns if pattern.role in roles]

@@ -37,7 +37,9 @@ def function_words(text: Text, row_of: Array, conjunction: str | None, runner: R
     codes = 2 * np.where((row_of >= 0) & (row_of < COMPARED_WORDS), row_of, COMPARED_WORDS)
     codes[closers[closers >= 0]] |= 1
     stream = text.stream.without_terms
-    seen = reduce(add, runner.distribute(partial(_closings, stream, codes.astype(np.int32)), stream.shards))
+    seen = reduce(
+        add, runner.distribute(partial(_closings, stream, codes.astype(np.int32)), stream.shards)
+    )
     uses = seen[:-1].sum(axis=1)
     rates = seen[:-1, 1] / np.maximum(uses, 1)
     is_common = uses >= max(LEAST_FREQUENCY * text.counts[1:].sum(), LEAST_USES)

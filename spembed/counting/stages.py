@@ -1,13 +1,11 @@
 """The stages from a corpus and its patterns to counts."""
 
-import msgspec
-from spembed.counting.terms import features, finding
-from spembed.counting.terms.finding import Term, find_terms
 from dataclasses import replace
 from functools import cached_property
 from importlib import metadata
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from spembed.arrays import Array
@@ -18,6 +16,8 @@ from spembed.counting.function_words import function_words
 from spembed.counting.lemmas import pooling, usage
 from spembed.counting.lemmas.lexicon import Lexicon, build_lexicon
 from spembed.counting.lemmas.pooling import Pooling, majority_lemmas, pool
+from spembed.counting.terms import features, finding
+from spembed.counting.terms.finding import Term, find_terms
 from spembed.errors import SpembedError, shown
 from spembed.parts import Part
 from spembed.patterns.discovery.selection import NoPatternError
@@ -280,8 +280,9 @@ class CountStages:
                     "text's language with --patterns, or supply more text."
                 )
         words = [self.lexicon.words[row] for row in counts.rows.tolist()]
-        facts = self.facts.get("negating-prefixes", "").split(), self.facts.get("conjunction")
-        return Evidence(counts, self.patterns, words, *facts, None if self.runner.memory else {})
+        return Evidence(
+            counts, self.patterns, words, self.facts, None if self.runner.memory else {}
+        )
 
     @property
     def row_counts(self) -> Array:

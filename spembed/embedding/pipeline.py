@@ -1,6 +1,5 @@
 """From a recipe and a corpus to a saved model."""
 
-from spembed.model.token_tables import STOPS, save_token_tables
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,13 +13,16 @@ from spembed.arrays import slices
 from spembed.counting.corpus_stages import PATTERNS_FILE
 from spembed.counting.stages import CountStages
 from spembed.embedding.corpus import open_corpus
+from spembed.embedding.judge.judging import Reader
 from spembed.embedding.recipes import Recipe
 from spembed.embedding.steps.step import BuildContext
+from spembed.errors import require_extra
 from spembed.model import catalogue
 from spembed.model.folder import check_destination, clean_after_kill, origin_of, write_model
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.scorers import Model, open_model
+from spembed.model.token_tables import STOPS, save_token_tables
 from spembed.numeric.runs import COUNT, KEY
 from spembed.numeric.saving import save_halved, save_matrix, save_space
 from spembed.numeric.spaces import Space, space_of, unmixed
@@ -44,18 +46,40 @@ def _memory_needed(recipe: Recipe, rows: int) -> int:
 
 class Builder:
     def __init__(self, counts: CountStages, recipe: Recipe) -> None:
-        self.counts, self.recipe = counts, recipe.sized(counts.size)
-        self.recipe = replace(self.recipe, words=counts.choice)
+        self.counts = counts
+        self.recipe = replace(recipe.for_text(counts.language, counts.size), words=counts.choice)
+
+    def check_models(self) -> None:
+        """Fetch and try the prior and the judge, before the long work."""
+        recipe, counts = self.recipe, self.counts
+        if recipe.pretrained:
+            judge = (
+                f"the judge {recipe.judge.source}"
+                if recipe.judge
+                else f"no judge, since none is known to read {counts.language.name}"
+            )
+            log.info("Using the prior %s and %s.", recipe.priors[0].source, judge)
+        for prior in recipe.priors:
+            prior.check(counts.reading.held.path, counts.runner, counts.opened)
+        if recipe.judge:
+            counts.opened[recipe.judge.source] = reader = Reader(recipe.judge.source, counts)
+            reader.check()
 
     @cached_property
     def context(self) -> BuildContext:
+        self.check_models()
         counts = self.counts
         rows = len(counts.evidence.words)
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
         joined = self.recipe.join.rows(self.recipe.blocks, counts)
         found = self.recipe.search.find(joined, counts)
+        reduced = replace(
+            joined, joined=None
+        )  # Only the candidates' features need the blocks apart.
+        del joined
+        if self.recipe.judge:
+            found = self.recipe.judge.judge(found, counts)
         tables = {one.name: one.score(found, counts) for one in self.recipe.relations}
-        reduced = replace(joined, joined=None)  # Only the rankers read the blocks apart.
         return BuildContext(counts.evidence, reduced, found, tables, counts.runner)
 
     def space(self, recipe: Recipe) -> tuple[Space, Recipe]:
@@ -151,11 +175,15 @@ class Builder:
         out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
         text.link_from(counts.evidence.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)
-        save_token_tables(text, counts.vocabulary.folder, counts.row_of_type, counts.vocabulary.find(STOPS))
+        save_token_tables(
+            text, counts.vocabulary.folder, counts.row_of_type, counts.vocabulary.find(STOPS)
+        )
         if is_dense:
             text.link_from(counts.uses(), TEXT_FILES)
         text.save_record(
-            "private", {"prior": applied.summary["prior"], "model": out.path.parent.name}
+            "private",
+            {name: applied.summary[name] for name in ("prior", "judge")}
+            | {"model": out.path.parent.name},
         )
         return record
 
@@ -195,7 +223,7 @@ class Builder:
                 "The corpus is thin: %s words. The rarer of the model's %s words will have poor "
                 "neighbours. Add text%s.",
                 *(f"{words:,}", f"{record.vocabulary:,}"),
-                ", or general knowledge with --prior" * bool(recipe.prior),
+                ", or general knowledge with --pretrained" * bool(recipe.prior),
             )
 
 
@@ -207,6 +235,10 @@ def building(
     least = _memory_needed(recipe.sized(0), min(recipe.words.max_words or 0, 50_000))
     least += BYTES_PER_TERM * len(recipe.words.terms)
     opened: dict[str, Any] = {}
+    if recipe.pretrained or recipe.judge:
+        require_extra(
+            "sentence_transformers", "prior", "--pretrained" if recipe.pretrained else "--judge"
+        )
     for block in () if corpus is None else recipe.blocks:
         block.check(runtime.path, Runner.create(runtime.jobs, runtime.memory), opened)
     with open_corpus(runtime, corpus, options, memory=least) as reading:

@@ -1,7 +1,7 @@
 """The recipes, and how a build's options change them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -9,10 +9,13 @@ from typing import Any
 
 from spembed.counting.stages import PatternChoice, WordChoice
 from spembed.embedding.blocks.block import Block
+from spembed.embedding.blocks.characters import CharacterBlock
 from spembed.embedding.blocks.links import LinksBlock
 from spembed.embedding.blocks.pattern import ListedRows, PatternBlock, PatternRows
 from spembed.embedding.blocks.prior import PriorBlock
 from spembed.embedding.blocks.window import BagRows, TopicBlock, WindowBlock
+from spembed.embedding.judge.judging import JUDGE_FIX, Confirmed, Contradicts, Entails, Judge
+from spembed.embedding.pretrained import recommended
 from spembed.embedding.relations.candidates import CandidateSearch
 from spembed.embedding.relations.opposites import Opposites
 from spembed.embedding.relations.relation import Relation
@@ -35,13 +38,14 @@ from spembed.embedding.steps.shaping import (
 )
 from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySynonymy
 from spembed.embedding.steps.step import Step
+from spembed.embedding.steps.verdicts import ApplyVerdicts
 from spembed.errors import SpembedError, unknown_choice
 from spembed.model.hub import locate
 from spembed.model.priors.kinds import PRIOR_FIX
 from spembed.options import BuildOptions, flag
 from spembed.parts import Part
 from spembed.patterns.files import BUILT_IN_ROLES
-from spembed.patterns.languages import PAPER_PATTERNS, resolve_patterns
+from spembed.patterns.languages import PAPER_PATTERNS, Language, resolve_patterns
 from spembed.progress import log
 from spembed.storage.tables import read_pairs, read_word_list
 from spembed.text.terms import check_term_count
@@ -77,11 +81,14 @@ class Recipe(Part):
     steps: tuple[Step, ...]
     # What each --prior adds to the blocks, if the recipe can take one.
     prior: PriorBlock | None = None
+    judge: Judge | None = None
+    # Whether the language's recommended prior and judge stand in for any that are not named.
+    pretrained: bool = False
 
     def part(self, name: str) -> Any:
         """Return the first part of a name, or None."""
-        parts = self.words, self.join, *self.blocks, *self.relations, *self.steps
-        return next((part for part in parts if part.name == name), None)
+        parts = self.words, self.join, *self.blocks, *self.relations, *self.steps, self.judge
+        return next((part for part in parts if part and part.name == name), None)
 
     def changing(self, values: Mapping[str, Any]) -> "Recipe":
         """Return the recipe with fields set by their paths, as in {"antonyms.beta": 0}."""
@@ -101,7 +108,8 @@ class Recipe(Part):
     @property
     def summary(self) -> dict[str, Any]:
         """The value of each option, which a model keeps as its `settings`."""
-        settings = {"recipe": self.title, "prior": [prior.source for prior in self.priors]}
+        settings: dict[str, Any] = {"recipe": self.title, "prior": [p.source for p in self.priors]}
+        settings |= {"judge": self.judge and self.judge.source, "pretrained": self.pretrained}
         for option, (path, lacking) in OPTIONS.items():
             name, setting = path.split(".")
             settings[option] = getattr(self.part(name), setting, lacking)
@@ -110,6 +118,30 @@ class Recipe(Part):
     @property
     def priors(self) -> list[PriorBlock]:
         return [block for block in self.blocks if isinstance(block, PriorBlock)]
+
+    def with_priors(self, sources: Sequence[str]) -> "Recipe":
+        """They come first, so that a fault in one shows before the other blocks are made."""
+        assert self.prior
+        priors = (replace(self.prior, source=source, among=len(sources)) for source in sources)
+        return replace(self, blocks=(*priors, *self.blocks))
+
+    def with_judge(self, source: str) -> "Recipe":
+        """The step that applies its verdicts follows the projection on the main axes."""
+        after, beta = self.steps.index(self.part("main_axes")) + 1, self.part("antonyms").beta
+        steps = *self.steps[:after], ApplyVerdicts(beta=beta), *self.steps[after:]
+        relations = *self.relations, Confirmed(), Entails(), Contradicts()
+        return replace(self, judge=Judge(source=source), steps=steps, relations=relations)
+
+    def for_text(self, language: Language, size: int) -> "Recipe":
+        """Return the recipe with all that depends on the text's language and size filled in."""
+        recipe = self
+        if self.pretrained:
+            prior, judge = recommended(language)
+            recipe = recipe if self.priors else recipe.with_priors([prior])
+            recipe = recipe.with_judge(judge) if judge and not self.judge else recipe
+        if language.code in ("zh", "ja") and self.part("main_axes"):
+            recipe = replace(recipe, blocks=(*recipe.blocks, CharacterBlock()))
+        return recipe.sized(size)
 
     @property
     def unsmoothed(self) -> "Recipe":
@@ -198,29 +230,32 @@ def _with_lists(words: WordChoice, options: BuildOptions, encoding: str | None) 
     return replace(words, terms=listed, lemma_table=tuple(table.items()))
 
 
-def _with_priors(recipe: Recipe, options: BuildOptions) -> Recipe:
-    """They come first, so that a fault in one shows before the other blocks are made."""
-    if not options.prior:
-        return recipe
-    if recipe.prior is None:
-        raise SpembedError(f"--prior has no part in {recipe.title}. Leave out --recipe.")
-    sources = dict.fromkeys(locate(source, "prior", PRIOR_FIX) for source in options.priors)
-    priors = (replace(recipe.prior, source=source, among=len(sources)) for source in sources)
-    return replace(recipe, blocks=(*priors, *recipe.blocks))
+def _with_models(recipe: Recipe, options: BuildOptions) -> Recipe:
+    for name in ("prior", "judge", "pretrained"):
+        if getattr(options, name) and recipe.prior is None:
+            raise SpembedError(f"{flag(name)} has no part in {recipe.title}. Leave out --recipe.")
+    if options.prior_weight is not None and recipe.prior:
+        recipe = replace(recipe, prior=replace(recipe.prior, weight=options.prior_weight))
+    if options.prior:
+        sources = (locate(source, "prior", PRIOR_FIX) for source in options.priors)
+        recipe = recipe.with_priors(list(dict.fromkeys(sources)))
+    if options.judge:
+        recipe = recipe.with_judge(locate(options.judge, "judge", JUDGE_FIX))
+    return replace(recipe, pretrained=bool(options.pretrained))
 
 
 def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
     """Return the named recipe, changed as the options say."""
     if options.recipe not in RECIPES:
         raise unknown_choice("recipe", options.recipe, RECIPES)
-    recipe = _with_priors(RECIPES[options.recipe], options)
+    recipe = _with_models(RECIPES[options.recipe], options)
     if options.topic_weight is not None and not recipe.part("topic"):
         raise SpembedError(f"--topic-weight has no part in {recipe.title}. Leave out --recipe.")
     for option, (path, _) in OPTIONS.items():
         value = getattr(options, option)
         if value is not None and recipe.part(path.split(".")[0]):
             recipe = recipe.changing({path: value})
-        elif value:
+        elif value and not (option == "prior_weight" and options.pretrained):
             needed = "--prior" if option == "prior_weight" else "another recipe"
             log.warning("%s %g has no effect: it needs %s.", flag(option), value, needed)
     if options.alpha and not recipe.summary["neighbours"]:

@@ -20,12 +20,20 @@ class TermSpotter:
         self._codes: dict[int | str, str] = {}
         has_terms = model.saved and model.saved.files.has("term_rows")
         size = len(model.words)
-        rows = model.evidence("Terms").files.indices("term_rows", (None,), 0, size) if has_terms else ()
+        rows = (
+            model.evidence("Terms").files.indices("term_rows", (None,), 0, size)
+            if has_terms
+            else ()
+        )
         for row in rows:
             cut = (model.lookup.tokens(chunk) for chunk in model.words[row].split())
             self._automaton.add_word("".join(map(self._new_code, chain(*cut))), int(row))
         self._automaton.make_automaton()
-        self._coded = cache(lambda chunk: "".join(self._codes.get(self._key(word), _OTHER) for word in tokens(chunk)))
+        self._coded = cache(
+            lambda chunk: "".join(
+                self._codes.get(self._key(word), _OTHER) for word in tokens(chunk)
+            )
+        )
 
     def _key(self, word: str) -> int | str:
         row = self._lookup.find(word)

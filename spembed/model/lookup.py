@@ -1,7 +1,7 @@
 """From a word as someone types it to a row."""
 
-from collections import defaultdict
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -5,11 +5,9 @@ rename and the manifest last, so after a kill the next command goes on from ther
 lies elsewhere, or cannot be written, is upgraded in memory and its files stay as they are.
 """
 
-import tempfile
-from collections.abc import Callable
-from spembed.model.token_tables import RARE, STOPS, save_token_tables
 import os
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
@@ -23,6 +21,7 @@ from spembed.errors import SpembedError
 from spembed.model import folder
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, ModelRecord, checked_record, read_stored_record
+from spembed.model.token_tables import RARE, STOPS, save_token_tables
 from spembed.numeric import spaces
 from spembed.runner import Runner
 from spembed.storage import folders, ledger, manifest
@@ -224,7 +223,9 @@ def _migrate_text(text: Folder, current: manifest.Manifest, workspace: Path) -> 
         inputs[0] = manifest.text_digest(record)
 
 
-def with_token_ids(files: Snapshot, record: ModelRecord, find: Callable[[str], int | None]) -> Snapshot:
+def with_token_ids(
+    files: Snapshot, record: ModelRecord, find: Callable[[str], int | None]
+) -> Snapshot:
     """Return an older model's files with the token ids that it lacks, tokenised again in memory."""
     from spembed.text.reader import read_again
     from spembed.text.vocabulary import Vocabulary, build_vocabulary

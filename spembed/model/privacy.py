@@ -4,8 +4,8 @@ import ntpath
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-# The text, its tokens and its documents, where the counted pairs stand in it, the stretches of it that serve
-# inference, and the record of local paths.
+# The text with its tokens and documents, where the counted pairs stand in it, the stretches of it
+# that serve inference, and the record of local paths.
 TEXT_FILES = (
     *("text-*", "lines-*", "ids-*", "escaped-*", "spellings*"),
     *("corpus.sp.json", "places.*", "use*", "private.sp.json"),
@@ -26,7 +26,11 @@ def public_settings(value: Any, name: str = "") -> Any:
         return {key: public_settings(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
         return [public_settings(inner, name) for inner in value]
-    return _public_source(value) if name in ("prior", "source") and type(value) is str else value
+    return (
+        _public_source(value)
+        if name in ("prior", "judge", "source") and type(value) is str
+        else value
+    )
 
 
 def used_term_words(heads: Mapping[str, str], words: Iterable[str]) -> list[str]:

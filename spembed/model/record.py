@@ -82,7 +82,7 @@ class ModelRecord(Struct, kw_only=True):
     @property
     def built_with(self) -> dict[str, Any]:
         read_with = {"language": self.language, "keep_case": self.keep_case, "terms": self.terms}
-        return msgspec.to_builtins(self.settings) | read_with
+        return {"judge": None, "pretrained": False} | msgspec.to_builtins(self.settings) | read_with
 
 
 def read_stored_record(path: Path) -> dict[str, Any]:

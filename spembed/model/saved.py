@@ -63,4 +63,8 @@ class SavedModel:
         priors = self.files.load_record("private").get("prior")
         if not isinstance(priors, list):
             raise DamagedError(self.files.path, "its list of priors is wrong")
-        return self.record.built_with | {"prior": list(map(str, priors))}
+        judge = self.files.load_record("private").get("judge")
+        return self.record.built_with | {
+            "prior": list(map(str, priors)),
+            "judge": judge and str(judge),
+        }

@@ -16,7 +16,8 @@ def sureness(score: float) -> str:
 class Verdict:
     """The judge's probabilities. `entails` has first to second, and second to first.
 
-    `reading` is "synonyms", "opposites", "different things", "one includes the other" or "unsure".
+    `reading` is "synonyms", "close in meaning", "one includes the other", "opposites", "different
+    things" or "unsure".
     """
 
     reading: str
@@ -30,9 +31,12 @@ def verdict_on(model: Model, first: str, second: str) -> Verdict | None:
     if x is None or y is None or y not in (forward := model.scores_of("entails", x)):
         return None
     entails = forward[y], model.scores_of("entails", y).get(x, 0.0)
-    contradicts, reading = model.scores_of("contradicts", x).get(y, 0.0), "unsure"
+    contradicts = (
+        sum(model.scores_of("contradicts", a).get(b, 0.0) for a, b in ((x, y), (y, x))) / 2
+    )
+    reading = "unsure"
     if min(entails) > 0.5:
-        reading = "synonyms"
+        reading = "synonyms" if y in model.scores_of("confirmed", x) else "close in meaning"
     elif contradicts > 0.5:
         reading = "opposites" if y in model.sure_opposites(x)[0] else "different things"
     elif max(entails) > 0.5:

@@ -9,7 +9,7 @@ from spembed import progress
 from spembed.arrays import Array, slices
 from spembed.runner import Runner
 
-_BATCH_PIECES = {"cpu": 640, "mps": 8192, "cuda": 16384}
+_BATCH_PIECES = {"cpu": 1024, "mps": 8192, "cuda": 16384}
 # In 8 bits, a model's trial outputs may be off by this share of their spread.
 _INT8_ERROR = 0.25
 

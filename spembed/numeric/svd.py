@@ -127,3 +127,19 @@ def project(space: Space, dimensions: int, runner: Runner) -> DenseSpace:
         whole = Product(RowBlocks.from_blocks(mixers, store), RowBlocks.of(space.base))
         reduced = truncated_svd(whole, dimensions, runner)[0]
     return DenseSpace(unit_rows(without_empty_rows(reduced)))
+
+
+def whitened(vectors: Array, power: float, runner: Runner, dimensions: int | None = None) -> Array:
+    """Return centred unit rows, with each axis divided by this power of its variance.
+
+    Rows of zeros stay so. The axes are those of the first 20,000 others.
+    """
+    is_known = np.asarray(vectors.any(axis=1))
+    fitted = np.flatnonzero(is_known)[:20_000]
+    vectors = vectors - is_known[:, None] * vectors[fitted].mean(axis=0)
+    spread, axes = np.linalg.eigh(products.inner(vectors[fitted], vectors[fitted], runner))
+    kept = np.flatnonzero(spread >= 1e-5 * spread[-1])[::-1][:dimensions]
+    # With few words, whitening would set each apart from all the others.
+    power *= min(1.0, len(fitted) / (5 * len(kept)))
+    axes = axes[:, kept] * np.maximum(spread[kept], 1e-12) ** -power
+    return unit_rows(products.matmul(vectors, axes.astype(np.float32), runner))

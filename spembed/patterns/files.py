@@ -1,6 +1,5 @@
 """Patterns, and the files that list them: one to a line, as `from X to Y | antonym`."""
 
-from spembed.text.tokens.segmenters import UNSPACED_RUN
 import itertools
 import math
 import re
@@ -12,6 +11,7 @@ from spembed.errors import SpembedError, shown, unknown_choice
 from spembed.storage.decoding import read_lines
 from spembed.storage.tables import content_lines
 from spembed.text.tokens.normaliser import fold
+from spembed.text.tokens.segmenters import UNSPACED_RUN
 from spembed.text.tokens.tokenizer import tokenize
 
 SYMMETRIC, ANTONYM, CONTRAST, LIST = "symmetric", "antonym", "contrast", "list"
@@ -24,7 +24,7 @@ FACTS = (
     *("negating-prefixes", "conjunction", "paraphrase", "lemmas", "endings", "commonest"),
     *("elided", "clitics", "whole", "dotless-i", "same", "spellings"),
     *("judge-frame", "judge-synonyms", "judge-opposites", "numerals", "pronouns"),
-    "contrast-words",
+    *("contrast-words", "plain-negations", "judge-second-frames"),
 )
 MAX_PATTERNS = 2000
 MAX_PATTERN_TOKENS = 12

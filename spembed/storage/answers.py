@@ -79,6 +79,6 @@ class AnswerCache:
 
         read()
         if len(new := np.flatnonzero(is_new)):
-            self._learn(keys[new], ask([questions[at] for at in new]))
+            self._learn(keys[new], ask([questions[at] for at in new.tolist()]))
             read()
         return rows

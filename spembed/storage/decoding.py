@@ -1,6 +1,5 @@
 """Bytes as people saved them, to text."""
 
-from functools import cached_property
 import codecs
 import io
 import re
@@ -8,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO

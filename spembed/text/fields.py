@@ -137,6 +137,10 @@ class Fields:
         if all(number is None for number in numbers):
             raise SpembedError(f"{binned[1]} holds no numbers to group. Give --by {binned[1]}.")
         starts = [None if number is None else int(number // width * width) for number in numbers]
-        index = {start: at for at, start in enumerate(dict.fromkeys(s for s in starts if s is not None))}
+        index = {
+            start: at for at, start in enumerate(dict.fromkeys(s for s in starts if s is not None))
+        }
         spans = [f"{start}-{start + width - 1}" for start in index]
-        return spans, np.array([*(-1 if start is None else index[start] for start in starts), -1])[codes]
+        return spans, np.array([*(-1 if start is None else index[start] for start in starts), -1])[
+            codes
+        ]

@@ -3,10 +3,10 @@
 A phrase takes the place of its words, as in word2phrase. A term is counted beside them.
 """
 
-from itertools import compress
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 

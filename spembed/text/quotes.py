@@ -134,7 +134,9 @@ class Quoter:
 
     def _quote(self, position: int) -> Quote:
         shard, begin, end, token = self.line_of(position)
-        return self.at(shard, *(begin + int(edge[token]) for edge in self._spans(shard, begin, end)))
+        return self.at(
+            shard, *(begin + int(edge[token]) for edge in self._spans(shard, begin, end))
+        )
 
     def at(self, shard: int, start: int, end: int) -> Quote:
         """The sentence around some bytes of a shard."""

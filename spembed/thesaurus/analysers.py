@@ -9,13 +9,18 @@ _OTHER_CODES = {"nb": "no", "nn": "no", "hbs": "sr"}
 
 
 @cache
-def stop_words(language: str) -> frozenset[str]:
-    """Return the words that an analyser for a language may remove. An unknown one has English's."""
+def common_words(language: str) -> frozenset[str]:
+    """Return the words that any of many published stop lists has for a language."""
     import stopwordsiso
 
     codes = [_OTHER_CODES.get(language, language), *["hr"] * (language == "hbs")]
-    listed = stopwordsiso.stopwords(codes) if language != "en" else ()
-    return frozenset(listed or _ENGLISH.split())
+    return frozenset(stopwordsiso.stopwords(codes))
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """Return the words that an analyser for a language may remove. An unknown one has English's."""
+    return (language != "en" and common_words(language)) or frozenset(_ENGLISH.split())
 
 
 def stems_of(words: list[str], language: str) -> list[str]:

@@ -17,6 +17,7 @@ from spembed.patterns.languages import UNKNOWN, load_language
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
 from spembed.text.tokens.identifiers import is_identifier
+from spembed.thesaurus.analysers import common_words
 from spembed.thesaurus.entries import (
     ABBREVIATION,
     DEFAULT_CONFIDENCE,
@@ -169,6 +170,8 @@ class ThesaurusCompiler:
     def _by_vector(self, rows: dict[str, int]) -> Iterator[tuple[str, Entry]]:
         for word, row in rows.items() if SYNONYM in self.kinds else ():
             for entry, is_in in self.neighbours.synonyms(row):
+                if entry.confirmed_by and {word, entry.word} <= common_words(self.language.code):
+                    continue  # As `yet` and `still`, which no one searches for.
                 if is_in:
                     yield word, entry
                 elif not any(self._is_unfit(one, SYNONYM) for one in (word, entry.word)):

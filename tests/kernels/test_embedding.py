@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import spembed
-from spembed.numeric.ranker import Ranker
 from spembed.embedding.steps.smoother import Smooth
 from spembed.numeric import nearest, ppmi, products, smoothing, svd, tiling
+from spembed.numeric.ranker import Ranker
 from spembed.numeric.spaces import DenseSpace, space_of, unit_sparse_rows
 from spembed.numeric.spill import SpillStore
 from spembed.runner import Runner

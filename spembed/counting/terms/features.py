@@ -25,7 +25,13 @@ _HABITS = 2 * len(KINDS)
 
 @kernel
 def _add_surroundings(
-    tokens: Array, places: Array, indices: Array, length: int, habits: Array, kinds: Array, out: Array
+    tokens: Array,
+    places: Array,
+    indices: Array,
+    length: int,
+    habits: Array,
+    kinds: Array,
+    out: Array,
 ) -> None:
     """Add what stands around the n-grams at places: (n,) of tokens to out: (n-grams, columns).
 
@@ -94,7 +100,9 @@ class NgramFeatures:
         self.values: dict[str, Array] = {}
         by_length = [trie.words(length) for length in range(2, LONGEST + 1)]
         chosen = [~known.is_function[words[:, 0]] for words in by_length]
-        own = self._shares(NgramTrie(trie.stream, trie.word_of), np.zeros((1, 0)), [known.counts > 0])
+        own = self._shares(
+            NgramTrie(trie.stream, trie.word_of), np.zeros((1, 0)), [known.counts > 0]
+        )
         habits = own[:, [BREAK, FUNCTION, len(KINDS) + BREAK, len(KINDS) + FUNCTION]]
         around = self._shares(trie, habits, [known.counts < 0, *chosen])
         parts = [self._of_length(*one, own) for one in zip(by_length, chosen, strict=True)]
@@ -113,7 +121,9 @@ class NgramFeatures:
         by_type = by_type[np.minimum(trie.word_of, len(habits))]
         count = _Surroundings(trie, self._known.kinds, by_type, list(map(_numbered, chosen)))
         sums = reduce(add, trie.stream.scan(count, "Weighing n-grams", self._runner))
-        return (sums / np.maximum(sums[:, : len(KINDS)].sum(axis=1, keepdims=True), 1)).astype(np.float32)
+        return (sums / np.maximum(sums[:, : len(KINDS)].sum(axis=1, keepdims=True), 1)).astype(
+            np.float32
+        )
 
     def _counts(self, words: Array) -> Array:
         length = words.shape[1]
@@ -125,7 +135,9 @@ class NgramFeatures:
         most = np.zeros((2, len(self._trie.levels[length - 2].keys)))
         if length < LONGEST:
             longer, counts = self._trie.words(length + 1), self._trie.levels[length - 1].counts
-            for side, inner, end in zip(most, (longer[:, 1:], longer[:, :-1]), (0, -1), strict=True):
+            for side, inner, end in zip(
+                most, (longer[:, 1:], longer[:, :-1]), (0, -1), strict=True
+            ):
                 is_content = ~self._known.is_function[longer[:, end]]
                 np.maximum.at(side, self._trie.find(inner), counts * is_content)
         return most

@@ -38,7 +38,12 @@ class TermCandidates:
     """The n-grams that occur `least` times, with the forms of a word counted together."""
 
     def __init__(
-        self, text: Text, heads: Mapping[str, str], conjunction: str | None, least: int, runner: Runner
+        self,
+        text: Text,
+        heads: Mapping[str, str],
+        conjunction: str | None,
+        least: int,
+        runner: Runner,
     ) -> None:
         self._text, self._runner, vocabulary = text, runner, text.vocabulary
         ids = vocabulary.word_ids[text.counts[vocabulary.word_ids] > 1]
@@ -68,7 +73,7 @@ class TermCandidates:
         return Words(counts, 1 - plain / total, is_function[:-1], kinds)
 
     def _wordings(self, chosen: Array) -> tuple[Array, Array]:
-        """The distinct (candidate, types, bracketed type) rows of some candidates, and their counts."""
+        """The distinct rows of a candidate, its types and one in brackets, with their counts."""
         words, numbers = self.features.words[chosen], []
         for length, level in enumerate(self.trie.levels, 2):
             fits = np.flatnonzero((words >= 0).sum(axis=1) == length)
@@ -93,7 +98,9 @@ class TermCandidates:
             if short >= 0 and count > 1 and _abbreviates(name[short], words):
                 scores[number] = max(scores[number], DEFINED)
         totals = self.features.values["count"][chosen]
-        terms = [Term(self._joined(usual[n]), int(totals[n]), round(float(scores[n]), 4)) for n in usual]
+        terms = [
+            Term(self._joined(usual[n]), int(totals[n]), round(float(scores[n]), 4)) for n in usual
+        ]
         return sorted(terms, key=lambda term: (-term.score, -term.count, term.term))
 
     def _joined(self, words: list[str]) -> str:
@@ -135,4 +142,6 @@ def find_terms(
     found = TermCandidates(text, heads, conjunction, least, runner)
     if not len(found.features.words):
         return []
-    return found.terms(shipped_ranker(__package__, "terms").probabilities(found.features.values, runner))
+    return found.terms(
+        shipped_ranker(__package__, "terms").probabilities(found.features.values, runner)
+    )

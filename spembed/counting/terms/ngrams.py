@@ -47,7 +47,9 @@ class Level:
 
     def find(self, starts: Array, lasts: Array) -> Array:
         """Return the index of each n-gram, or -1."""
-        return self._table[_slots(starts.astype(np.int64) << 32 | lasts, self._table, self.keys, False)]
+        return self._table[
+            _slots(starts.astype(np.int64) << 32 | lasts, self._table, self.keys, False)
+        ]
 
 
 @dataclass(frozen=True)

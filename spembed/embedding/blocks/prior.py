@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block
 from spembed.embedding.blocks.window import TopicBlock
 from spembed.errors import SpembedError
 from spembed.model.priors.kinds import is_familiar, open_prior
-from spembed.numeric import products
 from spembed.numeric.nearest import nearest_to_each, pair_cosines
 from spembed.numeric.regression import ridge_map
 from spembed.numeric.saving import save_halved
 from spembed.numeric.spaces import DenseSpace
+from spembed.numeric.svd import whitened
 from spembed.parts import TELLING_WORDS, by_size
 from spembed.progress import log
 from spembed.runner import Runner
@@ -50,7 +50,9 @@ class PriorBlock(Block):
 
     def check(self, workspace: Path, runner: Runner, opened: dict[str, Any]) -> None:
         """Loading takes seconds, and a prior that has served this workspace needs no trial."""
-        prior = opened.setdefault(self.source, open_prior(self.source, runner))
+        if self.source in opened:
+            return
+        prior = opened[self.source] = open_prior(self.source, runner)
         if not AnswerCache(workspace, prior.identity):
             prior.rows(["a"])
 
@@ -59,17 +61,6 @@ class PriorBlock(Block):
         prior = counts.opened.pop(self.source, None) or open_prior(self.source, counts.runner)
         cache = AnswerCache(counts.reading.held.path, prior.identity)
         return cache.answers(counts.spellings, prior.batches), prior.identity
-
-    def _whitened(self, vectors: Array, runner: Runner) -> Array:
-        is_known = vectors.any(axis=1)
-        fitted = np.flatnonzero(is_known)[: self.fitted_words]
-        vectors[is_known] -= vectors[fitted].mean(axis=0)
-        spread, axes = np.linalg.eigh(products.inner(vectors[fitted], vectors[fitted], runner))
-        kept = np.flatnonzero(spread >= 1e-5 * spread[-1])[::-1][: self.dimensions]
-        # With few words, whitening would set each apart from all the others.
-        power = self.whitening * min(1.0, len(fitted) / (5 * len(kept)))
-        axes = axes[:, kept] * np.maximum(spread[kept], 1e-12) ** -power
-        return unit_rows(products.matmul(vectors, axes.astype(np.float32), runner))
 
     def _agreement(self, rows: Array, counts: CountStages) -> Array:
         """How near the prior's neighbours of each common word are in the text, from 0 to 1."""
@@ -89,7 +80,7 @@ class PriorBlock(Block):
                 f"The prior {self.source} covers {is_known.mean():.0%} of the text's commonest "
                 "words. Give one in the text's language."
             )
-        rows = self._whitened(vectors, counts.runner)
+        rows = whitened(vectors, self.whitening, counts.runner, self.dimensions)
         agreement = self._agreement(rows, counts)
         self._advise(is_known, agreement[: len(is_known)], counts.size)
         uses = counts.row_counts[: len(agreement)]

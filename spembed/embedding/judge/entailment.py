@@ -1,13 +1,12 @@
 """An entailment model, asked whether one short text follows from another."""
 
-from spembed.embedding.judge import deberta
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.arrays import Array, slices
+from spembed.embedding.judge import deberta
 from spembed.model.hub import Checkpoint
 from spembed.numeric.devices import accelerate, in_batches
 from spembed.patterns.languages import Language, load_language
@@ -21,11 +20,22 @@ MOST_PIECES = 32
 _PASSING_SHARE = 0.75
 
 
-def questions(pairs: Sequence[tuple[str, str]], language: Language) -> list[str]:
-    """Return a question for each pair, with its words set in the language's frame."""
-    before, _, after = language.facts.get("judge-frame", "x.").rpartition("x")
-    before = before.capitalize()
-    return [f"{before}{x}{after}{SEPARATOR}{before}{y}{after}" for x, y in pairs]
+def questions(
+    pairs: Iterable[tuple[str, str]], language: Language, *, again: bool = False
+) -> list[str]:
+    """Return a question for each pair, with its words set in the language's frames."""
+    frame = language.facts.get("judge-frame", "x.")
+    frames = language.facts.get("judge-second-frames" if again else "", f"{frame}/{frame}").split(
+        "/"
+    )
+    parts = [frame.strip().rpartition("x") for frame in (frames[0], frames[-1])]
+    return [
+        SEPARATOR.join(
+            before.capitalize() + word + after
+            for word, (before, _, after) in zip(pair, parts, strict=True)
+        )
+        for pair in pairs
+    ]
 
 
 class EntailmentModel:
@@ -63,7 +73,7 @@ class EntailmentModel:
 
         def passes(order: Sequence[int]) -> bool:
             shares = verdicts[: len(alike)] == order[0], verdicts[len(alike) :] == order[2]
-            return min(map(np.mean, shares)) >= _PASSING_SHARE
+            return all(share.mean() >= _PASSING_SHARE for share in shares)
 
         names = {str(name).lower()[:6]: at for at, name in self._model.config.id2label.items()}
         self._order = [names.get(label[:6], -1) for label in LABELS]
@@ -103,3 +113,18 @@ class EntailmentModel:
 
         lengths = np.array(list(map(len, encoded["input_ids"])))
         return in_batches(work, lengths, self._torch, runner, label, "questions")
+
+    def word_rows(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
+        """Yield some words' indices and rows: their pieces' mean input vector, and how many."""
+        table = self._model.get_input_embeddings().weight.detach()
+        for part in slices(len(words), 4096):
+            spaced = [f" {word}" for word in words[part]]
+            cut = self._tokenizer(spaced, add_special_tokens=False, split_special_tokens=True)
+            sizes = np.array(list(map(len, cut["input_ids"])))
+            flat = [piece for pieces in cut["input_ids"] for piece in pieces]
+            ids, starts = (
+                self._torch.tensor(one, device=table.device).long()
+                for one in (flat, np.cumsum(sizes) - sizes)
+            )
+            means = self._torch.nn.functional.embedding_bag(ids, table, starts)
+            yield np.arange(len(words))[part], np.column_stack([means.float().cpu().numpy(), sizes])

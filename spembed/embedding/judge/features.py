@@ -6,7 +6,7 @@ from spembed.arrays import Array
 from spembed.embedding.relations.candidates import Candidates
 from spembed.runner import Runner
 
-_FLOOR = 1e-4
+_FLOOR, _LEAST_ODDS = 1e-4, -10
 
 
 def log_odds(chances: Array, others: Array) -> Array:
@@ -20,19 +20,26 @@ def judged_pairs(found: Candidates, chosen: Array, answers: Array, runner: Runne
     for relation in ("synonyms", "opposites"):
         judged.add(f"unjudged_{relation}", found.probabilities(relation, runner)[chosen])
     entails, neutral, contradicts = np.moveaxis(answers, 2, 0)
-    odds = {"entails": log_odds(entails, neutral + contradicts), "contradicts": log_odds(contradicts, neutral + entails)}
+    odds = {
+        "entails": log_odds(entails, neutral + contradicts),
+        "contradicts": log_odds(contradicts, neutral + entails),
+    }
     judged.add("neutral", log_odds(neutral, entails + contradicts))
     for name, both in odds.items():
         mean, ones = both.mean(axis=0), np.ones(len(chosen))
         judged.add(name, both)
         judged.add(f"{name}_mean", mean)
         judged.add(f"{name}_gap", np.abs(both[0] - both[1]))
-        judged.add(f"{name}_below_best", judged.highest(mean - mean.min()) + mean.min() - mean)
-        judged.add(f"{name}_share", judged.totals(mean > 0) / (judged.totals(ones) + 1))
+        judged.add(f"{name}_below_best", judged.highest(mean - _LEAST_ODDS) + _LEAST_ODDS - mean)
+        judged.add(f"{name}_share", judged.totals(1.0 * (mean > 0)) / (judged.totals(ones) + 1))
     # Opposites contradict each other's synonyms too, and the members of a set one another.
-    alike, opposed = (judged.table((both.mean(axis=0) > 3).astype(np.float32)) for both in odds.values())
+    alike, opposed = (
+        judged.table((both.mean(axis=0) > 3).astype(np.float32)) for both in odds.values()
+    )
     across = opposed @ alike
-    judged.add("contradicts_synonyms", np.array([judged.at(across), judged.at(across, reverse=True)]))
+    judged.add(
+        "contradicts_synonyms", np.array([judged.at(across), judged.at(across, reverse=True)])
+    )
     judged.add("shared_synonyms", judged.at(alike @ alike))
     judged.add("shared_contradictions", judged.at(opposed @ opposed))
     return judged

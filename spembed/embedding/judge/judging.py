@@ -1,16 +1,22 @@
-"""Which pairs a judge reads, and what it says of them."""
+"""Which pairs a judge reads, and how its verdicts change what is known of them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
-from spembed.arrays import Array, best_first
+from spembed.arrays import Array, best_first, inverse
 from spembed.counting.stages import CountStages
 from spembed.embedding.judge.entailment import LABELS, EntailmentModel, questions
-from spembed.embedding.relations.candidates import Candidates
+from spembed.embedding.judge.features import judged_pairs, log_odds
+from spembed.embedding.relations.candidates import Candidates, Verdicts
+from spembed.embedding.relations.relation import Relation
+from spembed.embedding.relations.synonyms import compound_and_part
 from spembed.model.hub import Checkpoint
+from spembed.numeric.ranker import shipped_ranker
+from spembed.numeric.svd import whitened
 from spembed.parts import Part
 from spembed.storage.answers import AnswerCache
 from spembed.text.derivation import Morphology
@@ -22,26 +28,42 @@ JUDGE_FIX = (
 _LEAST_STORED = 1e-4
 
 
-@dataclass(frozen=True)
-class Verdicts:
-    """`chosen` indexes the candidates. The others are (2, n): for each pair, both its orders."""
+class Reader:
+    """Answers from the workspace's cache. The model is loaded only for new questions."""
 
-    chosen: Array
-    entails: Array
-    contradicts: Array
-    neutral: Array
+    def __init__(self, source: str, counts: CountStages) -> None:
+        self._checkpoint, self._counts = Checkpoint(source, "judge", "prior", JUDGE_FIX), counts
+        caches = ([self._checkpoint.identity, counts.language.code], [self._checkpoint.identity])
+        self._verdicts, self._rows = (AnswerCache(counts.reading.held.path, key) for key in caches)
 
-    def tables(self, found: Candidates) -> dict[str, sparse.csr_array]:
-        """Return the probabilities as a model saves them, with the premise as the row."""
-        pairs = found.pairs[:, self.chosen]
-        places = pairs.ravel(), pairs[::-1].ravel()
-        values = {"entails": self.entails, "contradicts": [self.contradicts.mean(axis=0)] * 2}
-        return {
-            name: sparse.csr_array(
-                (np.maximum(both, _LEAST_STORED).ravel(), places), (found.words,) * 2
-            )
-            for name, both in values.items()
-        }
+    @cached_property
+    def _model(self) -> EntailmentModel:
+        self._counts.runner.require(self._checkpoint.memory, f"the judge {self._checkpoint.source}")
+        return EntailmentModel(self._checkpoint, self._counts.language)
+
+    def check(self) -> None:
+        """Try the model, unless it has served this workspace in this language."""
+        if not self._verdicts:
+            _ = self._model
+
+    def read(self, pairs: Array, *, again: bool = False) -> Array:
+        """Return the (2 orders, pairs, labels) probabilities for pairs: (2, n) of rows."""
+        first, second = np.array(self._counts.spellings, object)[pairs]
+        both = [*zip(first, second, strict=True), *zip(second, first, strict=True)]
+
+        def ask(new: list[str]) -> Iterator[tuple[Array, Array]]:
+            return self._model.answer(new, self._counts.runner)
+
+        asked = questions(both, self._counts.language, again=again)
+        return (
+            self._verdicts.answers(asked, ask)
+            .astype(np.float32)
+            .reshape(2, len(first), len(LABELS))
+        )
+
+    def word_rows(self) -> Array:
+        rows = self._rows.answers(self._counts.spellings, lambda new: self._model.word_rows(new))
+        return rows.astype(np.float32)
 
 
 class Judge(Part):
@@ -52,37 +74,99 @@ class Judge(Part):
     pairs: int = 40_000
     # A pair's priority falls with the square of its words' rank plus this.
     rank_offset: int = 500
+    # What a full contrast and a negating affix add to a pair's interest. A first neighbour adds 1.
+    contrast_interest: float = 4.0
+    affix_interest: float = 20.0
+    # Synonyms have these log odds of entailment: in the less sure order, and on average.
+    least_odds: float = 1.0
+    mean_odds: float = 2.5
+    # Their ranker's probability, plus this for being each other's nearest, reaches a half.
+    nearest_bonus: float = 0.25
+    whitening: float = 0.3
 
     def choose(self, found: Candidates, counts: CountStages) -> Array:
         """Return the nearest and the most contrasted pairs of common words, by the text alone."""
         words, seen = counts.evidence.words, found.features
-        is_word = np.array([len(w) > 1 and not any(map(str.isdigit, w)) for w in words])
+        is_word = np.array([not any(map(str.isdigit, w)) and len(w.encode()) > 1 for w in words])
         is_word[counts.function_rows] = False
         is_plain = is_word & ~counts.names()
         ranks = np.sqrt(np.cumsum(is_plain)[found.pairs].prod(axis=0))
-        interest = seen["closeness_least"] + seen["closeness_most"] + 2 * seen["strength"]
+        interest = seen["closeness_least"] + seen["closeness_most"]
+        interest += (
+            self.contrast_interest * seen["strength"] ** 2 + self.affix_interest * seen["negated"]
+        )
         interest *= is_word[found.pairs].all(axis=0) & is_plain[found.pairs].any(axis=0)
-        # A judge takes a word and its derivation for synonyms.
-        interest *= ~Morphology(words).are_derivations(found.pairs) | (seen["contrast"] > 0)
+        # A judge takes a word's derivations and compounds for its synonyms.
+        is_kin = Morphology(words).are_derivations(found.pairs) | compound_and_part(
+            words, found.pairs
+        )
+        interest *= ~is_kin | (seen["contrast"] + seen["negated"] > 0)
         chosen = best_first(interest / (ranks + self.rank_offset) ** 2, self.pairs)
         return np.sort(chosen[interest[chosen] > 0])
 
-    def verdicts(self, found: Candidates, counts: CountStages) -> Verdicts:
-        chosen = self.choose(found, counts)
-        first, second = np.array(counts.spellings, object)[found.pairs[:, chosen]]
-        pairs = [*zip(first, second, strict=True), *zip(second, first, strict=True)]
-        answers = self.answers(questions(pairs, counts.language), counts).reshape(
-            2, -1, len(LABELS)
+    def described(
+        self, found: Candidates, counts: CountStages, reader: Reader
+    ) -> tuple[Array, Array, Candidates]:
+        """Return the chosen candidates' indices, the answers, and their features."""
+        answers = reader.read(found.pairs[:, (chosen := self.choose(found, counts))])
+        return chosen, answers, judged_pairs(found, chosen, answers, counts.runner)
+
+    def _confirmed(self, judged: Candidates, chances: Array, reader: Reader) -> Array:
+        """The ranker only helps, since WordNet lacks many of a field's synonyms."""
+        seen = judged.features
+        is_likely = (seen["entails_least"] > self.least_odds) & (
+            seen["entails_mean"] > self.mean_odds
         )
-        return Verdicts(chosen, answers[..., 0], answers[..., 2], answers[..., 1])
+        is_likely &= chances + self.nearest_bonus * seen["closeness_least"] >= 0.5
+        is_likely &= (seen["negated"] == 0) & (seen["unjudged_opposites"] < 0.15)
+        is_likely[is_likely] = (
+            reader.read(judged.pairs[:, is_likely], again=True)[..., 0].min(axis=0) > 0.5
+        )
+        return is_likely
 
-    def answers(self, asked: list[str], counts: CountStages) -> Array:
-        """The model is loaded only for new questions."""
-        checkpoint = Checkpoint(self.source, "judge", "prior", JUDGE_FIX)
+    def judge(self, found: Candidates, counts: CountStages) -> Candidates:
+        """Return the candidates with verdicts, and with the rankers' probabilities revised."""
+        reader = counts.opened.pop(self.source, None) or Reader(self.source, counts)
+        chosen, answers, judged = self.described(found, counts, reader)
+        ranked = {name: values.copy() for name, values in found.ranked.items()}
+        for name, values in ranked.items():
+            values[chosen] = shipped_ranker(__package__, name).probabilities(
+                judged.features, counts.runner
+            )
+        odds = np.full((2, 2, found.pairs.shape[1]), np.nan, np.float32)
+        for label, values in zip((0, 2), odds, strict=True):
+            values[:, chosen] = log_odds(
+                answers[..., label], np.delete(answers, label, 2).sum(axis=2)
+            )
+        confirmed = np.zeros(found.pairs.shape[1], bool)
+        confirmed[chosen] = self._confirmed(judged, ranked["synonyms"][chosen], reader)
+        rows = reader.word_rows()
+        # The pieces of a word that the judge lacks say little of it.
+        rows = whitened(rows[:, :-1], self.whitening, counts.runner) * inverse(rows[:, -1:]) ** 0.5
+        return replace(found, ranked=ranked, verdicts=Verdicts(odds[0], odds[1], confirmed, rows))
 
-        def ask(new: list[str]) -> Iterator[tuple[Array, Array]]:
-            counts.runner.require(checkpoint.memory, f"the judge {self.source}")
-            return EntailmentModel(checkpoint, counts.language).answer(new, counts.runner)
 
-        known = AnswerCache(counts.reading.held.path, checkpoint.identity)
-        return known.answers(asked, ask).astype(np.float32)
+class Confirmed(Relation):
+    """The synonyms that the judge confirms."""
+
+    name = "confirmed"
+
+    def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
+        assert found.verdicts
+        return found.table(found.verdicts.confirmed.astype(np.float32))
+
+
+class Entails(Relation):
+    """The judge's probability for each pair that it read, with the premise as the row."""
+
+    name = "entails"
+
+    def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
+        odds = getattr(found.verdicts, self.name)
+        pairs, odds = (array[:, np.isfinite(odds[0])] for array in (found.pairs, odds))
+        values = np.maximum(special.expit(odds), _LEAST_STORED).ravel()
+        return sparse.csr_array((values, (pairs.ravel(), pairs[::-1].ravel())), (found.words,) * 2)
+
+
+class Contradicts(Entails):
+    name = "contradicts"

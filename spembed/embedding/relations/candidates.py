@@ -8,21 +8,39 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from rapidfuzz import distance, process
-from scipy import sparse
+from scipy import sparse, special
 
 from spembed.arrays import Array, inverse
 from spembed.counting.distances import BANDS, count_by_distance
-from spembed.counting.evidence import Evidence
 from spembed.counting.stages import CountStages
-from spembed.numeric.ranker import MISSING, shipped_ranker
+from spembed.embedding.relations.negation import PLAIN, affixed_pairs, compounded_pairs
 from spembed.embedding.rows import Rows
 from spembed.numeric.nearest import nearest_to_each, pair_cosines, part_cosines
+from spembed.numeric.ranker import MISSING, shipped_ranker
 from spembed.numeric.spaces import space_of, unit
 from spembed.parts import Part
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST, SYMMETRIC
 from spembed.runner import Runner
 
 BLOCKS = ("pattern", "window", "topic", "links", "prior")
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A judge's log odds of entailment and contradiction, each (2 orders, pairs), or NaN.
+
+    `confirmed` marks the synonyms that passed a second reading. `rows` has the judge's own vector
+    for each word.
+    """
+
+    entails: Array
+    contradicts: Array
+    confirmed: Array
+    rows: Array
+
+    def chances(self, name: str, above: float = 0) -> Array:
+        """Return how far each pair's mean log odds are above a level, from 0 to 1."""
+        return np.nan_to_num(special.expit(getattr(self, name).mean(axis=0) - above))
 
 
 @dataclass(frozen=True)
@@ -37,13 +55,16 @@ class Candidates:
     words: int
     nearest: Array
     features: dict[str, Array] = field(default_factory=dict)
-    _ranked: dict[str, Array] = field(default_factory=dict)
+    # For each relation, the probability that WordNet would list each pair in it.
+    ranked: dict[str, Array] = field(default_factory=dict)
+    # What a judge said of some of the pairs.
+    verdicts: Verdicts | None = None
 
     def probabilities(self, relation: str, runner: Runner) -> Array:
-        """Return the probability, for each pair, that WordNet would list it in a relation."""
-        if relation not in self._ranked:
-            self._ranked[relation] = shipped_ranker(__package__, relation).probabilities(self.features, runner)
-        return self._ranked[relation]
+        if relation not in self.ranked:
+            ranker = shipped_ranker(__package__, relation)
+            self.ranked[relation] = ranker.probabilities(self.features, runner)
+        return self.ranked[relation]
 
     def table(self, values: Array, least: float = 0) -> sparse.csr_array:
         """A symmetric matrix of the pairs whose value is above the least."""
@@ -72,22 +93,6 @@ class Candidates:
         return highest[self.pairs]
 
 
-def negated_pairs(evidence: Evidence, shortest_stem: int) -> sparse.csr_array:
-    """Return a matrix with 1 where one word is the other after a negating prefix."""
-    rows = {word: row for row, word in enumerate(evidence.words)}
-    found = {
-        (row, rows[word[len(prefix) :]])
-        for prefix in evidence.negating_prefixes
-        for word, row in rows.items()
-        if word.startswith(prefix)
-        and len(word) - len(prefix) >= shortest_stem
-        and word[len(prefix) :] in rows
-    }
-    places = tuple(np.array(sorted(found), np.int32).reshape(-1, 2).T)
-    pairs = sparse.csr_array((np.ones(len(found)), places), shape=(len(rows), len(rows)))
-    return pairs + pairs.T.tocsr()
-
-
 class CandidateSearch(Part):
     """The candidates are the contrasted pairs, and the commonest words with their nearest."""
 
@@ -95,7 +100,6 @@ class CandidateSearch(Part):
     commonest: int = 20_000
     axes: int = 256
     sampled_uses: int = 1000
-    shortest_stem: int = 4
     # What a negating prefix adds to a pair's contrast score.
     prefix_weight: float = 3.0
 
@@ -105,18 +109,19 @@ class CandidateSearch(Part):
         near = nearest_to_each(common, self.nearest, runner)[0]
         word, place = np.nonzero(near >= 0)
         closeness = sparse.csr_array((1 / (1 + place), (word, near[word, place])), (size, size))
-        negated = negated_pairs(evidence, self.shortest_stem)
-        joined = evidence.matrix(ANTONYM, CONTRAST) + negated + closeness + closeness.T
+        negated, built = affixed_pairs(evidence), compounded_pairs(counts)
+        joined = evidence.matrix(ANTONYM, CONTRAST) + negated + built + closeness + closeness.T
         pairs = np.array(sparse.tril(joined, -1, format="csr").tocoo().coords)
         runner.require(400 * pairs.shape[1], f"ranking {pairs.shape[1]:,} pairs")
         found = Candidates(pairs, size, near)
-        found.add("negated", found.at(negated))
+        found.add("negated", np.sign(found.at(negated)))
+        found.add("plainly_negated", found.at(negated) == PLAIN)
         found.add("closeness", np.array([found.at(closeness), found.at(closeness, reverse=True)]))
         _add_cosines(found, rows, runner)
 
         def meanwhile() -> None:
             _add_words(found, counts)
-            _add_patterns(found, counts)
+            _add_patterns(found, counts, built)
 
         met, _ = runner.both(lambda: self._by_distance(pairs, counts), meanwhile)
         self._add_distances(found, *met, counts)
@@ -189,10 +194,10 @@ def _add_cosines(found: Candidates, rows: Rows, runner: Runner) -> None:
         found.add(f"{name}_of_best", best)
 
 
-def _add_patterns(found: Candidates, counts: CountStages) -> None:
+def _add_patterns(found: Candidates, counts: CountStages, built: sparse.csr_array) -> None:
     evidence, plain = counts.evidence, f"X {counts.evidence.conjunction} Y"
     kinds = {
-        "contrast": evidence.matrix(ANTONYM, CONTRAST),
+        "contrast": evidence.matrix(ANTONYM, CONTRAST) + built,
         "list": evidence.matrix(LIST),
         "plain": evidence.counts.matrix([plain]),
         "symmetric": evidence.matrix(SYMMETRIC, without=[plain]),

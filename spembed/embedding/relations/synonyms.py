@@ -1,6 +1,7 @@
 """Synonyms, told from siblings and opposites."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from rapidfuzz import distance, process
@@ -11,6 +12,16 @@ from spembed.counting.stages import CountStages
 from spembed.embedding.relations.candidates import Candidates
 from spembed.embedding.relations.relation import Relation
 from spembed.parts import TELLING_WORDS
+
+
+def compound_and_part(words: Sequence[str] | Array, pairs: Array) -> Array:
+    """Return which pairs are a compound or a term, and its first or last word."""
+    row_of = {word: row for row, word in enumerate(words)}
+    ends = np.full((len(words), 2), -1)
+    for row in (row for row, word in enumerate(words) if "-" in word or " " in word):
+        pieces = re.split("[- ]", words[row])
+        ends[row] = row_of.get(pieces[0], -1), row_of.get(pieces[-1], -1)
+    return (ends[pairs] == pairs[::-1, :, None]).any(axis=(0, 2))
 
 
 class Synonyms(Relation):
@@ -32,22 +43,16 @@ class Synonyms(Relation):
             (shared >= np.maximum(lengths[0] - 1, 3)) & (added > 0) & (added <= self.longest_ending)
         )
 
-    @staticmethod
-    def _compound_and_part(words: Array, pairs: Array) -> Array:
-        row_of = {word: row for row, word in enumerate(words)}
-        ends = np.full((len(words), 2), -1)
-        for row in (row for row, word in enumerate(words) if "-" in word or " " in word):
-            pieces = re.split("[- ]", words[row])
-            ends[row] = row_of.get(pieces[0], -1), row_of.get(pieces[-1], -1)
-        return (ends[pairs] == pairs[::-1, :, None]).any(axis=(0, 2))
-
     def unlearnt(self, words: Array, pairs: Array) -> Array:
         is_code = np.array([not word.isalpha() and any(map(str.isdigit, word)) for word in words])
-        spelt_alike = self._differ_by_ending(words, pairs) | self._compound_and_part(words, pairs)
+        spelt_alike = self._differ_by_ending(words, pairs) | compound_and_part(words, pairs)
         return is_code[pairs].any(axis=0) | spelt_alike
 
     def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
         words = np.array(counts.evidence.words, object)
         unlearnt = self.unlearnt(words, found.pairs) | (counts.size < TELLING_WORDS)
         shares = np.where(unlearnt, self.unlearnt_share, 1) * (found.words >= self.ranked_from)
-        return found.table(shares * found.probabilities(self.name, counts.runner), self.least)
+        chances = shares * found.probabilities(self.name, counts.runner)
+        if found.verdicts:
+            chances = np.maximum(chances, found.verdicts.confirmed * 2 * self.least)
+        return found.table(chances, self.least)

@@ -58,6 +58,15 @@ class SubtractAntonymRows(AntonymStep):
         return mix(space, added, context.runner)
 
 
+def neighbour_regression(
+    rows: Array, graph: sparse.csr_array, ridge: float, runner: Runner
+) -> Array:
+    """Return W, from a word's row to the weighted mean of its neighbours' in a graph."""
+    words = np.flatnonzero(degrees := graph.sum(axis=1))
+    roots = np.sqrt(degrees[words, None])
+    return ridge_weights(rows[words] * roots, graph[words] @ rows / roots, ridge, runner)
+
+
 class SubtractAntonyms(AntonymStep):
     """For dense rows: M_AP has three terms, which are subtracted in turn.
 
@@ -81,12 +90,6 @@ class SubtractAntonyms(AntonymStep):
         listed = found.table(np.log(np.maximum(seen["list"] + seen["symmetric"], 1)))
         return normalised(times_cosine(listed, rows, context.runner, self.margin))
 
-    def _regression(self, rows: Array, opposed: sparse.csr_array, runner: Runner) -> Array:
-        """W, from a word's row to the mean of its opposites', weighted by its edges."""
-        words = np.flatnonzero(degrees := opposed.sum(axis=1))
-        roots = np.sqrt(degrees[words, None])
-        return ridge_weights(rows[words] * roots, opposed[words] @ rows / roots, self.ridge, runner)
-
     def apply(self, space: Space, context: BuildContext) -> Space:
         if not self.beta:
             return space
@@ -98,6 +101,8 @@ class SubtractAntonyms(AntonymStep):
         rows = add_neighbours(
             rows, self._siblings(rows, context) * (-share * self.siblings), runner
         )
-        carried = share * self.regression * self._regression(space.base, opposed, runner)
+        carried = (
+            share * self.regression * neighbour_regression(space.base, opposed, self.ridge, runner)
+        )
         kept = np.eye(len(carried), dtype=np.float32) - carried
         return space_of(unit_rows(products.matmul(rows, kept, runner)))

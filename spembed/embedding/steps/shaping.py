@@ -83,17 +83,19 @@ class FillEmptyRows(Step):
 class KeepMainAxes(Step):
     """Put the first axes of R beside the rows, and project the two together.
 
-    Those axes tell animals from tools, which the antonym step blurs.
+    Those axes tell animals from tools, which the antonym step blurs. A judge adds its own rows.
     """
 
     name = "main_axes"
     axes: int = 96
     weight: float = by_size(0.29, 0.42)
+    judge_weight: float = 0.5
     dimensions: int = 480
 
     def apply(self, space: Space, context: BuildContext) -> Space:
         blocks = [space.base, context.rows.main_axes(self.axes)]
-        joined = join(blocks, [1, self.weight], context.runner)
+        blocks += [verdicts.rows] if (verdicts := context.candidates.verdicts) else []
+        joined = join(blocks, [1, self.weight, self.judge_weight][: len(blocks)], context.runner)
         return project(space_of(joined), self.dimensions, context.runner)
 
 

@@ -80,11 +80,7 @@ class OovEstimators:
 
     def similar_words(self, words: Sequence[str]) -> sparse.csr_array:
         """Weights on known words: those that spell like a word, or that a phrase is made of."""
-        parts = [
-            (at, part)
-            for at, word in enumerate(words)
-            for part in self._parts(word)
-        ]
+        parts = [(at, part) for at, word in enumerate(words) for part in self._parts(word)]
         owners, names = zip(*parts, strict=True)
         rows = np.array(list(map(self._row_for, names)))
         known, shape = np.flatnonzero(rows >= 0), (len(names), len(self._model.words))

@@ -50,7 +50,9 @@ def _bodies(part: Message, depth: int = 0) -> list[Message]:
         return []
     if not part.is_multipart():
         is_text = part.get_content_type() in ("text/plain", "text/html")
-        return [part] * (is_text and not part.get_filename() and bool(str(part.get_payload()).strip()))
+        return [part] * (
+            is_text and not part.get_filename() and bool(str(part.get_payload()).strip())
+        )
     inner = [_bodies(one, depth + 1) for one in part.get_payload() if isinstance(one, Message)]
     if part.get_content_subtype() == "alternative":
         inner.sort(key=lambda found: not found or found[0].get_content_subtype() != "plain")
@@ -64,12 +66,16 @@ def _body_text(part: Message, file: InputFile) -> str:
     try:
         text = content.decode(charset or file.text.codec, "replace")
     except (LookupError, ValueError):
-        file.account.doubt_once(file.name, "{} names a character set that is unknown. It was read as UTF-8.")
+        file.account.doubt_once(
+            file.name, "{} names a character set that is unknown. It was read as UTF-8."
+        )
         text = content.decode("utf-8", "replace")
     if part.get_content_subtype() == "html":
         return html_text(text)
     text, quoted = _QUOTED.subn("", text.replace("\r\n", "\n").replace("\n>From ", "\nFrom "))
-    file.account.left_out.update({"line(s) that a mail quotes from another": quoted} if quoted else {})
+    file.account.left_out.update(
+        {"line(s) that a mail quotes from another": quoted} if quoted else {}
+    )
     if str(part.get_param("format")).lower() == "flowed":
         return text.replace(" \n", "" if str(part.get_param("delsp")).lower() == "yes" else " ")
     return unwrap_record(text) if looks_wrapped(text) else text

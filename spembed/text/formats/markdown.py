@@ -45,7 +45,9 @@ def _prose(part: str, parser: Any) -> Iterator[str]:
     for token in parser.parse(part):
         if token.type in ("inline", "html_block"):
             is_html = token.type == "html_block"
-            text = html_text(token.content) if is_html else "".join(map(_inline_text, token.children))
+            text = (
+                html_text(token.content) if is_html else "".join(map(_inline_text, token.children))
+            )
             text, lines = text.replace("\n", " "), max(0, (token.map or [0])[0] - written)
             written += lines + text.count(SOFT_LINE_END)
             yield "\n" * lines + text + "\r"

@@ -5,15 +5,14 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from html.entities import html5
 from typing import Any, NamedTuple
 
 from spembed.errors import SpembedError
+from spembed.text.formats.dialects import HTML, TEI, Dialect
 from spembed.text.formats.headers import Header
 from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile
 from spembed.text.formats.layout import BROKEN_WORD, SOFT_LINE_END
-from spembed.text.formats.dialects import HTML, TEI, Dialect
 
 ENTITY = re.compile(r"&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[^\W\d][\w.:-]{0,63});")
 # These tags show that a post or a record is HTML. Others may be what it talks about.
@@ -21,7 +20,9 @@ STRUCTURE = re.compile(r"<(br ?/?|/(p|li|div|a|span|td|h[1-6]))>", re.IGNORECASE
 MAX_DEPTH = 2000
 _XML_ENTITIES = ("amp", "lt", "gt", "quot", "apos")
 _HELD_CHARACTERS = 1 << 20
-_DECLARED = re.compile(rb"""<(\?xml|meta)\b[^>]*?(encoding|charset)\s*=\s*["']?(?!["']|utf)""", re.I)
+_DECLARED = re.compile(
+    rb"""<(\?xml|meta)\b[^>]*?(encoding|charset)\s*=\s*["']?(?!["']|utf)""", re.I
+)
 _ESCAPED_TAG = re.compile(r"</[a-z][a-z0-9]{0,9}>|<(br|p|img)\b[^<>]{0,999}>", re.IGNORECASE)
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _NOTE_MARK = re.compile(r"[\d\s,–*†‡§]+|\[[^\]]*\]")
@@ -82,7 +83,11 @@ class _Collector:
         self._hyphen = word[-1] if word[-1] in "-¬⸗\u00ad" and word[-2:-1].isalpha() else ""
         body = word.removesuffix(self._hyphen)
         self.pieces.append(body if self._preformatted else body.replace("\n", SOFT_LINE_END))
-        self._gap, self._is_glued, self._tail = "", False, (self._tail * (not self._gap) + word)[-3:]
+        self._gap, self._is_glued, self._tail = (
+            "",
+            False,
+            (self._tail * (not self._gap) + word)[-3:],
+        )
         self._has_text[-1] = True
         self._wait(text[len(text.rstrip()) :])
 
@@ -113,7 +118,9 @@ class _Collector:
         name = tag.rpartition("}")[2].rpartition(":")[2].lower()
         self._header.start(name, attributes)
         guises = name, f"{parent.name}/{name}", f"{name}.{attributes.get('type')}"
-        is_shown = dialect.skipped.isdisjoint(guises) and not (dialect is HTML and _is_hidden(attributes))
+        is_shown = dialect.skipped.isdisjoint(guises) and not (
+            dialect is HTML and _is_hidden(attributes)
+        )
         is_kept = name in dialect.kept or (parent.is_kept and is_shown)
         flows = dialect.inline is None or name in dialect.inline or self._has_text[-1]
         gap = "\r" if name in dialect.blocks or not flows else " " * (name in dialect.spaced)
@@ -209,7 +216,12 @@ def broken_markup(name: str, line: int, error: Exception) -> SpembedError:
 
 
 def _parsed(
-    pieces: Iterable[bytes], encoding: str | None, name: str, collector: _Collector, *, is_html: bool
+    pieces: Iterable[bytes],
+    encoding: str | None,
+    name: str,
+    collector: _Collector,
+    *,
+    is_html: bool,
 ) -> Iterator[str]:
     from lxml import etree
 

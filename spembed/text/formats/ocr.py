@@ -37,7 +37,9 @@ def _alto_line(line: Any) -> str:
 
 def _page_text(element: Any) -> str:
     """An element's own reading with the lowest index, or else that of its words."""
-    readings = sorted(element.iterfind("{*}TextEquiv"), key=lambda one: one.get("index", "").zfill(9))
+    readings = sorted(
+        element.iterfind("{*}TextEquiv"), key=lambda one: one.get("index", "").zfill(9)
+    )
     own = readings[0].findtext("{*}Unicode") or "" if readings else ""
     return own.strip() or " ".join(map(_page_text, element.iterfind("{*}Word")))
 
@@ -47,7 +49,9 @@ def _lines(block: Any) -> list[tuple[int, str]]:
     if block.get("type") in _FURNITURE or any(_name(a) in _MARGINS for a in block.iterancestors()):
         return []
     read = _alto_line if _name(block) == "TextBlock" else _page_text
-    lines = [(line.sourceline, " ".join(read(line).split())) for line in block.iterfind("{*}TextLine")]
+    lines = [
+        (line.sourceline, " ".join(read(line).split())) for line in block.iterfind("{*}TextLine")
+    ]
     if any(text for _, text in lines) or block.find("{*}TextRegion") is not None:
         return [line for line in lines if line[1]]
     return [(block.sourceline, text) for text in _page_text(block).split("\n") if text.strip()]
@@ -64,14 +68,17 @@ def _text(file: InputFile) -> Iterator[str]:
             parser.feed(piece)
             fed += piece.endswith(b"\n")
             for _, block in parser.read_events():
-                parts = []
+                parts: list[str] = []
                 for number, text in _lines(block) if _name(block) != "Page" else ():
                     gap, written = SOFT_LINE_END * max(0, number - written), max(number, written)
                     first, _, rest = text.partition(" ")
-                    # The file's line ends follow the first word, which may end a broken one.
-                    parts.append(f"{first} {gap}{rest}" if parts else gap + text)
+                    # The file's line ends wait until a broken word is whole.
+                    is_broken = parts and parts[-1].endswith(("-", "¬", "⸗", "\u00ad"))
+                    parts.append(f"{first} {gap}{rest}" if is_broken else gap + text)
                 block.clear()
-                yield unwrap_record("\r".join(part.rstrip(" ") for part in parts)) + "\r" * bool(parts)
+                yield unwrap_record("\r".join(part.rstrip(" ") for part in parts)) + "\r" * bool(
+                    parts
+                )
         parser.close()
     except etree.LxmlError as error:
         raise broken_markup(file.name, fed, error) from error

@@ -1,11 +1,8 @@
 """What the readers of records share. A line break inside a record becomes \\r, a boundary too."""
 
-from spembed.storage.decoding import NotTextError
 import ast
-import io
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -13,6 +10,7 @@ from itertools import islice
 from spembed.errors import SpembedError, shown
 from spembed.options import ReadOptions
 from spembed.runner import BASE_MEMORY, JOB_MEMORY
+from spembed.storage.decoding import NotTextError
 from spembed.storage.npy import PARSING_LITERAL
 from spembed.text.formats.accounting import InputAccount
 from spembed.text.formats.document import Document, short_fields

@@ -13,9 +13,13 @@ from spembed.text.formats.records import record_lines
 from spembed.text.formats.sections import split_documents
 
 _NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]{1,9})?")
-_ASIDE = re.compile(r"#(\s[^\t]*=.*| [^\t]*|[a-z_]+.*=.*|new(doc|par))|</?[A-Za-z][^\t]*>|-DOCSTART-.*")
+_ASIDE = re.compile(
+    r"#(\s[^\t]*=.*| [^\t]*|[a-z_]+.*=.*|new(doc|par))|</?[A-Za-z][^\t]*>|-DOCSTART-.*"
+)
 _TAG = re.compile(r"[A-Z][A-Za-z]?[A-Z0-9$:+_.-]*(:[a-z:]+)?|\W+")
-_BOUNDARY = re.compile(r"</?(s|p|u|l|ab|sp|doc|text|div\d?|head|title|item|sent\w*|para\w*)\b|[^<]", re.I)
+_BOUNDARY = re.compile(
+    r"</?(s|p|u|l|ab|sp|doc|text|div\d?|head|title|item|sent\w*|para\w*)\b|[^<]", re.I
+)
 # Sketch Engine writes a lemma with its part of speech.
 _WORD_CLASS = re.compile(r"(?<=.)-[a-z]$")
 _NO_LEMMA = ("_", "<unknown>", "@card@", "")
@@ -23,7 +27,8 @@ _NO_LEMMA = ("_", "<unknown>", "@card@", "")
 
 def _rows(file: InputFile) -> list[list[str]]:
     lines = (line.strip() for line in file.lines)
-    return [_cells(line) for line in lines if line and not _ASIDE.fullmatch(line)]
+    rows = [_cells(line) for line in lines if line and not _ASIDE.fullmatch(line)]
+    return [row for row in rows if row[0][0] != "#"] or rows
 
 
 def _cells(line: str) -> list[str]:
@@ -36,7 +41,9 @@ def _share(flags: list[bool]) -> float:
 
 def _are_tags(column: list[str], words: list[str]) -> bool:
     """Tags in small letters are short, and fewer than the `words` that they stand beside."""
-    is_short = _share([len(cell) <= 6 and not cell.isdigit() and " " not in cell for cell in column])
+    is_short = _share(
+        [len(cell) <= 6 and not cell.isdigit() and " " not in cell for cell in column]
+    )
     is_small = is_short > 0.9 and len(set(column)) < len(set(words))
     return is_small or _share([bool(_TAG.fullmatch(cell)) for cell in column]) > 0.9
 
@@ -118,7 +125,11 @@ def _text(
             continue
         covered = int(cells[0].partition("-")[2] or 0) if form else 0
         if lemma and lemma < len(cells) and cells[lemma] not in _NO_LEMMA:
-            head = cells[lemma] if _WORD_CLASS.search(cells[form]) else _WORD_CLASS.sub("", cells[lemma])
+            head = (
+                cells[lemma]
+                if _WORD_CLASS.search(cells[form])
+                else _WORD_CLASS.sub("", cells[lemma])
+            )
             file.lemmas[cells[form], head] += 1
         yield own_tokens([cells[form]]) + ("\n" if "SENT" in cells[1:] else SOFT_LINE_END)
 

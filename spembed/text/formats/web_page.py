@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from spembed.text.formats.dialects import HTML
 from spembed.text.formats.document import Document
 from spembed.text.formats.input_file import InputFile
 from spembed.text.formats.markup import running_text
-from spembed.text.formats.dialects import HTML
 
 _START = re.compile(r"(<\?xml[^>]*>\s*|<!--[^>]*>\s*){0,9}<(!doctype html|html|head|body)\b", re.I)
 

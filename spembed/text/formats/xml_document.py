@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from spembed.storage.decoding import NotTextError
+from spembed.text.formats.dialects import FEED, JATS, OTHER_XML, TEI
 from spembed.text.formats.document import Document, short_fields
 from spembed.text.formats.headers import JATS_HEADER, TEI_HEADER, Header
 from spembed.text.formats.input_file import InputFile
 from spembed.text.formats.markup import running_text
-from spembed.text.formats.dialects import FEED, JATS, OTHER_XML, TEI
 
 _ROOT = re.compile(r"<(?:\w+:)?([^\W\d][\w.-]*)[\s>]")
 _DIALECTS = {"TEI": TEI, "TEI.2": TEI, "teiCorpus": TEI, "rss": FEED, "feed": FEED}

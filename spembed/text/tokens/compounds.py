@@ -32,7 +32,7 @@ def classes_of(is_letter: Array, is_digit: Array, is_mark: Array, version: int) 
 
 @lean_kernel
 def _is_hebrew_acronym(text: Array, mark: Integer, start: Integer, end: Integer) -> bool:
-    """Whether a quotation mark stands before a Hebrew word's last letter or two, text[start:end]."""
+    """Whether a quotation mark is inside a Hebrew word, whose short end is text[start:end]."""
     return bool(mark > 1 and text[mark - 2] == text[start] == _HEBREW_LEAD and end - start <= 4)
 
 

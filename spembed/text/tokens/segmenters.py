@@ -1,4 +1,4 @@
-"""Cut Chinese, Japanese, Thai and their like into words. The text itself stays as it was written."""
+"""Cut Chinese, Japanese, Thai and their like into words. The text stays as it was written."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -5,7 +5,6 @@ line end and each punctuation mark is a token; `--` and `...` are one mark each.
 joins and splits these pieces.
 """
 
-from spembed.text.tokens.segmenters import segment
 import unicodedata
 from functools import cache
 from typing import Any
@@ -23,6 +22,7 @@ from spembed.text.tokens.normaliser import (
     PLAIN_TOKENIZATION,
     Tokenization,
 )
+from spembed.text.tokens.segmenters import segment
 
 MAX_TOKEN_BYTES = 1000
 
@@ -56,7 +56,9 @@ def _word_classes() -> Array:
 @cache
 def _compound_classes(version: int) -> Array:
     classes = character_classes()[: compounds.CHARACTERS]
-    return compounds.classes_of(classes == LETTER, classes == DIGIT, classes == PUNCTUATION, version)
+    return compounds.classes_of(
+        classes == LETTER, classes == DIGIT, classes == PUNCTUATION, version
+    )
 
 
 @lean_kernel
@@ -173,7 +175,11 @@ def find_tokens(
         return starts, ends
     classes = _compound_classes(tokenization.version)
     starts, ends = compounds.regroup(read_only(text), starts, ends, classes, tokenization)
-    return segment(text, starts, ends, tokenization.segmenter) if tokenization.segmenter else (starts, ends)
+    return (
+        segment(text, starts, ends, tokenization.segmenter)
+        if tokenization.segmenter
+        else (starts, ends)
+    )
 
 
 def token_kinds(text: Array, starts: Array, ends: Array) -> Array:

@@ -1,0 +1,59 @@
+"""The smoother and the antonym step once more, over the pairs that a judge has read."""
+
+import numpy as np
+
+from spembed.arrays import unit_rows
+from spembed.embedding.steps.antonyms import AntonymStep, neighbour_regression
+from spembed.embedding.steps.step import BuildContext
+from spembed.numeric import products
+from spembed.numeric.graphs import add_neighbours, normalised, times_cosine
+from spembed.numeric.spaces import Space, space_of
+from spembed.parts import by_size
+
+
+class ApplyVerdicts(AntonymStep):
+    """A row moves toward the rows that entail it and away from those that contradict it.
+
+    First a regression moves every row as the judged ones suggest, and then each judged row moves.
+    """
+
+    # The regressions' strengths, and then the graphs'. Those that part words are for β = 10.
+    expected_synonyms: float = 1.6
+    expected_opposites: float = by_size(0.7, 0.25)
+    synonyms: float = by_size(0.85, 0.5)
+    opposites: float = 0.3
+    contradictions: float = by_size(0.08, 0.01)
+    # The log odds at which an entailment counts half: in the regression, and in the graph.
+    loose_odds: float = 3.0
+    strict_odds: float = 5.0
+    ridge: float = 0.25
+
+    def apply(self, space: Space, context: BuildContext) -> Space:
+        found, runner, rows = context.candidates, context.runner, space.base
+        assert found.verdicts
+        chances, share = found.verdicts.chances, np.float32(self.beta / 10)
+        denied = chances("contradicts")
+        opposed = times_cosine(
+            found.table(np.sqrt(found.ranked["opposites"]) * denied, 0.01), rows, runner
+        )
+        unlike = times_cosine(found.table(denied, 0.1), rows, runner)
+        entailed = found.table(chances("entails", self.loose_odds), 0.01)
+        moves = self.expected_synonyms * neighbour_regression(rows, entailed, self.ridge, runner)
+        moves -= (
+            share
+            * self.expected_opposites
+            * neighbour_regression(rows, opposed, self.ridge, runner)
+        )
+        rows = unit_rows(
+            products.matmul(rows, np.eye(len(moves), dtype=np.float32) + moves, runner)
+        )
+        apart = self.opposites * normalised(4 * opposed) + self.contradictions * normalised(
+            2 * unlike
+        )
+        rows = add_neighbours(rows, -share * apart, runner)
+        alike = chances("entails", self.strict_odds) / 2 + found.ranked["synonyms"] * (
+            chances("entails") > 0
+        )
+        return space_of(
+            add_neighbours(rows, self.synonyms * normalised(found.table(alike, 0.01)), runner)
+        )
