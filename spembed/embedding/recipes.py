@@ -130,7 +130,8 @@ class Recipe(Part):
         after, beta = self.steps.index(self.part("main_axes")) + 1, self.part("antonyms").beta
         steps = *self.steps[:after], ApplyVerdicts(beta=beta), *self.steps[after:]
         relations = *self.relations, Confirmed(), Entails(), Contradicts()
-        return replace(self, judge=Judge(source=source), steps=steps, relations=relations)
+        judged = replace(self, judge=Judge(source=source), steps=steps, relations=relations)
+        return judged.changing({"opposites.sure": Judge.sure_opposite})
 
     def for_text(self, language: Language, size: int) -> "Recipe":
         """Return the recipe with all that depends on the text's language and size filled in."""

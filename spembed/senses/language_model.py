@@ -1,7 +1,7 @@
 """A masked language model, asked for the words that fit one position."""
 
+from spembed.numeric.int8 import has_int8, quantise
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -101,17 +101,13 @@ class MaskedModel:
         output.forward = self._capture
         self._device, fastest = fastest_device(torch)
         if precision == "int8":
-            self._device, backend = "cpu", torch.backends.quantized
-            if backend.engine == "none":  # As on macOS.
-                backend.engine = next(name for name in backend.supported_engines if name != "none")
-            with warnings.catch_warnings(action="ignore"):
-                torch.ao.quantization.quantize_dynamic(
-                    self._model.base_model, {torch.nn.Linear}, inplace=True
-                )
-        else:
-            self._model.to(
-                self._device, getattr(torch, fastest if precision == "auto" else precision)
-            )
+            self._device = "cpu"
+            if not has_int8(torch):
+                raise RuntimeError("8 bits need an x86 processor")
+            quantise(self._model.base_model, torch)
+        else:  # 8 bits are not known to keep the senses of every model, so they must be asked for.
+            chosen = fastest.replace("int8", "float32") if precision == "auto" else precision
+            self._model.to(self._device, getattr(torch, chosen))
         self._frame = self._tokenizer("")["input_ids"]
         longest = getattr(self._model.config, "max_position_embeddings", 512)
         self._context = max(1, min(CONTEXT_PIECES, (longest - _MAX_TARGET_PIECES - 16) // 2))

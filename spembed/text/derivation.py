@@ -12,8 +12,8 @@ from spembed.arrays import Array
 SHORTEST_STEM, LONGEST_AFFIX = 3, 6
 # So many stems must take an affix, or a pair of endings, for it to be one of the language's.
 PRODUCTIVE_STEMS = 6
-# Words that share a start of so many letters, and no end, are of one family.
-_SURE_STEM = 6
+# Words that share a start of so many letters, and no end, are of one family. Not so `prep`.
+_SURE_STEM = 4
 
 
 class Morphology:
@@ -33,10 +33,12 @@ class Morphology:
     def is_derivation(self, first: str, second: str) -> bool:
         """Return whether two words differ only by their endings, as `red` and `redness` do."""
         stem = distance.Prefix.similarity(first, second)
-        if stem < max(SHORTEST_STEM, min(len(first), len(second)) // 2 + 1):
+        shorter = min(len(first), len(second))
+        if stem < max(SHORTEST_STEM, shorter // 2 + 1):
             return False
-        if stem >= _SURE_STEM and first.isalpha() and second.isalpha():
-            return distance.Postfix.similarity(first, second) < SHORTEST_STEM
+        is_clipped = stem == shorter < _SURE_STEM + 1
+        if stem >= _SURE_STEM and not is_clipped and first.isalpha() and second.isalpha():
+            return distance.Postfix.similarity(first, second) < 2
         if (endings := (first[stem:], second[stem:])) not in self._shared:
             one, other = (self._stems.get(ending, set()) for ending in endings)
             self._shared[endings] = len(one & other)

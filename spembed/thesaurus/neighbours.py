@@ -14,7 +14,7 @@ from spembed.thesaurus.entries import DERIVATION, RELATED, SYNONYM, Entry, Thesa
 # Neighbours fetched beyond the cap, to stand in for the opposites among them.
 _SPARE = 20
 # From this probability on, a pair is worth a person's look.
-LIKELY = 0.15
+LIKELY = 0.2
 
 
 class NeighbourEntries:

@@ -18,16 +18,18 @@ from spembed.text.multiword import Text
 from spembed.text.tokens.identifiers import is_identifier
 from spembed.text.tokens.normaliser import headword
 
-LEAST_USES, MOST_LISTED, LEAST_SCORE = 5, 20_000, 0.005
+LEAST_USES, MOST_LISTED, LEAST_SCORE = 5, 20_000, 0.03
 # `--terms auto` takes so many of the terms that reach this score.
 MOST_TAKEN, SURE = 3000, 0.05
 # The least score of a term that the text defines an abbreviation by, twice or more.
 DEFINED = 0.3
+# WordNet has many names of people and places, which few glossaries want.
+NAME_SHARE = 0.4
 
 
 @dataclass(frozen=True)
 class Term:
-    """`term` is its commonest wording. `score` is about the chance that a dictionary lists it."""
+    """`term` is its commonest wording. `score` goes from 0 to 1."""
 
     term: str
     count: int
@@ -142,6 +144,9 @@ def find_terms(
     found = TermCandidates(text, heads, conjunction, least, runner)
     if not len(found.features.words):
         return []
-    return found.terms(
-        shipped_ranker(__package__, "terms").probabilities(found.features.values, runner)
-    )
+    seen = found.features.values
+    scores = shipped_ranker(__package__, "terms").probabilities(seen, runner)
+    is_name = seen["capitalised_most"] > 0.85
+    # German capitalises all its nouns.
+    is_name &= np.average(is_name, weights=seen["count"]) < 0.3
+    return found.terms(scores * seen["count"] / (seen["count"] + LEAST_USES) * np.where(is_name, NAME_SHARE, 1))

@@ -80,8 +80,14 @@ class Judge(Part):
     # Synonyms have these log odds of entailment: in the less sure order, and on average.
     least_odds: float = 1.0
     mean_odds: float = 2.5
-    # Their ranker's probability, plus this for being each other's nearest, reaches a half.
+    # Their ranker's probability plus a bonus for being each other's nearest reaches the support.
     nearest_bonus: float = 0.25
+    least_support: float = 0.45
+    # Their least cosine: in the rows R, and by the words next to them alone.
+    least_cosine: float = 0.4
+    least_usage: float = 0.17
+    # With a verdict behind it, a lower score is enough for `antonyms`.
+    sure_opposite: float = 0.1
     whitening: float = 0.3
 
     def choose(self, found: Candidates, counts: CountStages) -> Array:
@@ -117,11 +123,13 @@ class Judge(Part):
         is_likely = (seen["entails_least"] > self.least_odds) & (
             seen["entails_mean"] > self.mean_odds
         )
-        is_likely &= chances + self.nearest_bonus * seen["closeness_least"] >= 0.5
+        is_likely &= chances + self.nearest_bonus * seen["closeness_least"] >= self.least_support
         is_likely &= (seen["negated"] == 0) & (seen["unjudged_opposites"] < 0.15)
-        is_likely[is_likely] = (
-            reader.read(judged.pairs[:, is_likely], again=True)[..., 0].min(axis=0) > 0.5
-        )
+        # The judge passes `cyclist` for `bicycle`, which the text puts in other places.
+        is_likely &= (seen["window_cosine"] + seen["links_cosine"]) / 2 >= self.least_usage
+        is_likely &= seen["cosine"] >= self.least_cosine
+        again = reader.read(judged.pairs[:, is_likely], again=True)
+        is_likely[is_likely] = log_odds(again[..., 0], again[..., 1:].sum(axis=2)).mean(axis=0) > 0
         return is_likely
 
     def judge(self, found: Candidates, counts: CountStages) -> Candidates:

@@ -18,11 +18,10 @@ class ApplyVerdicts(AntonymStep):
     """
 
     # The regressions' strengths, and then the graphs'. Those that part words are for β = 10.
-    expected_synonyms: float = 1.6
-    expected_opposites: float = by_size(0.7, 0.25)
-    synonyms: float = by_size(0.85, 0.5)
-    opposites: float = 0.3
-    contradictions: float = by_size(0.08, 0.01)
+    expected_synonyms: float = 1.3
+    expected_opposites: float = by_size(0.6, 0.2)
+    synonyms: float = by_size(0.85, 0.45)
+    opposites: float = 0.2
     # The log odds at which an entailment counts half: in the regression, and in the graph.
     loose_odds: float = 3.0
     strict_odds: float = 5.0
@@ -36,7 +35,6 @@ class ApplyVerdicts(AntonymStep):
         opposed = times_cosine(
             found.table(np.sqrt(found.ranked["opposites"]) * denied, 0.01), rows, runner
         )
-        unlike = times_cosine(found.table(denied, 0.1), rows, runner)
         entailed = found.table(chances("entails", self.loose_odds), 0.01)
         moves = self.expected_synonyms * neighbour_regression(rows, entailed, self.ridge, runner)
         moves -= (
@@ -47,10 +45,7 @@ class ApplyVerdicts(AntonymStep):
         rows = unit_rows(
             products.matmul(rows, np.eye(len(moves), dtype=np.float32) + moves, runner)
         )
-        apart = self.opposites * normalised(4 * opposed) + self.contradictions * normalised(
-            2 * unlike
-        )
-        rows = add_neighbours(rows, -share * apart, runner)
+        rows = add_neighbours(rows, -share * self.opposites * normalised(4 * opposed), runner)
         alike = chances("entails", self.strict_odds) / 2 + found.ranked["synonyms"] * (
             chances("entails") > 0
         )

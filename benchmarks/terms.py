@@ -1,0 +1,61 @@
+"""How many of a dictionary's terms `spembed terms` finds, and what `--terms auto` costs."""
+
+import hashlib
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from common import headline, parser, print_table, read_rows, spembed_command, workspace_of
+from wordnet import compound_nouns, is_even
+from xopen import xopen
+
+import spembed
+
+FIRST, LABELLED, SAMPLE, USES = 2000, 1000, 100, 10
+
+
+def singular(term: str) -> str:
+    return re.sub(r"(?<!s)s$", "", re.sub("ies$", "y", term))
+
+
+def found_share(file: Path, terms: list[str]) -> str:
+    """Of WordNet's odd two-word nouns that the text uses often, counted here by a plain search."""
+    with xopen(file) as text:
+        seen = Counter(map(singular, re.findall(r"(?<![\w-])(?=([a-z]+ [a-z]+)\b)", text.read().lower())))
+    nouns = {singular(noun) for noun in compound_nouns() if not is_even(noun)}
+    wanted = {noun for noun in nouns if seen[noun] >= USES}
+    return f"{len(wanted & set(map(singular, terms))) / max(len(wanted), 1):.0%} of {len(wanted)}"
+
+
+def labelled_share(file: Path, terms: list[str]) -> str:
+    labels = {term: label for term, label in read_rows("term-labels.txt", "\t")}
+    drawn = sorted(terms[:LABELLED], key=lambda t: hashlib.sha256(t.encode()).digest())[:SAMPLE]
+    if lacking := [term for term in drawn if term not in labels]:
+        print(f"No label in {file.name}:", "; ".join(lacking))
+    return f"{sum(labels.get(term) == 'term' for term in drawn)} of {len(drawn) - len(lacking)}"
+
+
+def cost(file: Path, ratings: str, cache: Path) -> list[object]:
+    seconds, scores = [], []
+    for options in ([], ["--terms", "auto"]):
+        with tempfile.TemporaryDirectory(dir=cache) as folder:
+            seconds.append(spembed_command("build", file, *options, "-w", folder).seconds)
+            scores.append(headline(spembed.Workspace(folder).load(), ratings))
+    return [file.name, *scores, f"{seconds[1] / seconds[0]:.2f}"]
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--cost", nargs=2, action="append", default=[], metavar=("TEXT", "RATINGS"))
+    given, rows = arguments.parse_args(), []
+    for file in given.corpus:
+        terms = [one.term for one in workspace_of([file], given.cache).terms(FIRST)]
+        rows.append([file.name, found_share(file, terms), labelled_share(file, terms)])
+    print_table("Terms", ["", "WordNet's among the first 2,000", "true terms in a sample"], rows)
+    costs = (cost(Path(text), ratings, given.cache) for text, ratings in given.cost)
+    print_table("--terms auto", ["", "ρ without", "ρ with", "times as long"], costs)
+
+
+if __name__ == "__main__":
+    main()
