@@ -22,7 +22,9 @@ def singular(term: str) -> str:
 def found_share(file: Path, terms: list[str]) -> str:
     """Of WordNet's odd two-word nouns that the text uses often, counted here by a plain search."""
     with xopen(file) as text:
-        seen = Counter(map(singular, re.findall(r"(?<![\w-])(?=([a-z]+ [a-z]+)\b)", text.read().lower())))
+        seen = Counter(
+            map(singular, re.findall(r"(?<![\w-])(?=([a-z]+ [a-z]+)\b)", text.read().lower()))
+        )
     nouns = {singular(noun) for noun in compound_nouns() if not is_even(noun)}
     wanted = {noun for noun in nouns if seen[noun] >= USES}
     return f"{len(wanted & set(map(singular, terms))) / max(len(wanted), 1):.0%} of {len(wanted)}"
@@ -47,7 +49,9 @@ def cost(file: Path, ratings: str, cache: Path) -> list[object]:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--cost", nargs=2, action="append", default=[], metavar=("TEXT", "RATINGS"))
+    arguments.add_argument(
+        "--cost", nargs=2, action="append", default=[], metavar=("TEXT", "RATINGS")
+    )
     given, rows = arguments.parse_args(), []
     for file in given.corpus:
         terms = [one.term for one in workspace_of([file], given.cache).terms(FIRST)]

@@ -83,13 +83,13 @@ def terms(
 
     FILE is a table to edit and give to `build --terms`.
     """
-    from spembed.embedding.terms import list_terms, write_terms
+    from spembed.embedding.terms import list_terms, table_of
     from spembed.storage.gate import Output
 
     output = file and Output(file, "table of terms", force)
     found = list_terms(runtime, (2000 if file or as_json else 50) if top is None else top)
     if output:
-        write_terms(found, output)
+        output.write_text(table_of(found, is_csv=output.path.suffix.lower() == ".csv"))
         summary_aside(file)
     if as_json:
         return print_json({"terms": found})

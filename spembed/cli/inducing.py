@@ -8,15 +8,18 @@ import click
 
 import spembed
 from spembed.cli import flags
-from spembed.cli.output import print_json, say, summary_aside
+from spembed.cli.output import print_json, print_table, say, summary_aside
 from spembed.options import ReadOptions, RuntimeOptions
 
 inducing = flags.group(
     click.option(
         "--model",
-        help="A masked model's hub name or folder.  [default: BERT, English or multilingual]",
+        help="A language model's hub name or folder, or for mixture a spembed model.  "
+        "[default: by language]",
     ),
-    click.option("--recipe", default="default", help="default, amrami2018 or amrami2019."),
+    click.option(
+        "--recipe", default="default", help="default, mixture, states, amrami2018 or amrami2019."
+    ),
     click.option(
         "--clusters", metavar="N|auto", help="The number of senses.  [default: by recipe]"
     ),
@@ -51,16 +54,16 @@ def senses() -> None:
 @click.option(
     "--save", type=flags.PATH, metavar="FILE", help="Save the senses for `senses assign`."
 )
+@flags.where
+@flags.by
 @flags.reading
 @inducing
 def induce(
     word: str, corpus: tuple[Path, ...], save: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Find the senses of WORD in CORPUS, or in the workspace's corpus."""
-    call = {
-        name: given.pop(name)
-        for name in ("sample", "assignments", "encoding", "field", "unwrap", "tokenized", "force")
-    }
+    names = "sample", "assignments", "encoding", "field", "unwrap", "tokenized", "force"
+    call = {name: given.pop(name) for name in (*names, "where", "by")}
     found = spembed.SenseInducer(**given).induce(word, corpus or None, **call)
     if save:
         found.save(save, force=call["force"])
@@ -71,8 +74,23 @@ def induce(
     say(f"{found.word}: {len(found.senses)} sense(s) in {sampled}")
     for number, sense in enumerate(found.senses):
         say(f"\n{number}. {sense.share:.0%}  {', '.join(sense.substitutes)}")
-        for example in sense.examples:
-            say(f"    {example}")
+        if sense.collocates and sense.collocates != sense.substitutes:
+            say(f"    Used with: {', '.join(sense.collocates)}")
+        for example, source in zip(sense.examples, sense.sources, strict=True):
+            say(f"    {example}  ({Path(source['file']).name}:{source['line']})")
+    if call["by"]:
+        say()
+        rows = [
+            [
+                groups[0]["value"],
+                groups[0]["uses"],
+                *("{:.0%} ({:.0%} to {:.0%})".format(g["share"], *g["interval"]) for g in groups),
+            ]
+            for groups in zip(*(sense.groups for sense in found.senses), strict=True)
+        ]
+        print_table(
+            [call["by"], "uses", *(f"sense {n}" for n in range(len(found.senses)))], rows, "1"
+        )
 
 
 @senses.command(cls=flags.Subcommand)
@@ -117,7 +135,7 @@ def assign(
 @senses.command(cls=flags.Subcommand)
 @click.argument("xml", type=flags.PATH)
 @click.option("--key", required=True, type=flags.PATH, metavar="OUT", help="The key file to write.")
-@click.option("--language", help="A code such as en or de.  [default: en]")
+@click.option("--language", help="A code such as en or de.  [default: guessed]")
 @flags.encoding
 @inducing
 def semeval(

@@ -1,15 +1,18 @@
 """A workspace's terms, and the table of them that a person edits."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 from spembed.counting.stages import CountStages, PatternChoice, WordChoice
-from spembed.counting.terms.finding import Term
+from spembed.counting.terms.finding import LEAST_USES, Term, find_terms
 from spembed.embedding.corpus import open_corpus
+from spembed.model.scorers import Model
 from spembed.options import ReadOptions, RuntimeOptions, check_number
 from spembed.patterns.files import PatternFile
-from spembed.storage.gate import Output
+from spembed.patterns.languages import load_language
+from spembed.runner import Runner
 from spembed.storage.tables import as_text_cell
+from spembed.text.multiword import Text
+from spembed.text.reader import read_aside
 
 
 def list_terms(runtime: RuntimeOptions, top: int) -> list[Term]:
@@ -20,14 +23,25 @@ def list_terms(runtime: RuntimeOptions, top: int) -> list[Term]:
     return found[:top]
 
 
-def write_terms(terms: Sequence[Term], output: Output) -> None:
-    """Write a table whose first column `--terms` reads."""
-    is_csv = output.path.suffix.lower() == ".csv"
+def table_of(terms: Sequence[Term], *, is_csv: bool) -> list[str]:
+    """Return the lines of a table whose first column `--terms` reads."""
 
     def line(term: str, *numbers: object) -> str:
         cell = as_text_cell(term)
         cell = '"{}"'.format(cell.replace('"', '""')) if is_csv else cell
         return ("," if is_csv else "\t").join(map(str, [cell, *numbers])) + "\n"
 
-    rows = (line(one.term, one.count, one.score) for one in terms)
-    output.write_text(chain(["\ufeff" * is_csv, line("term", "count", "score")], rows))
+    header = "\ufeff" * is_csv + line("term", "count", "score")  # Excel needs the mark.
+    return [header, *(line(one.term, one.count, one.score) for one in terms)]
+
+
+def terms_of_model(model: Model, runner: Runner) -> list[Term]:
+    """Find the terms in a model's own text, with nothing written to its workspace."""
+    saved, (forms, rows, _) = model.evidence("Terms"), model.forms
+    heads = {form: model.words[row] for form, row in zip(forms, rows.tolist(), strict=True)}
+    conjunction = load_language(saved.record.language).facts.get("conjunction")
+    least = max(LEAST_USES, saved.record.settings["min_count"])
+    with read_aside(
+        saved.files, saved.record.tokenization, saved.record.keep_case, runner
+    ) as words:
+        return find_terms(Text.plain(words), heads, conjunction, least, runner)

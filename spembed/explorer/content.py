@@ -11,7 +11,9 @@ import numpy as np
 from spembed.analysis.explain import EvidenceReader, wider_pattern
 from spembed.explorer.overview import file_name, flat_places, spread_out
 from spembed.model.scorers import Model
+from spembed.model.verdicts import sureness
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
+from spembed.text.tokens.segmenters import UNSPACED_RUN
 from spembed.thesaurus.entries import DEFAULT_CONFIDENCE, RELATED, SYNONYM
 
 NEIGHBOURS, OPPOSITES, CONTEXT_CHARACTERS = 10, 5, 70
@@ -26,7 +28,6 @@ class EntryWriter:
     def __init__(self, model: Model) -> None:
         self.model, saved = model, model.evidence("A page")
         self.evidence_reader = EvidenceReader(saved)
-        self.is_ranked = model.has_relation("synonyms")
         self._find = lru_cache(1 << 16)(model.lookup.find)
 
     @cached_property
@@ -36,18 +37,25 @@ class EntryWriter:
         ordered = sorted(patterns, key=lambda entry: entry.role in (ANTONYM, CONTRAST))
         return {entry.pattern: entry.role for entry in ordered}
 
-    def _marked(self, text: str, start: int, words: Sequence[str]) -> list[str]:
-        """A short stretch of a sentence, cut so that every second piece is one of the words."""
+    def _around(self, text: str, start: int, words: Sequence[str]) -> list[str]:
+        """A short stretch of a sentence, marked."""
         low, high = max(0, start - CONTEXT_CHARACTERS), start + CONTEXT_CHARACTERS + 30
-        low = text.find(" ", low, start) + 1 if low else 0
-        high = max(text.rfind(" ", start, high), start + 1) if high < len(text) else high
-        shown = "… " * bool(low) + text[low:high] + " …" * (high < len(text))
+        low = max(low, text.find(" ", low, start) + 1) if low else 0
+        high = (
+            min(high, text.rfind(" ", start + 30, high) % (high + 1)) if high < len(text) else high
+        )
+        return self.marked("… " * bool(low) + text[low:high] + " …" * (high < len(text)), words)
+
+    def marked(self, shown: str, words: Sequence[str]) -> list[str]:
+        """Return a text cut so that every second piece is one of the words."""
         find, pieces, done = self._find, [], 0
-        rows = set(map(find, words))
+        rows = set(map(find, words)) - {None}
         spans = [
             found.span() for found in _WORD.finditer(shown) if find(found[0].strip("'‘’_*")) in rows
         ]
-        for word in (word for word in words if not _WORD.fullmatch(word)):
+        for word in (
+            word for word in words if not _WORD.fullmatch(word) or UNSPACED_RUN.search(word)
+        ):
             spans += [found.span() for found in re.finditer(re.escape(word), shown, re.IGNORECASE)]
         for begin, end in sorted(spans):
             if begin >= done:
@@ -72,7 +80,7 @@ class EntryWriter:
         for place, rank, pattern, row, item in sorted(places, key=lambda entry: entry[0]):
             quote = evidence_reader.quote(place)
             item["sentences"][rank] = {
-                "pieces": self._marked(
+                "pieces": self._around(
                     quote.text, quote.start, [self.model.words[row], item["word"]]
                 ),
                 "pattern": pattern,
@@ -80,18 +88,20 @@ class EntryWriter:
             }
 
     def _similar(self, row: int, found: list[tuple[str, float]]) -> list[Item]:
-        known = {}
-        if self.is_ranked and row >= 0:
-            rows, chances = self.model.related("synonyms", row)
-            known = {
-                self.model.words[o]: p for o, p in zip(rows.tolist(), chances.tolist(), strict=True)
-            }
+        def scores(relation: str) -> dict[str, float]:
+            related = self.model.scores_of(relation, row) if row >= 0 else {}
+            return {self.model.words[other]: score for other, score in related.items()}
+
+        known, confirmed = scores("synonyms"), scores("confirmed")
         return [
             {
                 "word": word,
                 "score": round(cosine, 3),
-                "kind": SYNONYM if known.get(word, 0) >= DEFAULT_CONFIDENCE else RELATED,
+                "kind": SYNONYM
+                if word in confirmed or known.get(word, 0) >= DEFAULT_CONFIDENCE
+                else RELATED,
                 "confidence": round(known[word], 2) if word in known else None,
+                "confirmed": word in confirmed,
             }
             for word, cosine in found
         ]
@@ -119,7 +129,12 @@ class EntryWriter:
             else sorted(self._forms.get(row, []), key=lambda form: -form[1]),
             "similar": self._similar(-1 if row is None else row, similar),
             "opposites": [
-                {"word": model.words[other], "score": round(float(chance), 2), "kind": "opposite"}
+                {
+                    "word": model.words[other],
+                    "score": round(float(chance), 2),
+                    "kind": "opposite",
+                    "sureness": sureness(chance),
+                }
                 for other, chance in opposed[:OPPOSITES]
             ],
         }

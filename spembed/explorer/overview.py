@@ -67,7 +67,13 @@ def _map(model: Model, searchable: int) -> list[list[Any]]:
     return [[model.words[row], *place] for row, place in zip(rows, spread_out(places), strict=True)]
 
 
-def overview(model: Model, searchable: int) -> dict[str, Any]:
+def findings(model: Model, searchable: int) -> dict[str, Any]:
+    """Return the scores and the map, which take seconds."""
+    is_english = model.evidence("A page").record.language in ("en", "und")
+    return {"scores": _scores(model) if is_english else [], "map": _map(model, searchable)}
+
+
+def summary(model: Model, searchable: int) -> dict[str, Any]:
     saved = model.evidence("A page")
     record, settings = saved.record, saved.record.built_with
     files = Quoter(saved.files).names if saved.has_text else []
@@ -85,8 +91,6 @@ def overview(model: Model, searchable: int) -> dict[str, Any]:
         "vocabulary": record.vocabulary,
         "dimensions": record.dimensions,
         "searchable": searchable,
-        "scores": _scores(model) if record.language in ("en", "und") else [],
         "skip_gram": {"million_words": size, "simlex999": _SKIP_GRAM[size]},
         "lack_of_contrast": model.lack_of_contrast,
-        "map": _map(model, searchable),
     }

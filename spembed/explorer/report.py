@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
-from spembed.explorer.overview import overview
+from spembed.explorer.overview import findings, summary
 from spembed.model.queries import Similarities, model_of
 from spembed.model.scorers import Model
 from spembed.numeric.nearest import nearest
@@ -21,6 +21,8 @@ from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
 from spembed.storage.gate import Output
 
+_SCRIPTS = "map", "common", "answers", "word", "text", "review", "page"
+
 
 def _asset(name: str) -> str:
     return (resources.files("spembed.explorer") / name).read_text("utf-8")
@@ -28,7 +30,7 @@ def _asset(name: str) -> str:
 
 def page(content: dict[str, Any] | None) -> str:
     """Return the page's HTML. Without `content`, it asks the server that it came from."""
-    script = _asset("map.js") + _asset("page.js")
+    script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
     return Template(_asset("page.html")).substitute(
         # Without `<`, no text can end the element that holds it. The script only sets text.
         data=json.dumps(content, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"),
@@ -62,7 +64,8 @@ def write_report(
     output = Output(Path(path), "report", force)
     with single_threaded_blas():
         entries, whole = runner.both(
-            lambda: _entries(model, rows, runner), lambda: overview(model, rows)
+            lambda: _entries(model, rows, runner),
+            lambda: summary(model, rows) | findings(model, rows),
         )
     output.write_text([page({"overview": whole, "entries": entries})])
     if model.evidence("A page").has_text:

@@ -16,6 +16,7 @@ from spembed.errors import SpembedError, UnknownWordError
 from spembed.explorer.content import Item
 from spembed.explorer.report import page
 from spembed.explorer.session import Session
+from spembed.explorer.slow import Pending
 from spembed.runner import single_threaded_blas
 from spembed.version import __version__
 
@@ -27,13 +28,20 @@ _HEADERS = {
     "Content-Security-Policy": "frame-ancestors 'none'",
 }
 Word = Annotated[str, Query(min_length=1, max_length=MAX_WORD)]
+Text = Annotated[str, Query(max_length=MAX_WORD)]
+Top = Annotated[int, Query(ge=0, le=1000)]
+Wait = Annotated[
+    bool, Query(description="If false, a slow answer is a 202 with `pending`. Ask again.")
+]
 
 
 class Decision(BaseModel):
     word: str = Field(min_length=1, max_length=MAX_WORD)
     entry: str = Field(min_length=1, max_length=MAX_WORD)
     decision: Literal["accept", "reject", ""]
-    kind: Literal["abbreviation", "spelling", "synonym", "related"] = "synonym"
+    kind: Literal["abbreviation", "spelling", "synonym", "derivation", "related", "term"] = (
+        "synonym"
+    )
 
 
 def _refusal(status: int, message: str, **more: object) -> JSONResponse:
@@ -80,6 +88,10 @@ def _add_guards(app: FastAPI, port: int) -> None:
             return _refusal(404, str(error), suggestions=error.suggestions)
         return _refusal(400, str(error))
 
+    @app.exception_handler(Pending)
+    def pending(request: Request, doing: Pending) -> Response:
+        return JSONResponse({"pending": str(doing)}, 202)
+
     @app.exception_handler(OSError)
     def failed(request: Request, error: OSError) -> Response:
         return _refusal(
@@ -102,43 +114,108 @@ def make_app(session: Session, port: int) -> FastAPI:
     def front() -> str:
         return html
 
+    _add_words(app, session)
+    _add_text(app, session)
+    _add_review(app, session)
+    return app
+
+
+def _add_words(app: FastAPI, session: Session) -> None:
     @app.get("/api/model")
-    def model() -> Item:
-        """The text, the settings, the patterns, the scores and a map of common words."""
-        return session.view.overview | {"review": session.review_path.name}
+    def model(brief: bool = False, wait: Wait = True) -> Item:
+        """The text, the settings and the patterns; and unless `brief`, the scores and a map."""
+        view = session.view
+        findings = {} if brief else view.findings(patient=wait)
+        return view.summary | findings | {"review": session.review_path.name}
 
     @app.get("/api/word")
-    def entry(word: Word, infer: bool = False) -> Item:
-        """Similar words and opposites with their sentences, pooled forms, and a map."""
-        return session.view.entry(word, infer=infer)
+    def entry(word: Word, infer: bool = False, sure: bool = False) -> Item:
+        """Similar words and opposites with sentences. `sure` infers a vector if it is sure."""
+        return session.view.entry(word, infer=infer, if_sure=sure)
 
     @app.get("/api/variants")
-    def variants(word: Word) -> Item:
-        """Abbreviations and spellings. The first call waits until the text has been read."""
-        return {"variants": session.view.variants(word)}
+    def variants(word: Word, wait: Wait = True) -> Item:
+        """Abbreviations and spellings."""
+        return {"variants": session.view.variants(word, patient=wait)}
 
     @app.get("/api/explain")
-    def explain(first: Word, second: Word, infer: bool = False) -> Item:
-        """What `spembed explain --json` gives."""
-        return session.view.explanation(first, second, infer=infer)
+    def explain(first: Word, second: Word, infer: bool = False, marked: bool = False) -> Item:
+        """What `spembed explain --json` gives. With `marked`, the examples come in pieces too."""
+        return session.view.explanation(first, second, infer=infer, marked=marked)
+
+
+def _add_text(app: FastAPI, session: Session) -> None:
+    @app.get("/api/fields")
+    def fields(wait: Wait = True) -> Item:
+        """The documents' fields, with some values of each."""
+        return session.view.fields(patient=wait)
+
+    @app.get("/api/uses")
+    def uses(
+        word: Word,
+        other: Text = "",
+        top: Top = 20,
+        good: bool = False,
+        where: Text = "",
+        by: Text = "",
+        wait: Wait = True,
+    ) -> Item:
+        """What `spembed uses --json` gives."""
+        return session.view.uses(word, other, top, good, where, by, patient=wait)
+
+    @app.get("/api/collocates")
+    def collocates(word: Word, top: Top = 40, wait: Wait = True) -> Item:
+        """What `spembed collocates --json` gives."""
+        return {"collocates": session.view.collocates(word, top, patient=wait)}
+
+    @app.get("/api/changes")
+    def changes(first: Word, second: Word, top: Top = 20, wait: Wait = True) -> Item:
+        """What `spembed changes --json` gives."""
+        return {"words": session.view.changes(first, second, top, patient=wait)}
 
     @app.get("/api/senses")
-    def senses(word: Word) -> Item:
-        """The senses of up to 100 uses. It takes a language model that is already downloaded."""
-        return {"senses": session.view.senses(word)}
+    def senses(
+        word: Word, recipe: Literal["default", "mixture"] = "default", wait: Wait = True
+    ) -> Item:
+        """The senses of some uses. By default no language model is downloaded."""
+        return {"senses": session.view.senses(word, recipe, patient=wait)}
 
+
+def _add_review(app: FastAPI, session: Session) -> None:
     @app.get("/api/review")
-    def decisions(word: Word) -> Item:
-        """The review file's decisions on a word's entries."""
-        return {"decisions": session.decisions().get(word, {})}
+    def decisions(
+        word: Word, entry: Annotated[list[str] | None, Query(max_length=50)] = None
+    ) -> Item:
+        """The review file's decisions on a word's entries, and on each `entry` in any form."""
+        return {"decisions": session.view.reviewer.decisions_on(word, entry or [])}
 
     @app.post("/api/review")
     def decide(given: Decision) -> Item:
         """Accept or reject an entry. An empty decision takes one back."""
-        session.decide(given.word, given.entry, given.decision, given.kind)
+        session.view.reviewer.decide(given.word, given.entry, given.decision, given.kind)
         return {"decision": given.decision}
 
-    return app
+    @app.get("/api/queue")
+    def queue(
+        kind: Text = "",
+        fate: Text = "",
+        holding: Text = "",
+        skip: Annotated[int, Query(ge=0)] = 0,
+        wait: Wait = True,
+    ) -> Item:
+        """The undecided entries that matter most, and how many are left."""
+        return session.view.queue(kind, fate, holding, skip, patient=wait)
+
+    @app.get("/api/download")
+    def download(format: Word = "solr") -> Response:
+        """The engine's file as the decisions leave it, or with `terms` the table for --terms."""
+        view = session.view
+        if format == "terms":
+            name, content = view.reviewer.terms(view.terms(patient=True))
+        else:
+            name, content = view.reviewer.rules(view.thesaurus(patient=True)[0], format)
+        saved_as = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(content, headers=saved_as, media_type="application/octet-stream")
 
 
 def listen(port: int) -> socket.socket:
@@ -154,7 +231,7 @@ def listen(port: int) -> socket.socket:
 def run(session: Session, listener: socket.socket) -> None:
     """Until interrupted."""
     app = make_app(session, listener.getsockname()[1])
-    Thread(target=lambda: session.view.overview, daemon=True).start()
+    Thread(target=session.view.reviewer.warm, daemon=True).start()
     config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, lifespan="off")
     with single_threaded_blas():
         uvicorn.Server(config).run([listener])

@@ -1,57 +1,108 @@
-"""What the server holds: the model as it now is, and the review file."""
+"""What the server holds: the model as it now is, what was worked out from it, and its review."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
+from spembed.analysis.change import changes
+from spembed.analysis.concordance import Line, concordance
 from spembed.analysis.explain import explain
+from spembed.analysis.indexed_text import IndexedText, indexed_text
+from spembed.analysis.sketch import Sketcher
+from spembed.counting.terms.finding import Term
+from spembed.embedding.terms import terms_of_model
 from spembed.errors import SpembedError
 from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
-from spembed.explorer.overview import file_name, overview
+from spembed.explorer.overview import file_name, findings, summary
+from spembed.explorer.reviewer import Proposals, Reviewer, term_proposals
+from spembed.explorer.slow import SlowAnswers
+from spembed.model.oov.inferring import inference_of, is_surely_inferred
 from spembed.model.queries import Similarities
-from spembed.model.saved import NO_TEXT
 from spembed.model.scorers import Model, open_model
 from spembed.runner import Runner
+from spembed.senses.inducer import induce_aside
 from spembed.storage.folders import MODEL_RECORD
-from spembed.thesaurus.reviewing import open_review
+from spembed.thesaurus.compiling import compile_thesaurus
+from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
+from spembed.thesaurus.reviewing import TERM, proposals
 from spembed.thesaurus.variants import Variant, variants_of
 
-SENTENCES, SENSE_USES = 3, 100
+SENTENCES, MOST_GROUPS, SHOWN_VALUES = 3, 30, 12
+
+
+def without_folders(value: Any) -> Any:
+    """Return plain data in which no `file` names its folders, since a page may be shared."""
+    if isinstance(value, dict):
+        return {k: file_name(v) if k == "file" else without_folders(v) for k, v in value.items()}
+    return list(map(without_folders, value)) if isinstance(value, list | tuple) else value
+
+
+def _plain(rows: Any) -> list[Item]:
+    return without_folders(list(map(asdict, rows)))
 
 
 class View:
-    """One state of a model. A request is answered from a single view."""
+    """One state of a model. A request is answered from a single view.
 
-    def __init__(self, model: Model) -> None:
+    A method that is not `patient` raises Pending while its answer is being worked out.
+    """
+
+    def __init__(self, model: Model, review: Path) -> None:
         self.model, self._entry_writer = model, EntryWriter(model)
-        self._reading, self._inducing = Lock(), Lock()
+        self.reviewer, self._slow = Reviewer(model, review), SlowAnswers()
 
     @cached_property
-    def overview(self) -> Item:
+    def summary(self) -> Item:
         has_text = self.model.evidence("A page").has_text
-        senses = has_text and all(map(find_spec, ("torch", "transformers")))
-        return overview(self.model, len(self.model.words)) | {"senses": senses}
+        return summary(self.model, len(self.model.words)) | {
+            "has_text": has_text,
+            "senses": has_text,
+        }
 
-    def entry(self, word: str, *, infer: bool) -> Item:
+    def findings(self, *, patient: bool) -> Item:
+        model = self.model
+        return self._slow.get(
+            "Scoring the model", lambda: findings(model, len(model.words)), patient=patient
+        )
+
+    def entry(self, word: str, *, infer: bool, if_sure: bool) -> Item:
+        infer = infer or (if_sure and is_surely_inferred(self.model, word))
         similar = Similarities(self.model).most_similar(word, topn=NEIGHBOURS, infer=infer)
-        row = self.model.lookup.find(word)
+        row, inference = self.model.lookup.find(word), inference_of(self.model, word)
         head = word if row is None else self.model.words[row]
-        return self._entry_writer.entries({head: similar}, SENTENCES)[0]
+        marks = (
+            {"basis": inference.basis, "weak": inference.weak, "note": str(inference)}
+            if inference
+            else {}
+        )
+        return self._entry_writer.entries({head: similar}, SENTENCES)[0] | marks
 
-    @cached_property
-    def _variants(self) -> dict[str, list[Variant]]:
+    def explanation(self, first: str, second: str, *, infer: bool, marked: bool) -> Item:
+        explained = explain(self.model, first, second, 2, infer=infer)
+        found = without_folders(asdict(explained))
+        if marked:
+            found["notes"] = list(map(str, explained.inferences))
+            for pattern in found["patterns"] + found["other_patterns"]:
+                pattern["pieces"] = [
+                    self._entry_writer.marked(text, found["words"]) for text in pattern["examples"]
+                ]
+        return found
+
+    def _text(self, *, patient: bool) -> IndexedText:
+        return self._slow.get("Opening the text", lambda: indexed_text(self.model), patient=patient)
+
+    def _variants_by_word(self) -> dict[str, list[Variant]]:
         found: dict[str, list[Variant]] = {}
         for variant in variants_of(self.model, Runner.create()).found:
             found.setdefault(variant.word, []).append(variant)
         return found
 
-    def variants(self, word: str) -> list[Item]:
-        with self._reading:
-            found = self._variants.get(self.model.lookup.fold(word), [])
+    def variants(self, word: str, *, patient: bool) -> list[Item]:
+        found = self._slow.get("Reading the text", self._variants_by_word, patient=patient)
         return [
             {
                 "word": variant.other,
@@ -60,29 +111,121 @@ class View:
                 "ambiguous": variant.ambiguous,
                 "evidence": variant.evidence,
             }
-            for variant in found
+            for variant in found.get(self.model.lookup.fold(word), [])
         ]
 
-    def explanation(self, first: str, second: str, *, infer: bool) -> Item:
-        found = asdict(explain(self.model, first, second, 2, infer=infer))
-        for pattern in found["patterns"] + found["other_patterns"]:
-            pattern["sources"] = [s | {"file": file_name(s["file"])} for s in pattern["sources"]]
+    def fields(self, *, patient: bool) -> Item:
+        """The documents' fields, and the grouping that best shows a word's frequency."""
+        fields = self._text(patient=patient).fields
+
+        def describe() -> Item:
+            values = {name: fields.column(name)[0] for name in fields.names}
+            usual = next(
+                (name for name, seen in values.items() if 1 < len(seen) <= MOST_GROUPS), None
+            )
+            if years := [int(year) for year in values.get("year", []) if year.isdigit()]:
+                spans = (
+                    span
+                    for span in (1, 5, 10, 25, 50, 100)
+                    if max(years) - min(years) < MOST_GROUPS * span
+                )
+                span = next(spans, 1000)
+                usual = ("year" if span == 1 else f"year/{span}") if len(years) > 1 else usual
+            shown = {
+                name: list(
+                    map(
+                        file_name if name == "file" else str, seen[:: -(-len(seen) // SHOWN_VALUES)]
+                    )
+                )
+                for name, seen in values.items()
+            }
+            return {"fields": shown, "by": usual}
+
+        return self._slow.get("Reading the documents' fields", describe, patient=patient)
+
+    def uses(
+        self, word: str, other: str, top: int, good: bool, where: str, by: str, *, patient: bool
+    ) -> Item:
+        text = self._text(patient=patient)
+
+        def find() -> Item:
+            found = concordance(
+                text, word, other or None, top, good=good, where=where or None, by=by or None
+            )
+            groups = [
+                g | {"value": file_name(g["value"])} if by == "file" else g
+                for g in _plain(found.groups)
+            ]
+            return {"count": found.count, "uses": _plain(found), "groups": groups}
+
+        doing = "Counting its uses" if by else "Finding its uses"
+        return self._slow.get(doing, find, word, other, top, good, where, by, patient=patient)
+
+    def collocates(self, word: str, top: int, *, patient: bool) -> list[Item]:
+        text = self._text(patient=patient)
+
+        def find() -> list[Item]:
+            return _plain(Sketcher(text).collocates(text.find(word), self.model.counts, top))
+
+        return self._slow.get("Finding its collocates", find, word, top, patient=patient)
+
+    def changes(self, first: str, second: str, top: int, *, patient: bool) -> list[Item]:
+        text = self._text(patient=patient)
+
+        def compare() -> list[Item]:
+            return _plain(changes(text, [first, second], None, top, None))
+
+        return self._slow.get(
+            "Comparing every word in the two parts", compare, first, second, top, patient=patient
+        )
+
+    def senses(self, word: str, recipe: str, *, patient: bool) -> list[Item]:
+        text = self._text(patient=patient)
+
+        def induce() -> list[Item]:
+            return _plain(induce_aside(text, word, recipe).senses)
+
+        doing = (
+            "Sorting its uses"
+            if recipe == "mixture"
+            else "Asking the language model, for up to a minute"
+        )
+        return self._slow.get(doing, induce, word, patient=patient)
+
+    def thesaurus(self, *, patient: bool) -> tuple[Thesaurus, Proposals]:
+        if self.model.evidence("A page").record.has_variants:
+            self.variants("", patient=patient)
+
+        def gather() -> tuple[Thesaurus, Proposals]:
+            found = compile_thesaurus(self.model, ThesaurusOptions(), runner := Runner.create())
+            return found, proposals(self.model, found, runner)
+
+        return self._slow.get("Gathering the entries", gather, patient=patient)
+
+    def terms(self, *, patient: bool) -> list[Term]:
+        self._text(patient=patient)
+        return self._slow.get(
+            "Finding the terms",
+            lambda: terms_of_model(self.model, Runner.create()),
+            patient=patient,
+        )
+
+    def _sentence(self, text: IndexedText, term: str) -> str:
+        lines: list[Line] = concordance(text, term, None, 1, good=False, where=None, by=None)
+        return "".join(line.before + line.word + line.after for line in lines)
+
+    def queue(self, kind: str, fate: str, holding: str, skip: int, *, patient: bool) -> Item:
+        if kind != TERM:
+            return self.reviewer.queue(
+                self.thesaurus(patient=patient)[1], kind, fate, holding, skip
+            )
+        found = self.reviewer.queue(
+            term_proposals(self.terms(patient=patient)), kind, fate, holding, skip
+        )
+        for item in found["items"]:
+            with suppress(SpembedError):
+                item["word_sentence"] = self._sentence(self._text(patient=True), item["word"])
         return found
-
-    def senses(self, word: str) -> list[Item]:
-        from spembed.senses.inducer import induce_aside
-        from spembed.senses.uses import Use
-
-        model, row = self.model, self.model.lookup.row(word)
-        if not model.evidence("Senses").has_text:
-            raise SpembedError(f"Senses come from sentences, and {model.name} {NO_TEXT}")
-        with self._reading:
-            forms = [form for form, _ in model.pooled_under(row)]
-            quotes = variants_of(model, Runner.create()).text.uses(forms, SENSE_USES)
-        uses = [Use(q.text[: q.start], q.text[q.start : q.end], q.text[q.end :]) for q in quotes]
-        with self._inducing:
-            found = induce_aside(model.words[row], model.evidence("Senses").record.language, uses)
-        return list(map(asdict, found.senses))
 
 
 class Session:
@@ -90,10 +233,8 @@ class Session:
         self, locate: Callable[[], Path], review: Path, workspace: Path | None = None
     ) -> None:
         self._locate, self._workspace, self.review_path = locate, workspace, review
-        self._opening, self._reviewing = Lock(), Lock()
-        self._state, self._view = self._now(), View(open_model(locate(), workspace))
-        self._review = open_review(self._view.model, review)
-        self._decisions: tuple[object, dict[str, dict[str, str]]] = None, {}
+        self._opening = Lock()
+        self._state, self._view = self._now(), View(open_model(locate(), workspace), review)
 
     def _now(self) -> tuple[Path, int, int]:
         status = ((path := self._locate()) / MODEL_RECORD).stat()
@@ -104,20 +245,6 @@ class Session:
         """The model as last built. While that cannot be opened, the one before answers."""
         with self._opening, suppress(SpembedError, OSError):
             if (state := self._now()) != self._state:
-                self._state, self._view = state, View(open_model(state[0], self._workspace))
+                view = View(open_model(state[0], self._workspace), self.review_path)
+                self._state, self._view = state, view
         return self._view
-
-    def decisions(self) -> dict[str, dict[str, str]]:
-        with self._reviewing:
-            if (stamp := self._review.stamp) != self._decisions[0]:
-                found: dict[str, dict[str, str]] = {}
-                for (word, entry), row in self._review.read().rows.items():
-                    if row["decision"]:
-                        found.setdefault(word, {})[entry] = row["decision"]
-                self._decisions = stamp, found
-            return self._decisions[1]
-
-    def decide(self, word: str, entry: str, decision: str, kind: str) -> None:
-        with self._reviewing:
-            self._review.decide(word, entry, decision, kind)
-            self._decisions = False, {}

@@ -6,7 +6,6 @@ lies elsewhere, or cannot be written, is upgraded in memory and its files stay a
 """
 
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import accumulate
@@ -227,14 +226,10 @@ def with_token_ids(
     files: Snapshot, record: ModelRecord, find: Callable[[str], int | None]
 ) -> Snapshot:
     """Return an older model's files with the token ids that it lacks, tokenised again in memory."""
-    from spembed.text.reader import read_again
-    from spembed.text.vocabulary import Vocabulary, build_vocabulary
+    from spembed.text.reader import read_aside
 
-    with tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True) as scratch:
-        text, words = (Folder(Path(tempfile.mkdtemp(dir=scratch))) for _ in range(2))
-        read_again(files, record.tokenization, text, Runner.create())
-        build_vocabulary(text, words, record.tokenization, record.keep_case)
-        vocabulary = Vocabulary(text, words, record.tokenization, record.keep_case)
+    with read_aside(files, record.tokenization, record.keep_case, Runner.create()) as vocabulary:
+        text, words = vocabulary.corpus, vocabulary.folder
         rows = map(find, vocabulary.names(np.arange(len(vocabulary.counts))))
         row_of_type = np.array([RARE if row is None else row for row in rows])
         save_token_tables(text, words, row_of_type, vocabulary.find(STOPS))

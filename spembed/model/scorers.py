@@ -101,8 +101,8 @@ class Model(WordModel):
         )
         self._tables: dict[str, tuple[Array, Array, Array]] = {}
         self._is_filled: dict[str, bool] = {}
-        # What the layers above have fitted to this model, by its class.
-        self.helpers: dict[type, Any] = {}
+        # What the layers above have fitted to this model, by its class or name.
+        self.helpers: dict[type | str, Any] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         if self.saved:  # Its arrays are views of the saved files, which are pickled once.

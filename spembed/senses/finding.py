@@ -1,20 +1,23 @@
 """Find a word's uses in a workspace's corpus, inflected ones too."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.counting.lemmas.dictionary import lemmatizer
+from spembed.counting.lemmas.dictionary import is_known, lemmatizer
 from spembed.counting.lemmas.pooling import POOLED_TYPES
 from spembed.errors import SpembedError, shown
 from spembed.patterns.languages import Language
 from spembed.runner import Runner
+from spembed.senses.describing import Grouping
 from spembed.senses.uses import Use
+from spembed.text.fields import Fields, Where
 from spembed.text.quotes import Quoter
 from spembed.text.stream import TokenStream
+from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.tokenizer import tokenize
 from spembed.text.vocabulary import Vocabulary
 
@@ -27,9 +30,27 @@ class Uses:
     language: Language
     positions: Array
     quoter: Quoter
+    tokenization: Tokenization
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def within(self, where: Where) -> "Uses":
+        """Return the uses in the documents that meet some conditions."""
+        if (chosen := Fields(self.quoter).select(where)) is None:
+            return self
+        if not (is_kept := chosen[self.quoter.documents_at(self.positions)]).any():
+            raise SpembedError(
+                f"{shown(self.word)} does not occur in those documents. Give a wider --where."
+            )
+        return replace(self, positions=self.positions[is_kept])
+
+    def grouping(self, by: str, chosen: Array) -> Grouping:
+        (values, codes), documents = (
+            Fields(self.quoter).groups(by),
+            self.quoter.documents_at(self.positions[chosen]),
+        )
+        return Grouping(values, codes[documents], documents)
 
     def fetch(self, chosen: Array) -> Iterator[Use]:
         for position in self.positions[chosen].tolist():
@@ -45,9 +66,18 @@ def single_word(word: str) -> str:
     return tokens[0]
 
 
+def regular_forms(word: str, language: Language) -> list[str]:
+    """Return the word, and the regular inflections of it that the dictionary does not know."""
+    endings = (
+        (added, dropped) for added, dropped in language.pairs("endings") if word.endswith(dropped)
+    )
+    forms = (word.removesuffix(dropped) + added for added, dropped in endings)
+    return [word, *(form for form in forms if "'" in form or not is_known(form, language.code))]
+
+
 def _forms(word: str, vocabulary: Vocabulary, language: Language) -> Array:
-    """The word's own type, and those that have it as their lemma."""
-    own = vocabulary.find_any_case([word]).ravel()
+    """The types of the word's regular forms, and those that have it as their lemma."""
+    own = vocabulary.find_any_case(regular_forms(word, language)).ravel()
     lemmatize = lemmatizer(language.code)
     if lemmatize is None:
         return own[own >= 0]
@@ -80,4 +110,10 @@ def find_uses(word: str, vocabulary: Vocabulary, language: Language, runner: Run
     is_form[forms] = 1
     stream = TokenStream.open(vocabulary)
     found = stream.scan(partial(_positions, stream, is_form), "Finding uses", runner)
-    return Uses(folded, language, np.concatenate(list(found)), Quoter(vocabulary.corpus))
+    return Uses(
+        folded,
+        language,
+        np.concatenate(list(found)),
+        Quoter(vocabulary.corpus),
+        vocabulary.tokenization,
+    )

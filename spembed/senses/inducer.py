@@ -2,31 +2,50 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from spembed import progress
+from spembed.analysis.concordance import spread
+from spembed.analysis.indexed_text import IndexedText
 from spembed.embedding.corpus import open_corpus
+from spembed.embedding.pipeline import build_model
+from spembed.embedding.recipes import recipe_for
 from spembed.errors import SpembedError, shown
-from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions, check_number
-from spembed.patterns.languages import UNKNOWN, Language, load_language
+from spembed.model.catalogue import find_model, list_models
+from spembed.model.scorers import Model, open_model
+from spembed.options import (
+    BuildOptions,
+    Corpus,
+    PathLike,
+    ReadOptions,
+    RuntimeOptions,
+    check_number,
+)
+from spembed.patterns.languages import UNKNOWN, Language, guess_language, load_language
 from spembed.senses import semeval
-from spembed.senses.clustering import cluster
 from spembed.senses.finding import Uses, find_uses, single_word
-from spembed.senses.inventory import Assignment, SenseInventory, assign_uses, induce
+from spembed.senses.inventory import Assignment, SenseInventory, assign_uses, inventory_of
 from spembed.senses.language_model import DEFAULT_MODEL, MULTILINGUAL_MODEL, check_precision
-from spembed.senses.methods import RECIPES, in_language, make_recipe
+from spembed.senses.methods import MIXTURE, RECIPES, STATES, in_language, make_recipe
+from spembed.senses.mixture import split_by_mixture
+from spembed.senses.splitters import Split, split_by_substitutes
+from spembed.senses.states import STATES_MODEL, StateSource, split_by_states
 from spembed.senses.substitutes import SubstituteSource
 from spembed.senses.uses import Use
 from spembed.storage import ledger
 from spembed.storage.gate import Output
+from spembed.text.fields import Where
+from spembed.text.sources import named_paths
 
-DEFAULT_SAMPLE = 300
+DEFAULT_SAMPLE, SLOW_SAMPLE = 300, 100
 # Clustering holds a distance for each two points, twice over: 2 GiB at this many.
 MAX_POINTS = 16_000
 
@@ -48,28 +67,40 @@ def uses_in(
         yield find_uses(word, reading.vocabulary, reading.language, reading.runner)
 
 
-def model_for(language: Language) -> str:
-    return DEFAULT_MODEL if language.code == "en" else MULTILINGUAL_MODEL
-
-
 @lru_cache(1)
-def _source_aside(name: str) -> SubstituteSource:
+def _source_aside(name: str) -> Any:
+    if name == STATES_MODEL:
+        return StateSource(name, None, offline=True)
     return SubstituteSource(name, "auto", None, offline=True)
 
 
-def induce_aside(word: str, code: str, uses: list[Use]) -> SenseInventory:
-    """The default senses of some uses, with nothing downloaded and nothing written."""
-    if not uses:
-        raise SpembedError(f"No use of {shown(word)} was found. Give a commoner, single word.")
-    language = load_language("en" if code == UNKNOWN else code)
-    recipe = in_language(RECIPES["default"], language, None)
-    return induce(word, language.code, uses, recipe, _source_aside(model_for(language)), 0)
+def induce_aside(text: IndexedText, word: str, recipe: str) -> SenseInventory:
+    """Return the senses of a word in a model's text, and download and write nothing."""
+    model, record = text.model, text.model.evidence("Senses").record
+    found = spread(text.find(word), DEFAULT_SAMPLE if recipe == MIXTURE else SLOW_SAMPLE)
+    if not len(found.positions):
+        raise SpembedError(f"No use of {shown(word)} was found. Give a commoner word.")
+    quotes = (text.quote(at, found.length) for at in found.positions.tolist())
+    uses = [
+        Use(q.text[: q.start], q.text[q.start : q.end], q.text[q.end :], q.file, q.line)
+        for q in quotes
+    ]
+    language = load_language("en" if record.language == UNKNOWN else record.language)
+    if recipe == MIXTURE:
+        split = split_by_mixture(model, None, 0, found.word, uses)
+    elif language.code == "en":
+        asking = in_language(RECIPES["default"], language, None), _source_aside(DEFAULT_MODEL)
+        split = split_by_substitutes(*asking, language.code, 0, found.word, uses)
+    else:
+        split = split_by_states(_source_aside(STATES_MODEL), None, found.word, uses)
+    return inventory_of(found.word, language.code, uses, split, record.tokenization)
 
 
 class SenseInducer:
     """Splits words into senses. The workspace at `workdir` keeps the model's answers.
 
-    Without a `model`, the text's language chooses one.
+    Without a `model`, the text's language chooses one. For the recipe mixture, `model` is one of
+    spembed's own: by default, the workspace's last.
     `pattern`, `lemmas` and `tfidf` turn those steps off for an ablation.
     """
 
@@ -89,6 +120,7 @@ class SenseInducer:
         workdir: PathLike | None = None,
     ) -> None:
         self._recipe = make_recipe(recipe, clusters, pattern, lemmas, tfidf)
+        self._name, self._is_ablated = recipe, not (pattern and lemmas and tfidf)
         self._seed = check_number("seed", seed, 0, 2**32, whole=True)
         self._language, self._conjunction = language, conjunction
         self._runtime = RuntimeOptions(RuntimeOptions(workdir).path)
@@ -97,7 +129,7 @@ class SenseInducer:
         check_precision(precision)
 
     def _source(self, language: Language) -> SubstituteSource:
-        name = self._model or model_for(language)
+        name = self._model or (DEFAULT_MODEL if language.code == "en" else MULTILINGUAL_MODEL)
         if name == DEFAULT_MODEL and language.code not in ("en", UNKNOWN):
             progress.log.warning(
                 "%s knows only English, and the text is in %s. Leave out --model, or give one that "
@@ -106,6 +138,40 @@ class SenseInducer:
             )
         return self._sources.setdefault(
             name, SubstituteSource(name, self._precision, self._runtime.path)
+        )
+
+    def _vectors(self, corpus: Corpus | None) -> Model:
+        """The named model or the workspace's last, or else one built aside from the corpus."""
+        path = self._runtime.path
+        if self._model or not named_paths(corpus) or list_models(path):
+            return open_model(find_model(path, self._model), path)
+        with tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True) as scratch:
+            options, recipe = ReadOptions(language=self._language), recipe_for(BuildOptions())
+            return build_model(RuntimeOptions(scratch), corpus, options, recipe, None)[0]
+
+    def _method(
+        self, language: Language, corpus: Corpus | None
+    ) -> Callable[[str, Sequence[Use]], Split]:
+        name, clusters = self._name, self._recipe.clusters
+        if name == "default" and not (self._model or self._conjunction or self._is_ablated):
+            if not all(map(find_spec, ("torch", "transformers"))):
+                progress.log.info(
+                    "Using the recipe mixture. The extra 'senses' gives better senses."
+                )
+                name = MIXTURE
+            elif language.code != "en":
+                name = STATES
+        if name == MIXTURE:
+            return partial(split_by_mixture, self._vectors(corpus), clusters, self._seed)
+        if name == STATES:
+            return partial(
+                split_by_states,
+                StateSource(self._model or STATES_MODEL, self._runtime.path),
+                clusters,
+            )
+        recipe = in_language(self._recipe, language, self._conjunction)
+        return partial(
+            split_by_substitutes, recipe, self._source(language), language.code, self._seed
         )
 
     def induce(
@@ -120,31 +186,31 @@ class SenseInducer:
         unwrap: bool = False,
         tokenized: bool = False,
         force: bool = False,
+        where: Where = None,
+        by: str | None = None,
     ) -> SenseInventory:
         """Cluster a seeded sample of a word's uses in `corpus`, or else in the workspace's.
 
-        With `assignments`, every use is then assigned, and written to that file as JSONL.
+        With `assignments`, every use is then assigned, and written to that file as JSONL. `where`
+        chooses documents by their fields, and `by` gives each sense's share for each value of one.
         """
         most = MAX_POINTS // max(1, self._recipe.representatives)
         sample = check_number("sample", sample, 1, most, whole=True)
         options = ReadOptions(encoding, field, unwrap, self._language, tokenized=tokenized)
-        with uses_in(word, corpus, self._runtime, options) as uses:
+        with uses_in(word, corpus, self._runtime, options) as every:
+            uses = every.within(where)
             output = None if assignments is None else Output(Path(assignments), "uses", force)
             language = uses.language
             # A few sentences may not show their language, and are then taken for English.
             is_default = self._model in (None, DEFAULT_MODEL) and not self._conjunction
             if language.code == UNKNOWN and is_default:
                 language = load_language("en")
-            recipe = in_language(self._recipe, language, self._conjunction)
             random = np.random.default_rng(self._seed)
             chosen = np.sort(random.choice(len(uses), min(sample, len(uses)), replace=False))
-            found = induce(
-                uses.word,
-                language.code,
-                list(uses.fetch(chosen)),
-                recipe,
-                self._source(language),
-                self._seed,
+            grouping, sampled = uses.grouping(by, chosen) if by else None, list(uses.fetch(chosen))
+            split = self._method(language, corpus)(uses.word, sampled)
+            found = inventory_of(
+                uses.word, language.code, sampled, split, uses.tokenization, grouping
             )
             found.uses = len(uses)
             if len(uses) < 20:
@@ -159,9 +225,12 @@ class SenseInducer:
         self, contexts: PathLike, key: PathLike, *, encoding: str | None = None, force: bool = False
     ) -> int:
         """Answer SemEval-2013 task 13 in its key format. Returns the number of instances."""
-        language = load_language(self._language or "en")
-        recipe = in_language(self._recipe, language, self._conjunction)
         items = semeval.read_contexts(Path(contexts), encoding)
+        samples = [use.sentence for uses in items.values() for use in list(uses.values())[:3]]
+        language = load_language(
+            self._language or guess_language(samples[:100]).replace(UNKNOWN, "en")
+        )
+        method, recipe = self._method(language, None), self._recipe
         output = Output(Path(key), "key", force)
         sizes = [len(uses) for uses in items.values()]
         if max(sizes) * max(1, recipe.representatives) > MAX_POINTS:
@@ -171,12 +240,8 @@ class SenseInducer:
             )
         answers: semeval.Key = {}
         for item, uses in progress.track(items.items(), "Inducing senses", sizes, "instances"):
-            views = self._source(language).substitutes(
-                semeval.lemma_of(item), list(uses.values()), recipe, language.code
-            )
-            answers[item] = semeval.as_labels(
-                item, list(uses), cluster(views, recipe, self._seed)[1]
-            )
+            weights = method(semeval.lemma_of(item), list(uses.values())).weights
+            answers[item] = semeval.as_labels(item, list(uses), weights)
         output.write_text(semeval.format_key(answers))
         return sum(sizes)
 

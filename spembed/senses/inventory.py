@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from spembed.arrays import Array
@@ -15,25 +16,21 @@ from spembed.counting.lemmas.dictionary import lemmatizer
 from spembed.errors import SpembedError, shown
 from spembed.patterns.languages import load_language
 from spembed.progress import log
-from spembed.senses.clustering import Clustering, cluster, telling_substitutes
-from spembed.senses.language_model import Query
-from spembed.senses.methods import SenseRecipe
-from spembed.senses.substitutes import SubstituteSource
+from spembed.senses.describing import EXAMPLES, Grouping, Sense, describe
+from spembed.senses.finding import regular_forms
+from spembed.senses.methods import MIXTURE, STATES
+from spembed.senses.mixture import MixtureSplitter
+from spembed.senses.splitters import Split, Splitter, SubstituteSplitter
+from spembed.senses.states import StateSplitter
 from spembed.senses.uses import Use
 from spembed.storage import folders, ledger
 from spembed.storage.gate import Output
+from spembed.text.tokens.normaliser import Tokenization
+from spembed.text.tokens.segmenters import segmenter_for
 from spembed.text.tokens.tokenizer import find_tokens
 
-FORMAT = 1
-LABELS, EXAMPLES = 8, 3
+FORMAT = 2
 _ASSIGN_AT_ONCE = 500
-
-
-@dataclass(frozen=True)
-class Sense:
-    substitutes: list[str]
-    share: float
-    examples: list[str]
 
 
 @dataclass(frozen=True)
@@ -56,37 +53,28 @@ def assignment(use: Use, weights: Array) -> Assignment:
 class SenseInventory:
     """A word's `senses`, made from the `assignments` of a sample of its `uses`."""
 
-    def __init__(
-        self,
-        word: str,
-        language: str,
-        senses: list[Sense],
-        clustering: Clustering,
-        recipe: SenseRecipe,
-        source: SubstituteSource,
-        seed: int,
-    ) -> None:
-        self.word, self.language, self.senses = word, language, senses
+    def __init__(self, word: str, language: str, senses: list[Sense], splitter: Splitter) -> None:
+        self.word, self.language, self.senses, self._splitter = word, language, senses, splitter
         self.uses = 0
         self.assignments: list[Assignment] = []
-        self._clustering, self._recipe, self._source, self._seed = clustering, recipe, source, seed
 
     def _assign_uses(self, uses: Iterable[Use]) -> Iterator[Assignment]:
         remaining = iter(uses)
         while batch := list(islice(remaining, _ASSIGN_AT_ONCE)):
-            views = self._source.substitutes(self.word, batch, self._recipe, self.language)
-            yield from map(
-                assignment, batch, self._clustering.assign(views, self._recipe, self._seed)
-            )
+            yield from map(assignment, batch, self._splitter.assign(batch))
 
     def _first_use(self, sentence: str, line: int, lemmatize: Callable[[str], str]) -> Use:
-        tokenization = load_language(self.language).tokenization
+        language = load_language(self.language)
+        tokenization = msgspec.structs.replace(
+            language.tokenization, segmenter=segmenter_for([sentence])
+        )
+        forms = regular_forms(self.word, language)
         raw = sentence.encode("utf-8", "replace")
         for start, end in zip(
             *find_tokens(np.frombuffer(raw, np.uint8), tokenization), strict=True
         ):
             token = tokenization.fold(raw[start:end].decode(), keep_case=True)
-            if self.word in (token.lower(), lemmatize(token).lower()):
+            if token.lower() in forms or lemmatize(token).lower() == self.word:
                 return Use(
                     raw[:start].decode(), raw[start:end].decode(), raw[end:].decode(), "", line
                 )
@@ -103,21 +91,8 @@ class SenseInventory:
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a JSON file that `load_senses` opens."""
-        found = self._clustering
-        record = {
-            "format": FORMAT,
-            "word": self.word,
-            "language": self.language,
-            "uses": self.uses,
-            "senses": [asdict(sense) for sense in self.senses],
-            "model": self._source.name,
-            "precision": self._source.precision,
-            "seed": self._seed,
-            "recipe": asdict(self._recipe),
-            "words": found.words,
-            "idf": np.round(found.idf, 5).tolist(),
-            "means": np.round(found.means.astype(float), 6).tolist(),
-        }
+        record = {"word": self.word, "language": self.language, "uses": self.uses}
+        record |= {"senses": [asdict(sense) for sense in self.senses]} | self._splitter.record
         Output(Path(path), "senses", force).write_text([json.dumps(record), "\n"])
         log.info("%s quotes up to %d sentences of your text for each sense.", path, EXAMPLES)
 
@@ -126,38 +101,29 @@ def assign_uses(inventory: SenseInventory, uses: Iterable[Use]) -> Iterator[Assi
     return inventory._assign_uses(uses)  # noqa: SLF001
 
 
-def induce(
+def inventory_of(
     word: str,
     language: str,
     uses: Sequence[Use],
-    recipe: SenseRecipe,
-    source: SubstituteSource,
-    seed: int,
+    split: Split,
+    tokenization: Tokenization,
+    grouping: Grouping | None = None,
 ) -> SenseInventory:
-    views = source.substitutes(word, uses, recipe, language)
-    clustering, weights, typical = cluster(views, recipe, seed)
-    senses = []
-    for sense, labels in enumerate(telling_substitutes(views, clustering.words, weights, LABELS)):
-        ranked = np.argsort(-typical[:, sense] * weights[:, sense], kind="stable")
-        sentences = dict.fromkeys(uses[i].sentence for i in ranked if weights[i, sense] > 0)
-        senses.append(Sense(labels, float(weights[:, sense].mean()), list(sentences)[:EXAMPLES]))
-    inventory = SenseInventory(word, language, senses, clustering, recipe, source, seed)
-    inventory.uses, inventory.assignments = len(uses), list(map(assignment, uses, weights))
+    senses = describe(split, uses, tokenization, language, grouping)
+    inventory = SenseInventory(word, language, senses, split.splitter)
+    inventory.uses, inventory.assignments = len(uses), list(map(assignment, uses, split.weights))
     return inventory
 
 
 def _from_record(record: dict[str, Any], cache: Path | None) -> SenseInventory:
-    views = tuple(tuple(Query(**query) for query in view) for view in record["recipe"]["views"])
-    recipe = SenseRecipe(**{**record["recipe"], "views": views})
+    splitter: Splitter
+    if record["recipe"] == MIXTURE:
+        splitter = MixtureSplitter.from_record(record)
+    else:
+        kind = StateSplitter if record["recipe"] == STATES else SubstituteSplitter
+        splitter = kind.from_record(record, cache)
     senses = [Sense(**sense) for sense in record["senses"]]
-    words, blocks = record["words"], 1 if recipe.representatives else len(views)
-    idf = np.array(record["idf"], float).reshape(blocks, len(words))
-    means = np.array(record["means"], np.float32).reshape(len(senses), blocks * len(words))
-    source = SubstituteSource(record["model"], record["precision"], cache)
-    found = Clustering(words, idf, means)
-    inventory = SenseInventory(
-        record["word"], record["language"], senses, found, recipe, source, int(record["seed"])
-    )
+    inventory = SenseInventory(record["word"], record["language"], senses, splitter)
     inventory.uses = record["uses"]
     return inventory
 
@@ -176,5 +142,5 @@ def load_senses(
     folders.check_format(file, record, FORMAT)
     try:
         return _from_record(record, None if cache is None else Path(cache))
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, IndexError) as error:
         raise folders.DamagedError(file, f"it holds no senses: {error}") from error

@@ -1,6 +1,5 @@
 """A masked language model, asked for the words that fit one position."""
 
-from spembed.numeric.int8 import has_int8, quantise
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.errors import SpembedError, import_extra, shown, unknown_choice
 from spembed.numeric.devices import fastest_device
+from spembed.numeric.int8 import has_int8, quantise
 from spembed.senses.uses import Use
 
 DEFAULT_MODEL = "google-bert/bert-base-uncased"

@@ -8,6 +8,8 @@ from spembed.patterns.languages import Language
 from spembed.senses.language_model import Query
 
 MAX_CLUSTERS = 100
+# The two recipes that ask for no substitutes.
+STATES, MIXTURE = "states", "mixture"
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,10 @@ RECIPES = {
 def make_recipe(
     name: str, clusters: int | str | None, pattern: bool, lemmas: bool, tfidf: bool
 ) -> SenseRecipe:
-    if name not in RECIPES:
-        raise unknown_choice("recipe", name, RECIPES)
-    recipe = replace(RECIPES[name], lemmas=lemmas, tfidf=tfidf)
+    """Return a recipe of substitutes. For the other two, it holds only their number of clusters."""
+    if name not in (*RECIPES, STATES, MIXTURE):
+        raise unknown_choice("recipe", name, [*RECIPES, STATES, MIXTURE])
+    recipe = replace(RECIPES.get(name, RECIPES["default"]), lemmas=lemmas, tfidf=tfidf)
     if not pattern:  # The model fills the target's own place, and as many words are drawn.
         recipe = replace(
             recipe, views=((Query("{mask}"),),), samples=recipe.samples * len(recipe.views)

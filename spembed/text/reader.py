@@ -7,11 +7,14 @@ small table per shard then leads to the corpus's numbering.
 import hashlib
 import re
 import sys
+import tempfile
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -32,6 +35,7 @@ from spembed.text.stream import ESCAPE
 from spembed.text.tokens.interning import PADDING, StringTable
 from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.tokenizer import MAX_TOKEN_BYTES, find_tokens
+from spembed.text.vocabulary import Vocabulary, build_vocabulary
 
 SHARD_FILES = ("text-[0-9]*", "lines-*", "ids-*", "escaped-*", "spellings-*")
 # What one distinct spelling costs at the peak, which is while the vocabulary is sorted.
@@ -152,6 +156,18 @@ def read_again(stored: Folder, tokenization: Tokenization, folder: Folder, runne
     _fill(partial(_stored_blocks, stored, record), None, record, folder, runner, None)
     folder.link_from(stored, [stored.file(name).name for name in (INDEX, FIELDS)])
     _save_lemmas(supplied_lemmas(stored), folder)
+
+
+@contextmanager
+def read_aside(
+    stored: Folder, tokenization: Tokenization, keep_case: bool, runner: Runner
+) -> Iterator[Vocabulary]:
+    """Yield the vocabulary of a stored text, tokenised again in a temporary folder."""
+    with tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True) as scratch:
+        text, words = (Folder(Path(tempfile.mkdtemp(dir=scratch))) for _ in range(2))
+        read_again(stored, tokenization, text, runner)
+        build_vocabulary(text, words, tokenization, keep_case)
+        yield Vocabulary(text, words, tokenization, keep_case)
 
 
 def _new_record(tokenization: Tokenization) -> dict[str, Any]:

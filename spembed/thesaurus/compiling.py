@@ -16,8 +16,8 @@ from spembed.model.scorers import Model
 from spembed.patterns.languages import UNKNOWN, load_language
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
+from spembed.text.analysers import common_words
 from spembed.text.tokens.identifiers import is_identifier
-from spembed.thesaurus.analysers import common_words
 from spembed.thesaurus.entries import (
     ABBREVIATION,
     DEFAULT_CONFIDENCE,

@@ -13,7 +13,7 @@ from spembed.numeric.spaces import DenseSpace, unit_sparse_rows
 from spembed.numeric.svd import SvdSettings, truncated_svd
 from spembed.progress import log
 from spembed.runner import Runner
-from spembed.thesaurus.analysers import stems_of
+from spembed.text.analysers import stems_of
 from spembed.thesaurus.tokenized_text import TokenizedText
 
 ENOUGH_DOCUMENTS, PASSAGE_TOKENS, MOST_STEMS = 50, 60, 40_000

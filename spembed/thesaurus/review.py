@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from spembed.errors import SpembedError, shown
@@ -46,6 +47,8 @@ _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
 _DATE = re.compile(
     rf"\d+([/.-])\d\d?\1\d+( [\d:]+)?|\d\d?[ .-]+{_MONTH}\.?([ -]\d+)?|{_MONTH}-\d\d", re.IGNORECASE
 )
+# It holds the place of the revision in a line. Unicode keeps it for such uses.
+_REVISION = "\uffff"
 
 Pair = tuple[str, str]
 
@@ -64,6 +67,8 @@ class Review:
     rows: dict[Pair, dict[str, str]] = field(default_factory=dict)
     revision: int = 0
     has_keys: bool = True
+    # Each row as it was last written, and its line, so that a decision writes only one anew.
+    _lines: dict[Pair, tuple[dict[str, str], str]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path, fold: Callable[[str], str], encoding: str | None = None) -> "Review":
@@ -155,24 +160,29 @@ class Review:
             pair: row | {"new": ""} for pair, row in kept.items() if pair not in self.rows
         }
 
+    def _line(self, cells: Iterable[str]) -> str:
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.separator, lineterminator="\n").writerow(cells)
+        return text.getvalue()
+
+    def _row_line(self, pair: Pair, row: dict[str, str]) -> str:
+        written = self._lines.get(pair)
+        if written is None or written[0] != row:
+            key = f"key{_REVISION} {pair[0]} >> {pair[1]}"
+            cells = row | {"word": pair[0], "entry": pair[1], "key": key}
+            named = ((name, cells.get(name, "")) for name in self.columns)
+            line = self._line(
+                as_text_cell(cell) if name in COLUMNS else cell for name, cell in named
+            )
+            written = self._lines[pair] = dict(row), line
+        return written[1]
+
     def as_bytes(self) -> bytes:
         """New rows come first, and decided ones last."""
-        text = io.StringIO()
-        writer = csv.DictWriter(text, self.columns, delimiter=self.separator, lineterminator="\n")
-        writer.writeheader()
-        order = sorted(
-            self.rows.items(), key=lambda item: (bool(item[1]["decision"]), not item[1].get("new"))
-        )
-        for (word, entry), row in order:
-            words = {
-                "word": word,
-                "entry": entry,
-                "key": f"key{self.revision or ''} {word} >> {entry}",
-            }
-            writer.writerow(
-                {
-                    name: as_text_cell(cell) if name in COLUMNS else cell
-                    for name, cell in (row | words).items()
-                }
-            )
-        return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark.
+        groups: list[list[str]] = [[], [], []]
+        for pair, row in self.rows.items():
+            groups[2 if row["decision"] else not row.get("new")].append(self._row_line(pair, row))
+        text = "".join(
+            ["\ufeff", self._line(self.columns), *chain(*groups)]
+        )  # Excel needs the mark.
+        return text.replace(_REVISION, str(self.revision or "")).encode("utf-8", "replace")

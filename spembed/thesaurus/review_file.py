@@ -8,7 +8,7 @@ and those that are newer than the file's rows are put back.
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
@@ -50,6 +50,8 @@ class ReviewFile:
     path: Path
     fold: Callable[[str], str]
     encoding: str | None = None
+    # The review as it was last read or written, under the stamp that the file had then.
+    _held: dict[object, Review] = field(default_factory=dict)
 
     def _beside(self, purpose: str) -> Path:
         real = Path(os.path.realpath(self.path))
@@ -74,13 +76,20 @@ class ReviewFile:
                 f"{file} is damaged ({error}). Delete it: {self.path} has the decisions too."
             ) from error
 
+    def _hold(self, stamp: object, review: Review) -> Review:
+        self._held.clear()
+        return self._held.setdefault(stamp, review)
+
     def read(self) -> Review:
+        """Return the review as the file has it now. Change it only through `update`."""
         check_parent(self.path)
+        if (stamp := self.stamp) in self._held:
+            return self._held[stamp]
         review = Review.read(self.path, self.fold, self.encoding)
         for decided in self._journal():
             if decided.revision > review.revision:
                 _apply(review, decided)
-        return review
+        return self._hold(stamp, review)
 
     def update(self, change: Callable[[Review], object]) -> Review:
         """Apply a change to the file as it is now, and return the result."""
@@ -95,9 +104,10 @@ class ReviewFile:
 
     def _try_update(self, change: Callable[[Review], object]) -> Review:
         stamp, journal, review = self.stamp, self._journal(), self.read()
+        self._held.clear()  # It is about to differ from the file.
         decided = change(review)
         with target_file(self.path) as out:
-            out.write(review.as_bytes())
+            out.write(content := review.as_bytes())
             if self.stamp != stamp:
                 raise _SavedMeanwhile
         if isinstance(decided, _Decided):
@@ -105,7 +115,8 @@ class ReviewFile:
                 out.write(msgspec.json.encode([*journal, decided]))
         elif not journal:
             discard(self._beside("journal"))
-        return review
+        stamp = self.stamp
+        return self._hold(stamp, review) if self.path.read_bytes() == content else review
 
     def decide(self, word: str, entry: str, decision: str, kind: str) -> None:
         """Record a decision, or take one back with an empty one."""

@@ -9,7 +9,7 @@ from spembed.model.scorers import Model
 from spembed.model.verdicts import verdict_on
 from spembed.progress import log
 from spembed.runner import Runner
-from spembed.thesaurus.analysers import stems_of
+from spembed.text.analysers import stems_of
 from spembed.thesaurus.compiling import SEARCH_WEIGHTS, ThesaurusCompiler
 from spembed.thesaurus.entries import KINDS, SYNONYM, Entries, Entry, Thesaurus, ThesaurusOptions
 from spembed.thesaurus.review import ACCEPT, REJECT, Pair
@@ -17,6 +17,8 @@ from spembed.thesaurus.review_file import ReviewFile
 from spembed.thesaurus.variants import variants_of
 
 KEPT, LEFT_OUT = "kept", "left out"
+# The kind and the entry of a row that decides on a proposed term.
+TERM, TERM_ENTRY = "term", "(term)"
 
 
 def open_review(model: Model, path: Path, encoding: str | None = None) -> ReviewFile:
@@ -33,6 +35,7 @@ class PairKeys:
 
     def __init__(self, model: Model) -> None:
         self._model, self._head = model, cache(self._headword)
+        self._keys: dict[Pair, frozenset[str]] = {}
 
     def _headword(self, term: str) -> str:
         model = self._model
@@ -43,7 +46,11 @@ class PairKeys:
         return stems_of([term], model.saved.record.language if model.saved else "")[0]
 
     def __call__(self, pair: Pair) -> frozenset[str]:
-        return frozenset(map(self._head, pair))
+        if (key := self._keys.get(pair)) is None:
+            key = self._keys[pair] = frozenset(
+                [" ".join(pair)] if pair[1] == TERM_ENTRY else map(self._head, pair)
+            )
+        return key
 
 
 class Decisions:
@@ -115,7 +122,11 @@ def decided(
     runner: Runner,
 ) -> Thesaurus:
     """Return the thesaurus with the decisions in a review's rows applied."""
-    taken = {pair: row["decision"] for pair, row in rows.items() if row["decision"]}
+    taken = {
+        pair: row["decision"]
+        for pair, row in rows.items()
+        if row["decision"] and pair[1] != TERM_ENTRY
+    }
     decisions, compiler = (
         Decisions(taken, PairKeys(model)),
         ThesaurusCompiler(model, options, runner),

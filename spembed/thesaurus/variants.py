@@ -11,10 +11,10 @@ from spembed.patterns.languages import load_language
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.storage.folders import DamagedError
+from spembed.text.analysers import stop_words
 from spembed.text.quotes import Quoter
 from spembed.text.tokens.identifiers import is_identifier
 from spembed.thesaurus.abbreviations import RIVAL_SHARE, Definition, find_definitions
-from spembed.thesaurus.analysers import stop_words
 from spembed.thesaurus.entries import ABBREVIATION, SPELLING
 from spembed.thesaurus.spellings import find_spellings
 from spembed.thesaurus.tokenized_text import TokenizedText

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from spembed.errors import SpembedError, shown, unknown_choice
@@ -13,8 +14,8 @@ from spembed.patterns.languages import load_language
 from spembed.progress import log
 from spembed.storage.gate import Output
 from spembed.storage.tables import as_text_cell
-from spembed.storage.targets import descriptor
-from spembed.thesaurus.analysers import stop_words
+from spembed.storage.targets import is_stream
+from spembed.text.analysers import stop_words
 from spembed.thesaurus.entries import Entries, Entry
 
 # About what Lucene's standard tokeniser keeps together, and the kinds of character that it keeps.
@@ -160,6 +161,12 @@ def _parts(rules: Iterator[str]) -> list[list[str]]:
     return parts
 
 
+def thesaurus_files(thesaurus: Entries, format: str, language: str) -> list[list[str]]:
+    """Return the rules of each file that an engine needs for a thesaurus."""
+    rules = _WRITERS[thesaurus_format(Path(), format)](thesaurus, language)
+    return [list(rules)] if format in ("tsv", "json") else _parts(rules)
+
+
 def write_thesaurus(
     thesaurus: Entries,
     path: PathLike,
@@ -183,9 +190,8 @@ def write_thesaurus(
     for entry in (e for entries in thesaurus.values() for e in entries if type(e) is not Entry):
         raise SpembedError(f"{shown(entry)} is no entry. Give `spembed.Entry(word, score)`.")
     code = load_language(language or getattr(thesaurus, "language", "en")).code
-    rules = _WRITERS[format](thesaurus, code)
-    is_stream = descriptor(first) is not None or (first.exists() and not first.is_file())
-    parts = [list(rules)] if is_stream or format in ("tsv", "json") else _parts(rules)
+    parts = thesaurus_files(thesaurus, format, code)
+    parts = [list(chain(*parts))] if is_stream(first) else parts
     paths = [first, *(first.with_stem(f"{first.stem}-{n + 1}") for n in range(1, len(parts)))]
     for output, part in zip([Output(one, "thesaurus", force) for one in paths], parts, strict=True):
         output.write_text(part)

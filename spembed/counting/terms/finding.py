@@ -149,4 +149,6 @@ def find_terms(
     is_name = seen["capitalised_most"] > 0.85
     # German capitalises all its nouns.
     is_name &= np.average(is_name, weights=seen["count"]) < 0.3
-    return found.terms(scores * seen["count"] / (seen["count"] + LEAST_USES) * np.where(is_name, NAME_SHARE, 1))
+    return found.terms(
+        scores * seen["count"] / (seen["count"] + LEAST_USES) * np.where(is_name, NAME_SHARE, 1)
+    )

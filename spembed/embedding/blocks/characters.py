@@ -17,6 +17,8 @@ class CharacterBlock(DenseBlock):
     name = "characters"
     weight: float = 2.0
     dimensions: int = 500
+    # A word of one character is unlike most of the words that hold it.
+    lone_share: float = 0.35
 
     def inputs(self, counts: CountStages) -> list[Stage]:
         return [counts.lexicon_stage]
@@ -29,4 +31,6 @@ class CharacterBlock(DenseBlock):
         pointers, shape = np.cumsum([0, *map(len, held)]), (len(held), max(len(words), 2))
         matrix = unit_sparse_rows(sparse.csr_array((weights, columns, pointers), shape))
         width = self.dimensions_for(len(held))
-        return unit_rows(truncated_svd(RowBlocks.of(matrix), width, counts.runner, self.svd)[0])
+        rows = unit_rows(truncated_svd(RowBlocks.of(matrix), width, counts.runner, self.svd)[0])
+        rows[[len(word) == 1 for word in counts.evidence.words]] *= self.lone_share
+        return rows

@@ -115,6 +115,7 @@ class CandidateSearch(Part):
         runner.require(400 * pairs.shape[1], f"ranking {pairs.shape[1]:,} pairs")
         found = Candidates(pairs, size, near)
         found.add("negated", np.sign(found.at(negated)))
+        found.add("compounded", found.at(built))
         found.add("plainly_negated", found.at(negated) == PLAIN)
         found.add("closeness", np.array([found.at(closeness), found.at(closeness, reverse=True)]))
         _add_cosines(found, rows, runner)

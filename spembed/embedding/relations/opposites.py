@@ -40,6 +40,13 @@ class Opposites(Relation):
         is_borne_out &= (seen["cosine"] > 0.02) & (chances > 0.3) | (seen["contrast"] > 1)
         return is_affixed & ~is_borne_out
 
+    def _compounded(self, found: Candidates) -> Array:
+        """The ranker never saw a word like 大小. Of two such partners, take the nearer."""
+        seen = found.features
+        usage = np.maximum(seen["window_cosine"] + seen["links_cosine"], 0) / 2
+        usage *= np.minimum(seen["compounded"] / 3, 1)
+        return np.minimum(2 * usage, 0.9) * (usage >= found.highest(usage) - 1e-6).all(axis=0)
+
     def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
         seen = found.features
         if found.words < self.ranked_from:  # One contrast, or a prefix alone, is mostly noise.
@@ -56,6 +63,7 @@ class Opposites(Relation):
         # `mental` comes before `nonphysical`, which is far rarer than its stem.
         rarity = np.maximum(seen["count_ratio"] / self.usual_rarity, 1) ** (0.5 * seen["negated"])
         chances = np.maximum(chances / rarity, np.minimum(chances, 2 * self.sure))
+        chances = np.maximum(chances, self._compounded(found))
         is_mutual = (chances > self.mutual) & (chances >= found.highest(chances) - 1e-6).all(axis=0)
         is_mutual &= (seen["variety"] > 1) & (seen["name_most"] == 0) & ~is_doubtful
         return found.table(np.maximum(chances, is_mutual * (self.sure + 1e-3)), self.least)

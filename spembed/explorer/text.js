@@ -1,0 +1,80 @@
+
+// What is read from the text itself: concordances, frequencies, and two parts side by side.
+
+const SHOWN_USES = 100, SHOWN_CHANGES = 30;
+
+// A bar for each row, with an optional interval. Its label is a link.
+function barChart(rows) {
+  const most = Math.max(...rows.map((row) => row.interval?.[1] ?? row.value), 1e-9);
+  const share = (value) => `${(100 * Math.max(value, 0)) / most}%`;
+  const bar = ({ value, interval }) =>
+    element("span", { className: "track" },
+      element("span", { className: "bar", style: `width: ${share(value)}` }),
+      interval && element("span", { className: "whisker", style: `left: ${share(interval[0])}; width: ${share(interval[1] - interval[0])}` }));
+  return element("div", { className: "chart" }, ...rows.flatMap((row) => [row.label, bar(row), element("small", {}, row.text)]));
+}
+
+function conditionOf(by, value) {
+  const [field, width] = by.split("/");
+  return width ? `${field}>=${parseInt(value)},${field}<${parseInt(value) + Number(width)}` : `${field}=${value}`;
+}
+
+async function frequencyChart(word, waiting) {
+  const { by } = await ask("fields", {}, { waiting });
+  if (!by) return [note("The documents have no year or other field to group them by. `build --metadata` gives them some.")];
+  const { groups } = await ask("uses", { word, top: 0, by }, { waiting });
+  const rows = groups.map((group) => ({
+    label: usesLink(group.value, { uses: word, where: conditionOf(by, group.value) }),
+    value: group.per_million,
+    interval: group.interval,
+    text: whole(Math.round(group.per_million)),
+  }));
+  return [note(`Uses per million words, by ${by.split("/")[0]}. The thin line is a 95% interval.`), barChart(rows)];
+}
+
+async function showUses({ uses: word, other = "", where = "" }) {
+  byId("uses-title").replaceChildren("Uses of ", link(word), other ? ` with ${other}` : "");
+  byId("where").value = where;
+  document.title = `Uses of ${word} · spembed`;
+  await filling(byId("concordance"), async (waiting) => {
+    const found = await ask("uses", { word, other, where, top: SHOWN_USES }, { waiting });
+    const shown = found.count > found.uses.length ? `, of which ${found.uses.length} are shown from all over the text` : "";
+    const line = (use) => {
+      const source = facts(`${use.file}:${use.line}`);
+      source.title = Object.entries(use.fields).map((pair) => pair.join(": ")).join("\n");
+      const sides = [element("span", { className: "before" }, element("span", {}, use.before)), element("span", { className: "after" }, element("mark", {}, use.word), use.after)];
+      return element("li", { title: use.before + use.word + use.after, ...ofText() }, ...sides, source);
+    };
+    return [note(`${plural(found.count, "use")}${shown}.`), element("ol", { className: "kwic" }, ...found.uses.map(line))];
+  });
+  return byId("uses-title");
+}
+
+function changedWord(one, parts) {
+  const side = (near, at) =>
+    element("div", {},
+      element("p", {}, element("b", {}, parts[at]), ": ", usesLink(plural(one.counts[at], "use"), { uses: one.word, where: parts[at] }), near.length > 0 && ", nearer to ", ...listOf(near.map((word) => link(word)))),
+      ...one.examples[at].map(quotedUse));
+  const sure = one.q < 0.05 ? `hardly chance (q ${one.q < 0.001 ? "< .001" : `= ${one.q.toFixed(3)}`})` : `may be chance (q = ${figure(one.q)})`;
+  const rate = `${(2 ** Math.abs(one.keyness)).toFixed(1)} times as common in ${parts[Number(one.keyness > 0)]}`;
+  const head = element("div", { className: "row" }, link(one.word), facts(`change ${figure(one.change)}`, sure, rate));
+  return element("li", {}, head, element("div", { className: "columns" }, ...[one.lost, one.gained].map(side)));
+}
+
+async function showParts({ first = "", second = "" }) {
+  [byId("first").value, byId("second").value] = [first, second];
+  document.title = "Two parts · spembed";
+  filling(byId("fields"), async (waiting) => {
+    const { fields } = await ask("fields", {}, { waiting });
+    return Object.entries(fields).map(([name, values]) => element("li", {}, element("b", {}, name), ": ", values.map((value) => value.slice(0, 30)).join(", ")));
+  });
+  await filling(byId("changes"), async (waiting) => {
+    if (!first || !second) return [];
+    const { words } = await ask("changes", { first, second, top: SHOWN_CHANGES }, { waiting });
+    const items = words.map((one) => changedWord(one, [first, second]));
+    const jump = (one, at) => element("button", { type: "button", className: "plain", onclick: () => items[at].querySelector("a").focus() }, one.word);
+    const chart = barChart(words.map((one, at) => ({ label: jump(one, at), value: one.change, text: figure(one.change) })));
+    return [element("h3", {}, "How far each word's use moved"), chart, element("h3", {}, "Side by side"), element("ol", { className: "entries" }, ...items)];
+  });
+  return byId("parts-title");
+}
