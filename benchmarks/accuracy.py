@@ -1,12 +1,14 @@
-"""Each kind of text, from the text alone and with a prior, beside the peers."""
+"""Each kind of text, from the text alone, with a prior and with a judge, beside the peers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import peers
 from common import (
     add_other_texts,
     antonym_pairs,
+    encoded,
+    encoder_of,
     half,
     headline,
     parser,
@@ -16,19 +18,15 @@ from common import (
 )
 
 import spembed
+from spembed.embedding.pretrained import ENGLISH, MULTILINGUAL
 from spembed.evaluation.datasets import Ratings, load_dataset
-from spembed.model.priors.encoder import Encoder
-from spembed.runner import Runner
 
-ENGLISH, FIELD, MANY_LANGUAGES = (
-    f"sentence-transformers/{name}"
-    for name in ("all-mpnet-base-v2", "all-MiniLM-L6-v2", "paraphrase-multilingual-MiniLM-L12-v2")
-)
 OTHER_TEXTS = {
-    "bio": ("Bio-SimLex.txt", FIELD),
-    "italian": ("simlex-italian.txt", MANY_LANGUAGES),
-    "russian": ("multisimlex-russian.tsv", MANY_LANGUAGES),
-    "german": ("simlex-german.txt", MANY_LANGUAGES),
+    "bio": ("Bio-SimLex.txt", ENGLISH[0]),
+    "italian": ("simlex-italian.txt", MULTILINGUAL[0]),
+    "russian": ("multisimlex-russian.tsv", MULTILINGUAL[0]),
+    "german": ("simlex-german.txt", MULTILINGUAL[0]),
+    "chinese": ("multisimlex-chinese.tsv", MULTILINGUAL[0]),
 }
 
 
@@ -41,9 +39,13 @@ class Case:
     cache: Path
     has_peers: bool
     has_slow_peers: bool
+    models: dict = field(default_factory=dict)
 
     def built(self, recipe: str = "hybrid", **options) -> spembed.Vectors:
-        return workspace_of(self.files, self.cache).build(recipe=recipe, name="trial", **options)
+        if (key := repr((recipe, options))) not in self.models:
+            workspace = workspace_of(self.files, self.cache)
+            self.models[key] = workspace.build(recipe=recipe, name="trial", **options)
+        return self.models[key]
 
     def both(self, model, *, infer: bool = False) -> str:
         """On all pairs, and on the half that nothing was tuned on."""
@@ -60,7 +62,7 @@ class Case:
 
     def prior_alone(self, *sets: Ratings) -> spembed.Vectors:
         words = words_of(*sets)
-        matrix = Encoder(self.prior).encode(words, Runner.create())
+        matrix = encoded(encoder_of(self.prior), words)
         return spembed.load(peers.write_vectors(self.cache / "prior.bin", words, matrix))
 
 
@@ -76,13 +78,12 @@ def text_alone(case: Case) -> list[object]:
     return [case.name, *ours, *(model and headline(model, case.ratings) for model in theirs)]
 
 
-def with_prior(case: Case, start: Path | None) -> list[object]:
-    model = case.built(prior=case.prior)
-    row = [case.name, case.prior.split("/")[1], case.both(model), case.both(model, infer=True)]
-    row.append(case.both(case.prior_alone(case.ratings)))
-    if start and case.has_slow_peers and case.prior != MANY_LANGUAGES:
-        row.append(headline(case.peer("continued", start=start), case.ratings))
-    return row
+def pretrained(case: Case, unjudged: list[str]) -> list[object]:
+    def cells(**options) -> list[str]:
+        return [case.both(case.built(**options), infer=infer) for infer in (False, True)]
+
+    judged = [None, None] if case.name in unjudged else cells(pretrained=True)
+    return [case.name, *cells(prior=case.prior), *judged, case.both(case.prior_alone(case.ratings))]
 
 
 def other_sets(cases: list[Case], sets: dict, rare: Ratings):
@@ -91,24 +92,24 @@ def other_sets(cases: list[Case], sets: dict, rare: Ratings):
         return label, *(headline(model, data) for data in sets.values()), rare_score
 
     for case in cases:
-        yield row(f"{case.name}, hybrid", case.built())
+        yield row(f"{case.name}, the text alone", case.built())
         if spelt := case.fasttext(*sets.values(), rare):
             yield row(f"{case.name}, fastText", spelt)
     for case in cases:
         yield row(f"{case.name}, with a prior", case.built(prior=case.prior))
-    for case in cases[1:]:
-        related = case.built(prior=case.prior, beta=0, topic_weight=8)
-        yield row(f"{case.name}, with a prior, β = 0, topic weight 8", related)
+    for case in cases:
+        yield row(f"{case.name}, `--pretrained`", case.built(pretrained=True))
     yield row("the prior alone", cases[0].prior_alone(*sets.values(), rare))
 
 
 def main() -> None:
     arguments = parser(__doc__, ratings=True)
     add_other_texts(arguments)
-    arguments.add_argument("--start", help="a spaCy pipeline, whose vectors skip-gram starts from")
+    arguments.add_argument("--chinese", type=Path, help="a file in that language")
     arguments.add_argument(
         "--slow-peers", nargs="*", default=[], help="texts to train fastText on, like 17M or bio"
     )
+    arguments.add_argument("--unjudged", nargs="*", default=[], help="texts to spare the judge")
     arguments.add_argument("--no-skip-gram", action="store_true")
     given = arguments.parse_args()
     cache, simlex, cases = given.cache, load_dataset("simlex999"), []
@@ -119,16 +120,16 @@ def main() -> None:
 
     for files in subsets(given.corpus, cache):
         words = workspace_of(files, cache).extract_patterns(files).words
-        add(f"{words / 1e6:.0f}M", files, simlex, ENGLISH)
-    english = [cases[0], *cases[2:]]
+        add(f"{words / 1e6:.0f}M", files, simlex, ENGLISH[0])
+    english, sizes = [cases[0], *cases[2:]], len(cases)
     for name, (ratings, prior) in OTHER_TEXTS.items():
         if file := getattr(given, name):
             add(name, [file], load_dataset(given.ratings / ratings), prior)
     header = ["", "hybrid", "with --infer", "sp", "skip-gram", "fastText"]
     print_table("From the text alone", header, map(text_alone, cases))
-    start = given.start and peers.spacy_vectors(given.start, cache)
-    header = ["", "prior", "hybrid", "with --infer", "the prior alone", "continued skip-gram"]
-    print_table("With a prior", header, (with_prior(case, start) for case in cases))
+    header = ["", "with a prior", "and --infer", "--pretrained", "and --infer", "the prior alone"]
+    rows = (pretrained(case, given.unjudged) for case in [*english, *cases[sizes:]])
+    print_table("With pretrained models", header, rows)
     sets = {
         "SimVerb dev": load_dataset(given.ratings / "SimVerb-500-dev.txt"),
         "WordSim similarity": load_dataset("wordsim353-sim"),

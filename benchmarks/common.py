@@ -18,9 +18,12 @@ from xopen import xopen
 import spembed
 from spembed.embedding.recipes import Recipe
 from spembed.evaluation.datasets import Ratings, load_dataset
+from spembed.model.hub import Checkpoint
+from spembed.model.priors.encoder import Encoder
 from spembed.model.queries import model_of
 from spembed.model.scorers import Model
 from spembed.numeric.spaces import space_of
+from spembed.runner import Runner
 
 
 def parser(
@@ -47,6 +50,35 @@ def read_rows(name: str, separator: str | None = None) -> list[list[str]]:
     """The cells of a file of labels in this folder."""
     lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
     return [line.split(separator) for line in lines if not line.startswith("# ")]
+
+
+def stopwatch(work):
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def drawn(items: Iterable, size: int = 100) -> list:
+    """A sample that keeps most of its members when the items change a little."""
+    return sorted(items, key=lambda item: hashlib.sha256(repr(item).encode()).digest())[:size]
+
+
+def count_labels(sample: Iterable[Sequence[str]], file: str, wanted: str) -> str:
+    """How many have a label. Those that lack any are printed, to be read and added to the file."""
+    labels = {tuple(row[:-1]): row[-1] for row in read_rows(file, "\t")}
+    found = {item: labels.get(item) for item in map(tuple, sample)}
+    if lacking := [" / ".join(item) for item, label in found.items() if not label]:
+        print(f"No label in {file}:", "; ".join(lacking), file=sys.stderr)
+    return f"{list(found.values()).count(wanted)} of {len(found) - len(lacking)}"
+
+
+def encoder_of(name: str) -> Encoder:
+    return Encoder(Checkpoint(name, "prior", "prior", ""))
+
+
+def encoded(encoder: Encoder, words: Sequence[str]) -> np.ndarray:
+    places, rows = map(np.concatenate, zip(*encoder.encode(words, Runner.create()), strict=True))
+    return rows[np.argsort(places)]
 
 
 def corpus_key(files: Sequence[Path]) -> str:

@@ -7,16 +7,14 @@ from unittest.mock import patch
 
 import numpy as np
 import torch
-from common import parser, print_table
+from common import encoded, encoder_of, parser, print_table, stopwatch
 from scipy.stats import spearmanr
 from senses import Task
 
-from spembed.arrays import unit_rows
 from spembed.evaluation.datasets import load_dataset
-from spembed.model.priors import encoder
-from spembed.numeric.devices import has_fast_bfloat16
+from spembed.numeric import devices
+from spembed.numeric.int8 import has_int8
 from spembed.patterns.languages import load_language
-from spembed.runner import Runner
 from spembed.senses import language_model, semeval
 from spembed.senses.methods import RECIPES, in_language
 from spembed.senses.substitutes import SubstituteSource
@@ -26,7 +24,8 @@ TIMED_USES = 200
 
 def settings(module: object) -> Iterator[tuple[str, str]]:
     """Each device and precision in turn, which a module then takes for the fastest."""
-    found = [("cpu", "float32")] + [("cpu", "bfloat16")] * has_fast_bfloat16(torch)
+    found = [("cpu", "float32")] + [("cpu", "bfloat16")] * devices.has_fast_bfloat16(torch)
+    found += [("cpu", "int8")] * (has_int8(torch) and module is devices)
     for setting in found + [("cuda", "float32"), ("cuda", "bfloat16")] * torch.cuda.is_available():
         with patch.object(module, "fastest_device", return_value=setting):
             yield setting
@@ -48,13 +47,11 @@ def senses(folder: Path, model: str, lemmas: int) -> Iterator[tuple]:
 
 
 def encodings(name: str, words: list[str]) -> Iterator[tuple]:
-    ratings, runner, first = load_dataset("simlex999"), Runner.create(), None
-    for setting in settings(encoder):
-        model = encoder.Encoder(name)
-        left, right = (unit_rows(model.encode(w, runner)) for w in zip(*ratings.pairs, strict=True))
-        started = time.perf_counter()
-        model.encode(words, runner)
-        seconds = time.perf_counter() - started
+    ratings, first = load_dataset("simlex999"), None
+    for setting in settings(devices):
+        model = encoder_of(name)
+        left, right = (encoded(model, side) for side in zip(*ratings.pairs, strict=True))
+        seconds = stopwatch(lambda model=model: encoded(model, words))[0]
         first = first or seconds
         score = spearmanr(np.sum(left * right, axis=1), ratings.scores).statistic
         yield *setting, f"{seconds:.1f}", f"{first / seconds:.1f}", float(score)
@@ -66,7 +63,7 @@ def main() -> None:
     arguments.add_argument("--model", default=language_model.DEFAULT_MODEL)
     arguments.add_argument("--lemmas", type=int, default=25, help="how many are scored")
     arguments.add_argument("--words", type=Path, help="a file with a word to encode on each line")
-    arguments.add_argument("--prior", default="sentence-transformers/all-MiniLM-L6-v2")
+    arguments.add_argument("--prior", default="sentence-transformers/all-mpnet-base-v2")
     given = arguments.parse_args()
     header = ["device", "precision", "seconds", "times as fast"]
     if given.semeval:

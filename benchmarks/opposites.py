@@ -5,6 +5,8 @@ from unittest import mock
 from common import (
     add_other_texts,
     antonym_pairs,
+    count_labels,
+    drawn,
     headline,
     parser,
     print_table,
@@ -15,6 +17,7 @@ from wordnet import is_even, read_wordnet
 
 import spembed
 from spembed.model.queries import model_of
+from spembed.model.verdicts import SURENESS, sureness
 from spembed.patterns.languages import load_language
 
 COMMON_WORDS = 10_000
@@ -56,6 +59,26 @@ def english_row(vectors: spembed.Vectors, antonyms, ratings) -> list[str]:
     return [*cells, f"{given} of {len(lone)}"]
 
 
+def offered(vectors: spembed.Vectors) -> dict[tuple[str, ...], float]:
+    """Each pair that `antonyms` gives for a common word, with its score."""
+    words = vectors.index_to_key[:COMMON_WORDS]
+    return {tuple(sorted([w, other])): score for w in words for other, score in vectors.antonyms(w)}
+
+
+def true_share(pairs, size: int) -> str:
+    return count_labels(drawn(pairs, size), "opposite-labels.txt", "opposite")
+
+
+def by_sureness(vectors: spembed.Vectors) -> list[str]:
+    scores = offered(vectors)
+    return [true_share([p for p in scores if sureness(scores[p]) == s], 40) for s in SURENESS]
+
+
+def prefixed(vectors: spembed.Vectors) -> str:
+    pairs = {(w, other) for w in vectors for other, _ in vectors.antonyms(w) if other.endswith(w)}
+    return true_share([tuple(sorted(pair)) for pair in pairs], 100)
+
+
 def without_file(files, code: str, cache, ratings) -> list[float]:
     """The score at β = 0, and with contrast discovered where the language's file is taken away."""
     language, workspace = load_language(code), spembed.Workspace(cache / f"no-file-{code}")
@@ -74,11 +97,12 @@ def main() -> None:
     given, antonyms = arguments.parse_args(), read_wordnet().antonyms
     workspace = workspace_of(given.corpus, given.cache)
     header = ["WordNet: top 3", "first is right", "everyday", "antsyn", "given one wrongly"]
-    rows = (
-        [recipe, *english_row(workspace.build(recipe=recipe), antonyms, given.ratings)]
-        for recipe in ("hybrid", "sp")
-    )
+    models = {recipe: workspace.build(recipe=recipe) for recipe in ("sp", "hybrid")}
+    models["--pretrained"] = workspace.build(pretrained=True)
+    rows = ([name, *english_row(one, antonyms, given.ratings)] for name, one in models.items())
     print_table("English", ["", *header], rows)
+    rows = ([name, *by_sureness(one), prefixed(one)] for name, one in list(models.items())[1:])
+    print_table("True opposites in model-labelled samples", ["", *SURENESS, "prefixed"], rows)
     texts = {"en": (given.corpus[:1], "simlex999")} | {
         code: ([getattr(given, name)], given.ratings / ratings)
         for name, (code, ratings) in OTHER_TEXTS.items()
@@ -89,9 +113,15 @@ def main() -> None:
         model = workspace_of(files, given.cache).build(recipe="hybrid")
         pairs = [pair for language, *pair in read_rows("foreign-opposites.txt") if language == code]
         scores = *without_file(files, code, given.cache, ratings), headline(model, ratings)
-        return code, *(hits(model, pairs) if pairs else (None, None)), *scores
+        return (
+            code,
+            *(hits(model, pairs) if pairs else (None, None)),
+            *scores,
+            prefixed(model) if code == "it" else None,
+        )
 
     header = ["of 20: in antonyms", "in similar", "ρ at β = 0", "ρ by discovery", "ρ with the file"]
+    header.append("prefixed pairs that are true")
     print_table("Languages", ["", *header], (row(code, *text) for code, text in texts.items()))
 
 

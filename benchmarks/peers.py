@@ -44,9 +44,7 @@ def cached(kind: str, files: Sequence[Path], cache: Path, fit: Callable[[], tupl
     return target if target.exists() else write_vectors(target, *fit())
 
 
-def train(
-    words: Path, *, epochs: int = EPOCHS, start: Path | None = None, kind=Word2Vec, **changes
-) -> tuple[Word2Vec, float]:
+def train(words: Path, *, epochs: int = EPOCHS, kind=Word2Vec, **changes) -> tuple[Word2Vec, float]:
     """Return the model and the seconds that five epochs take, scaled up from `epochs`."""
     settings = {"window": 2, "negative": 5, "min_count": LEAST_COUNT, "sample": 1e-4, "sg": 1}
     workers = len(os.sched_getaffinity(0))
@@ -54,22 +52,17 @@ def train(
     started = time.perf_counter()
     model.build_vocab(corpus_file=str(words))
     scanned = time.perf_counter()
-    if start:
-        known = KeyedVectors.load_word2vec_format(start, binary=True)
-        for word in filter(known.has_index_for, model.wv.index_to_key):
-            model.wv[word] = known.get_vector(word, norm=True) * 3
     model.train(corpus_file=str(words), total_words=model.corpus_total_words, epochs=epochs)
     trained = time.perf_counter()
     return model, scanned - started + (trained - scanned) * EPOCHS / epochs
 
 
-def word2vec(kind: str, files: Sequence[Path], cache: Path, start: Path | None = None) -> Path:
-    """The file of `skip-gram` or `cbow` vectors, or of `continued` ones that `start` as a file."""
+def word2vec(kind: str, files: Sequence[Path], cache: Path) -> Path:
+    """The file of `skip-gram` or `cbow` vectors."""
 
     def fit():
-        least = 5 if start else LEAST_COUNT
         words = plain_words(files, cache)
-        keyed = train(words, start=start, sg=int(kind != "cbow"), min_count=least)[0].wv
+        keyed = train(words, sg=int(kind != "cbow"))[0].wv
         return keyed.index_to_key, keyed.vectors
 
     return cached(kind, files, cache, fit)
@@ -83,16 +76,3 @@ def fasttext(files: Sequence[Path], cache: Path, asked: Iterable[str]) -> Path:
         model.wv.save(str(whole))
     keyed, words = KeyedVectors.load(str(whole), mmap="r"), sorted({w.lower() for w in asked})
     return write_vectors(whole.with_suffix(".bin"), words, keyed[words])
-
-
-def spacy_vectors(pipeline: str, cache: Path) -> Path:
-    """A spaCy pipeline's vectors, as a file that --prior reads."""
-    import spacy
-
-    target = cache / f"{Path(pipeline).name}.bin"
-    if not target.exists():
-        vocabulary = spacy.load(pipeline).vocab
-        rows = {vocabulary.strings[key]: row for key, row in vocabulary.vectors.key2row.items()}
-        words = sorted((word for word in rows if word.split() == [word]), key=rows.get)
-        write_vectors(target, words, vocabulary.vectors.data[[rows[word] for word in words]])
-    return target

@@ -47,8 +47,9 @@ class Collection:
         return self.cache / f"{name}.txt"
 
     def rules(self, name: str, thesaurus, format: str = "solr") -> Path:
-        spembed.write_thesaurus(thesaurus, self.cache / f"{name}.txt", format)
-        return self.cache / f"{name}.txt"
+        """All of a thesaurus's files in one, as an engine that is given them all reads them."""
+        files = spembed.write_thesaurus(thesaurus, self.cache / f"{name}-part.txt", format)
+        return self.saved(name, (rule for file in files for rule in file.read_text().splitlines()))
 
     def rankings(self, runs) -> list[list[list[int]]]:
         files = self.documents, self.saved("queries", self.queries)
@@ -108,11 +109,11 @@ def peer_runs(collection: Collection, plain) -> dict[str, str]:
     }
 
 
-def measured(folder: Path, cache: Path, prior: str) -> dict[str, list[str]]:
+def measured(folder: Path, cache: Path) -> dict[str, list[str]]:
     collection = Collection(folder, cache)
     workspace = spembed.Workspace(collection.cache / "workspace")
     model = workspace.build(collection.corpus, recipe="hybrid")
-    expansions, helped = model.thesaurus(search=True), workspace.build(recipe="hybrid", prior=prior)
+    expansions, helped = model.thesaurus(search=True), workspace.build(pretrained=True)
     (plain,) = collection.rankings(["plain"])
     clause = collection.rules("clause", expansions, "elasticsearch")
     with_prior = collection.rules("prior", helped.thesaurus(search=True))
@@ -121,7 +122,8 @@ def measured(folder: Path, cache: Path, prior: str) -> dict[str, list[str]]:
         "`--search`, Elasticsearch": f"clause={clause}",
         "the default file": f"solr={collection.rules('default', model.thesaurus())}",
         **peer_runs(collection, plain),
-        "with a prior: `--search`, Solr": f"weighted={with_prior}",
+        "`--pretrained`: `--search`, Solr": f"weighted={with_prior}",
+        "`--pretrained`: the default file": f"solr={collection.rules('judge', helped.thesaurus())}",
     }
     base, found = (
         collection.scores(plain),
@@ -134,9 +136,8 @@ def measured(folder: Path, cache: Path, prior: str) -> dict[str, list[str]]:
 def main() -> None:
     arguments = parser(__doc__, corpus=False)
     arguments.add_argument("collections", nargs="+", type=Path)
-    arguments.add_argument("--prior", default="sentence-transformers/all-MiniLM-L6-v2")
     given = arguments.parse_args()
-    tables = [measured(folder, given.cache, given.prior) for folder in given.collections]
+    tables = [measured(folder, given.cache) for folder in given.collections]
     header = [
         f"{folder.name}: {what}" for folder in given.collections for what in ("MAP", "nDCG@10")
     ]

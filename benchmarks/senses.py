@@ -1,18 +1,23 @@
-"""Regenerate the results of Amrami and Goldberg (2018) on SemEval-2013 task 13."""
+"""Senses on SemEval-2013 task 13, with the tables of Amrami and Goldberg (2018), and in Russian."""
 
 import time
 from pathlib import Path
 
 import numpy as np
 from common import parser, print_table
-from sklearn.metrics import normalized_mutual_info_score
+from sense_topic import sense_weights
+from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+from stopwordsiso import stopwords
 
+import spembed
+from spembed.model.queries import model_of
 from spembed.patterns.languages import load_language
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
 from spembed.senses.language_model import DEFAULT_MODEL, PRECISIONS
 from spembed.senses.methods import RECIPES, in_language, make_recipe
 from spembed.senses.metrics import score_keys
+from spembed.senses.mixture import split_by_mixture
 from spembed.senses.substitutes import SubstituteSource
 
 PUBLISHED = [
@@ -20,6 +25,7 @@ PUBLISHED = [
     ("their 2019 follow-up (BERT-large), published", "21.4", "64.0", "37.0"),
     ("PolyLM-large (2021), published", "", "", "39.7"),
 ]
+PUBLISHED_WITHOUT = [("MCC-S, published", "20.6"), ("Sense-Topic, published", "19.3")]
 ABLATIONS = {
     "all steps": {},
     "no pattern": {"pattern": False},
@@ -81,6 +87,39 @@ def tense(form: str, lemma: str) -> str:
     return next((ending for ending in ("ing", "s") if form.endswith(ending)), "past")
 
 
+def without_language_model(task: Task, folder: Path, runs: int):
+    model = model_of(spembed.load(folder))
+    methods = {
+        "mixture": lambda word, uses, seed: split_by_mixture(model, None, seed, word, uses).weights,
+        "Sense-Topic, ours": lambda _, uses, seed: sense_weights(uses, stopwords("en"), seed),
+    }
+
+    def key(weigh, seed: int) -> semeval.Key:
+        return {
+            item: semeval.as_labels(
+                item, list(uses), weigh(semeval.lemma_of(item), list(uses.values()), seed)
+            )
+            for item, uses in task.items.items()
+        }
+
+    for name, weigh in methods.items():
+        yield name, *task.row([key(weigh, seed) for seed in range(runs)])
+    yield from ((name, "", "", score, "", "") for name, score in PUBLISHED_WITHOUT)
+
+
+def russian(folder: Path, cache: Path):
+    """The adjusted Rand index of the default, weighed by each word's uses as the task does."""
+    spembed.SenseInducer(workdir=cache).semeval(next(folder.glob("*.xml")), cache / "russian.key")
+    gold, ours = semeval.read_key(folder / "gold.key"), semeval.read_key(cache / "russian.key")
+
+    def index(word: str) -> float:
+        labels = [[max(k[word][n], key=k[word][n].get) for n in gold[word]] for k in (gold, ours)]
+        return adjusted_rand_score(*labels)
+
+    halves = sorted(gold)[::2], sorted(gold)[1::2]
+    yield [np.average(list(map(index, w)), weights=[len(gold[one]) for one in w]) for w in halves]
+
+
 def precisions(task: Task, names: list[str], words: list[str]):
     """Rates are of a few uses without the cache, after one that loads the model."""
     recipe = in_language(RECIPES["default"], load_language("en"), None)
@@ -105,9 +144,9 @@ def main() -> None:
     arguments.add_argument("--precision", default="float32", help="for all but the last table")
     arguments.add_argument("--runs", type=int, default=30)
     arguments.add_argument("--side-runs", type=int, default=30, help="for ablations and clusters")
-    arguments.add_argument(
-        "--only", nargs="+", choices=["systems", "ablations", "clusters", "precision"]
-    )
+    arguments.add_argument("--vectors", type=Path, help="a model's folder, for the recipe mixture")
+    arguments.add_argument("--russian", type=Path, help="RUSSE 2018's XML file and gold.key")
+    arguments.add_argument("--only", nargs="+", help="some of the tables, by name")
     arguments.add_argument("--compare", nargs="+", default=PRECISIONS, help="for the last table")
     arguments.add_argument("--precision-words", type=int, default=25, help="for the last table")
     given = arguments.parse_args()
@@ -145,6 +184,11 @@ def main() -> None:
             precisions(task, given.compare, task.tuned[: given.precision_words]),
         ),
     }
+    if given.vectors:
+        rows = without_language_model(task, given.vectors, min(given.runs, 3))
+        tables["mixture"] = tables["systems"][0], rows
+    if given.russian:
+        tables["russian"] = ["tuned half", "other half"], russian(given.russian, given.cache)
     for name in given.only or tables:
         print_table(name.capitalize(), *tables[name])
 

@@ -5,9 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections import Counter
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
@@ -15,17 +13,18 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import peers
 from common import (
-    add_other_texts,
     headline,
     parser,
     print_costs,
     print_table,
     spembed_command,
     stage_costs,
+    stopwatch,
     timed,
     with_rows,
     workspace_of,
 )
+from gensim.models import KeyedVectors
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
 from sparse_dot_topn import sp_matmul_topn
@@ -35,6 +34,7 @@ import spembed
 from spembed.arrays import unit_rows
 from spembed.embedding.blocks.window import WindowBlock
 from spembed.embedding.pipeline import building
+from spembed.embedding.pretrained import ENGLISH
 from spembed.embedding.recipes import HYBRID
 from spembed.model.queries import model_of
 from spembed.numeric.nearest import nearest_rows
@@ -42,13 +42,7 @@ from spembed.numeric.products import RowBlocks
 from spembed.options import ReadOptions, RuntimeOptions
 from spembed.runner import Runner, single_threaded_blas
 
-CORES, TERMS = len(os.sched_getaffinity(0)), 4000
-
-
-def stopwatch(work):
-    started = time.perf_counter()
-    result = work()
-    return time.perf_counter() - started, result
+CORES = len(os.sched_getaffinity(0))
 
 
 def text_to_score(files, recipe: str, cache: Path, cores=None, **environment) -> tuple[float, int]:
@@ -145,30 +139,32 @@ def svd_rows(workspace: spembed.Workspace):
         yield row("SVD", ours, f"TruncatedSVD, {label}", theirs, scores)
 
 
-def addition_rows(file: Path, cache: Path, prior: str, repeats: int):
-    """What terms and a prior add to a build of a field's text."""
-    words = peers.plain_words([file], cache)
-    seen = Counter(pairwise(words.read_text("utf-8").split()[:3_000_000]))
-    pairs = [" ".join(pair) for pair, _ in seen.most_common() if min(map(len, pair)) > 4]
-    skip_gram = peers.train(words, epochs=1)[1]
+def pretrained_rows(file: Path, cache: Path):
+    """What the prior and the judge each add to a build, the first time and once they are cached."""
     with tempfile.TemporaryDirectory(dir=cache) as folder:
 
-        def build(name: str, *options) -> float:
-            command = "build", file, "--recipe", "hybrid", *options, "-w", Path(folder, name)
-            return spembed_command(*command).seconds
+        def build(*options) -> float:
+            for made in (*Path(folder).glob("spembed-stages"), *Path(folder).glob("*.json")):
+                shutil.rmtree(made) if made.is_dir() else made.unlink()
+            return spembed_command("build", file, *options, "-w", folder).seconds
 
-        (terms := Path(folder, "terms.txt")).write_text("\n".join(pairs[:TERMS]))
-        turns = [
-            (build(f"plain-{turn}"), build(f"terms-{turn}", "--terms", terms))
-            for turn in range(repeats)
-        ]
-        plain, with_terms = np.min(turns, axis=0)
-        yield row(f"with {TERMS:,} terms", with_terms, "without", plain)
-        yield row("with a prior", build("prior", "--prior", prior), "skip-gram", skip_gram)
-        for kept in Path(folder, "prior").glob("*/*"):
-            if "-encodings-" not in kept.name and kept.parent.name != "models":
-                shutil.rmtree(kept)
-        yield row("with its encodings cached", build("prior", "--prior", prior), "without", plain)
+        plain, prior = build(), build("--prior", ENGLISH[0])
+        cached, judged = build("--prior", ENGLISH[0]), build("--pretrained")
+        yield row("the judge, the first time", judged - cached, "the prior", prior - cached)
+        yield row("both, cached", build("--pretrained"), "the prior, cached", cached)
+        yield row("the prior, cached", cached, "the text alone", plain)
+
+
+def query_rows(workspace: spembed.Workspace):
+    ours = workspace.build()
+    words, theirs = ours.index_to_key[100:20_000:40], KeyedVectors(ours.vector_size)
+    theirs.add_vectors(ours.index_to_key, ours[ours.index_to_key])
+    turns = [
+        [stopwatch(lambda m=m: list(map(m.most_similar, words)))[0] for m in (ours, theirs)]
+        for _ in range(3)
+    ]
+    ours, theirs = np.min(turns, axis=0)
+    yield row(f"most_similar, {len(words)} times", ours, "gensim", theirs)
 
 
 def look_up_row(workspace: spembed.Workspace) -> list[str]:
@@ -192,9 +188,7 @@ def print_stages(files, cache: Path) -> None:
 
 def main() -> None:
     arguments = parser(__doc__)
-    add_other_texts(arguments)
     arguments.add_argument("--repeats", type=int, default=3)
-    arguments.add_argument("--prior", default="sentence-transformers/all-MiniLM-L6-v2")
     arguments.add_argument("--only", nargs="+", help="some of the tables, by name")
     given = arguments.parse_args()
     files, cache = given.corpus, given.cache
@@ -204,12 +198,8 @@ def main() -> None:
         "kernels": (header, lambda: chain(smoother_rows(workspace), svd_rows(workspace))),
         "commands": (header, lambda: command_rows(files, cache, given.repeats)),
         "reading": (header, lambda: reading_rows(files, cache, given.repeats)),
-        "additions": (
-            header,
-            lambda: (
-                addition_rows(given.bio, cache, given.prior, given.repeats) if given.bio else []
-            ),
-        ),
+        "pretrained": (header, lambda: pretrained_rows(files[0], cache)),
+        "queries": (header, lambda: query_rows(workspace)),
         "serve": (["median ms", "95th percentile"], lambda: [look_up_row(workspace)]),
         "compiling": (
             ["", "seconds"],

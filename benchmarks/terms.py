@@ -1,18 +1,17 @@
 """How many of a dictionary's terms `spembed terms` finds, and what `--terms auto` costs."""
 
-import hashlib
 import re
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from common import headline, parser, print_table, read_rows, spembed_command, workspace_of
+from common import count_labels, drawn, headline, parser, print_table, spembed_command, workspace_of
 from wordnet import compound_nouns, is_even
 from xopen import xopen
 
 import spembed
 
-FIRST, LABELLED, SAMPLE, USES = 2000, 1000, 100, 10
+FIRST, LABELLED, USES = 2000, 1000, 10
 
 
 def singular(term: str) -> str:
@@ -30,12 +29,8 @@ def found_share(file: Path, terms: list[str]) -> str:
     return f"{len(wanted & set(map(singular, terms))) / max(len(wanted), 1):.0%} of {len(wanted)}"
 
 
-def labelled_share(file: Path, terms: list[str]) -> str:
-    labels = {term: label for term, label in read_rows("term-labels.txt", "\t")}
-    drawn = sorted(terms[:LABELLED], key=lambda t: hashlib.sha256(t.encode()).digest())[:SAMPLE]
-    if lacking := [term for term in drawn if term not in labels]:
-        print(f"No label in {file.name}:", "; ".join(lacking))
-    return f"{sum(labels.get(term) == 'term' for term in drawn)} of {len(drawn) - len(lacking)}"
+def labelled_share(terms: list[str]) -> str:
+    return count_labels(([term] for term in drawn(terms[:LABELLED])), "term-labels.txt", "term")
 
 
 def cost(file: Path, ratings: str, cache: Path) -> list[object]:
@@ -55,7 +50,7 @@ def main() -> None:
     given, rows = arguments.parse_args(), []
     for file in given.corpus:
         terms = [one.term for one in workspace_of([file], given.cache).terms(FIRST)]
-        rows.append([file.name, found_share(file, terms), labelled_share(file, terms)])
+        rows.append([file.name, found_share(file, terms), labelled_share(terms)])
     print_table("Terms", ["", "WordNet's among the first 2,000", "true terms in a sample"], rows)
     costs = (cost(Path(text), ratings, given.cache) for text, ratings in given.cost)
     print_table("--terms auto", ["", "ρ without", "ρ with", "times as long"], costs)

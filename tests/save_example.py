@@ -1,4 +1,4 @@
-"""Write tests/saved/format-N.zip for a new format. Never write a released one again."""
+"""Write the examples in tests/saved for a new format. Never write a released one again."""
 
 import contextlib
 import json
@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from support import TINY, TINY_OPTIONS
+from support import SMALL_MODEL, TINY, TINY_OPTIONS
 
 import spembed
 from spembed.model.record import FORMAT
@@ -26,3 +26,16 @@ with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         }
     Path("answers.json").write_text(json.dumps(answers))
     shutil.make_archive(str(SAVED / f"format-{FORMAT}"), "zip")
+    uses = [
+        f"{start} {end}"
+        for start in (
+            "We caught trout and bass, fish in the lake",
+            "He plays bass guitar in a band",
+        )
+        for end in ("today.", "at times.", "and so on.", "as well.")
+    ]
+    workspace = spembed.Workspace("senses")
+    workspace.build(uses, **TINY_OPTIONS)
+    for recipe, source in (("mixture", None), ("states", SMALL_MODEL)):
+        inducer = spembed.SenseInducer(source, recipe=recipe, clusters=2, workdir="senses")
+        inducer.induce("bass").save(SAVED / f"senses-2-{recipe}.json")

@@ -114,7 +114,7 @@ def arrays(model):
     return {
         name: data
         for name, data in files.items()
-        if not name.startswith(("text", "lines", "corpus", "private"))
+        if not name.startswith(("text", "lines", "corpus", "private", "ids", "spellings"))
     }
 
 

@@ -19,7 +19,7 @@ def test_three_commands_take_text_to_a_score(speeches):
     assert found["patterns"][0]["symmetry"] > 0.3 and found["patterns"][0]["count"] > 40_000
 
     notes = run("build --beta 10").stderr
-    assert "Language: English" in notes and "thin: 2,0" in notes and "--prior" in notes
+    assert "Language: English" in notes and "thin: 2,0" in notes and "--pretrained" in notes
     (result,) = run_json("eval simlex999")["results"]
     assert result["pairs"] == 999 > result["covered"] > 500 and set(result["by_pos"]) == set("ANV")
     assert 0 < result["interval"][0] < result["spearman"] < result["interval"][1]
@@ -151,7 +151,7 @@ MISTAKES = {
     "similar cat --top 0": ["--top 0"],
     "antonyms zebra": ["zebra"],
     "explain cat zebra": ["zebra"],
-    "expand cat dog --against cow zebra": ["zebra"],
+    "expand cat dog --against zebra": ["zebra"],
     "export out.txt --format pickle": ["pickle", "word2vec"],
     "export nowhere/out.txt": ["nowhere"],
     "thesaurus out.txt --threshold 2": ["--threshold 2"],

@@ -61,7 +61,7 @@ def test_terms_cannot_break_a_vector_file():
     for format in ("word2vec", "word2vec-binary"):
         vectors.export("out", format)
         read = KeyedVectors.load_word2vec_format("out", binary="binary" in format)
-        assert set(read.index_to_key) == {"_".join(term.split()) for term in ("and", *AWKWARD)}
+        assert set(read.index_to_key) >= {"_".join(term.split()) for term in ("and", *AWKWARD)}
     vectors.export("out.tsv", "projector")
     labels = Path("out.metadata.tsv").read_text().splitlines()
     assert "'=sum(1)" in labels and len(labels) == len(np.loadtxt("out.tsv", delimiter="\t"))

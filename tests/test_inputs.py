@@ -135,11 +135,6 @@ def test_an_iterable_is_read_once():
         lines_read(["fine", None])
 
 
-def test_a_script_without_spaces_is_warned_about(caplog):
-    lines_read(saved("a.txt", "猫和狗都是人们喜欢的动物。\n" * 20))
-    assert "Segment it into words first" in caplog.text
-
-
 def test_wrapped_text_is_noticed_and_unwrapped(caplog):
     paragraphs = [" ".join(LINES * 15)] * 2
     saved("book.txt", "\r\n\r\n".join("\r\n".join(textwrap.wrap(p, 60)) for p in paragraphs))

@@ -83,8 +83,10 @@ def test_nothing_that_is_handed_on_holds_the_text(model):
         *(f"export out/vectors-{name} --format {name}" for name in exports),
         *(f"thesaurus out/rules-{name} --format {name}" for name in writers._WRITERS),
         "thesaurus out/search.txt --search",
+        "terms out/terms.tsv",
+        *["uses cat --by ward --plot out/plot.png"] * bool(find_spec("matplotlib")),
     ]
-    assert {command.split()[0] for command in commands} == writing_commands() - QUOTING
+    assert {command.split()[0] for command in commands} | {"uses"} == writing_commands() - QUOTING
     for command in [*commands, "report out/page.html --name out/saved"]:
         run(command)
     shutil.copytree("spembed-work/models/m", "out/copied")

@@ -1,83 +1,28 @@
 """The report and the server's page, in a real browser."""
 
-import os
-import shutil
+import csv
+import io
+import json
 from pathlib import Path
+from threading import Event
+from urllib.request import urlopen
 
 import pytest
-from selenium import webdriver
-from selenium.common import StaleElementReferenceException
+from browsing import chromium
 from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.wait import WebDriverWait
-from support import ROOT, TINY, TINY_OPTIONS, run, serving
+from selenium.webdriver.support.select import Select
+from support import FIELD_TEXT, TINY, TINY_OPTIONS, run, serving, speech_files
 
 import spembed
+from spembed.explorer import session
 
-QUIET = (
-    "headless disable-gpu disable-quic no-first-run disable-background-networking "
-    "disable-component-update disable-sync"
-)
-AXE = ROOT / ".venv" / "axe" / "node_modules" / "axe-core" / "axe.min.js"
-PHONE, DESKTOP = 320, 1280
 RUSSIAN = ["Кошки и собаки, собаки и кошки.", "Ни свет ни тьма, ни тьма ни свет; коровы и кошки."]
-LAYOUT = """
-const boxes = [...document.querySelectorAll(".map a:not([hidden])")];
-const covered = boxes.filter((link) => {
-  link.scrollIntoView({ block: "center" });
-  const { x, y, width, height } = link.getBoundingClientRect();
-  return document.elementFromPoint(x + width / 2, y + height / 2) !== link;
-});
-return [document.documentElement.scrollWidth - innerWidth, boxes.length, covered.length];
-"""
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, url, width=DESKTOP):
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        self.browser.get("about:blank")
-        self.browser.get_log("browser")
-        self.browser.get(url)
-        self.shows("#title", "words of")
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def texts(self, selector):
-        return [element.text for element in self.all(selector)]
-
-    def until(self, holds):
-        ignored = [StaleElementReferenceException]
-        WebDriverWait(self.browser, 60, 0.02, ignored).until(lambda _: holds())
-
-    def shows(self, selector, text):
-        self.until(lambda: any(text in shown for shown in self.texts(selector)))
-
-    def press(self, *keys):
-        self.browser.switch_to.active_element.send_keys(*keys)
-
-    def look_up(self, word):
-        self.all("#search")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, word, Keys.ENTER)
-
-    @property
-    def focus(self):
-        return self.browser.switch_to.active_element
 
 
 @pytest.fixture(scope="module")
 def page():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in QUIET.split() + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
-        yield Page(opened)
+    with chromium() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +52,9 @@ def test_a_word_shows_its_neighbours_and_their_evidence(page, url, built):
     expected = built.load("sp" if url.endswith("sp.html") else "hybrid").most_similar("public")
     assert page.texts("#neighbours .row > :first-child") == [word for word, _ in expected]
     assert {text.lower() for text in page.texts("#opposites mark")[:2]} == {"public", "private"}
-    assert "Chance is 0" in page.texts("#verdict")[0] and "speeches.txt" in page.texts("#corpus")[0]
+    page.shows("#verdict", "Chance is 0")
+    assert "speeches.txt" in page.texts("#corpus")[0]
+    assert bool(page.texts("#needs-serve")[0]) == url.startswith("file")
     assert "X and Y" in page.texts("#patterns td") and not page.browser.get_log("browser")
 
 
@@ -132,6 +79,7 @@ def test_a_slip_leads_to_the_word(page, url, typed, meant):
 
 def test_the_map_is_used_by_keyboard(page, url):
     page.open(url)
+    page.settle()
     first = page.all("#map a[tabindex='0']")[0]
     is_low = first.location["y"] > page.all("#map")[0].location["y"] + 100
     first.send_keys(Keys.ARROW_UP if is_low else Keys.ARROW_DOWN)
@@ -142,21 +90,7 @@ def test_the_map_is_used_by_keyboard(page, url):
 
 
 def check_fit_and_access(page, url, word):
-    for width, font in ((DESKTOP, 16), (PHONE, 16), (PHONE, 32)):
-        page.browser.execute_cdp_cmd("Page.setFontSizes", {"fontSizes": {"standard": font}})
-        page.open(f"{url}#word={word}", width)
-        page.shows("#word", word)
-        spill, labels, covered = page.browser.execute_script(LAYOUT)
-        page.browser.execute_cdp_cmd("Page.setFontSizes", {"fontSizes": {"standard": 16}})
-        assert (spill <= 0, labels > 2, covered) == (True, True, 0)
-    if not AXE.exists():
-        pytest.skip("needs `npm install --prefix .venv/axe axe-core`")
-    page.open(f"{url}#word={word}", PHONE)
-    page.shows("#word", word)
-    page.browser.execute_script(AXE.read_text())
-    found = page.browser.execute_async_script("axe.run().then(arguments[0])")
-    assert len(found["passes"]) > 10
-    assert [(fault["id"], fault["nodes"][0]["html"]) for fault in found["violations"]] == []
+    page.check_fit_and_access(f"{url}#word={word}", "#word", word)
 
 
 def test_it_fits_any_screen_and_passes_the_accessibility_checker(page, url):
@@ -186,24 +120,28 @@ def test_the_server_explains_infers_and_takes_decisions(page, server):
     page.open(f"{url}#word=army")
     page.shows("#variants", "None")
     entry = page.texts("#neighbours .row > :first-child")[0]
+    assert not page.all("#neighbours .reject")[0].is_displayed()
+    page.all("#reviewing")[0].click()
     page.all("#neighbours .reject")[0].click()
-    page.shows("#status", "Saved in review.tsv")
+    page.shows("#neighbours .outcome", "Saved in review.tsv")
     assert f"reject\tarmy\t{entry}" in review.read_text()
     page.browser.refresh()
     page.until(lambda: page.texts("#neighbours [aria-pressed=true]") == ["reject"])
     page.all("#other")[0].send_keys("navy", Keys.ENTER)
     page.shows("#explanation", "army and navy: similarity")
-    page.look_up("armylike")
-    page.shows("#status a", "Infer a vector")
+    page.look_up("armyzork")
+    page.shows("#status a", "Guess a vector")
     page.all("#status a")[-1].click()
-    page.shows("#forms", "Inferred")
+    page.shows("#forms.weak", "weak")
     assert "army" in page.texts("#neighbours .row > :first-child")
 
 
 def test_markup_in_the_text_a_word_and_a_files_name_stays_text(page):
     hostile, word = "</script><img src=x> gnus and dogs <!--", "<img/src=y>"
     file = Path("<img src=z>.jsonl")
-    file.write_text("".join(f'{{"text": "{line}"}}\n' for line in [hostile, *TINY.splitlines()]))
+    file.write_text(
+        "".join(f'{{"text": "{line}", "by": "{word}"}}\n' for line in [hostile, *TINY.splitlines()])
+    )
     workspace = spembed.Workspace()
     workspace.build(file, **TINY_OPTIONS)
     workspace.add([["gnus", "and", word]])
@@ -213,4 +151,138 @@ def test_markup_in_the_text_a_word_and_a_files_name_stays_text(page):
             page.open(f"{url}#word=gnus")
             page.shows("#neighbours blockquote", hostile)
             assert word in page.texts("#neighbours a") and file.name in page.texts("#corpus")[0]
+            page.settle()
             assert not page.all("img")
+        page.open(f"{served}#uses=gnus")
+        page.shows("#concordance", file.name)
+        assert not page.all("img")
+
+
+@pytest.fixture(scope="module")
+def dated(tmp_path_factory):
+    """A server of every third speech, with their years."""
+    folder, files = tmp_path_factory.mktemp("dated"), speech_files()
+    metadata = files[0].parent.parent / "metadata.csv"
+    spembed.Workspace(folder).build(files[::3], metadata=metadata, name="m")
+    with serving(folder / "models" / "m", folder / "review.tsv") as url:
+        yield url
+
+
+def test_a_words_page_is_an_entry_whose_parts_lead_to_the_concordance(page, dated):
+    page.open(f"{dated}#word=war")
+    page.shows("#collocates a", "peace")
+    page.shows("#senses", "%")
+    page.shows("#frequency", "per million")
+    assert "war" in page.texts("#examples mark")[0].lower()
+    next(link for link in page.all("#collocates a") if link.text == "peace").click()
+    page.shows("#uses-title", "war with peace")
+    page.settle()
+    assert all("peace" in line.get_attribute("title").lower() for line in page.all(".kwic li"))
+    everywhere = page.texts("#concordance .note")[0]
+    page.all("#where")[0].send_keys("year>1945", Keys.ENTER)
+    page.until(lambda: page.texts("#concordance .note")[0] not in (everywhere, "Asking …"))
+    page.browser.back()
+    page.shows("#concordance .note", everywhere)
+    page.browser.back()
+    page.until(lambda: page.focus.text == "peace")
+
+
+def test_two_parts_stand_side_by_side(page, dated):
+    page.open(f"{dated}#parts=1")
+    page.shows("#parts-title", "Which words")
+    page.all("#first")[0].send_keys("yaer<1900")
+    page.all("#second")[0].send_keys("year>1945", Keys.ENTER)
+    page.shows("#changes", "yaer")
+    page.all("#first")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "year<1900", Keys.ENTER)
+    page.shows("#changes h3", "Side by side")
+    assert len(page.all("#changes .bar")) == len(page.all("#changes li")) > 10
+    assert [text[:9] for text in page.texts("#changes li:first-child .columns > div")] == [
+        "year<1900",
+        "year>1945",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("view", "selector", "text"),
+    [
+        ("word=war", "#word", "war"),
+        ("uses=war", "#concordance", "uses"),
+        ("parts=1&first=year<1900&second=year>1945", "#changes", "Side by side"),
+        ("review=1", "#left", "left"),
+    ],
+)
+def test_each_view_fits_and_is_accessible(page, dated, view, selector, text):
+    page.check_fit_and_access(f"{dated}#{view}", selector, text)
+
+
+def test_the_review_is_worked_through_by_keyboard(page):
+    spembed.Workspace().build(FIELD_TEXT, name="m", **TINY_OPTIONS)
+
+    def rules():
+        with urlopen(f"{url}api/download?format=tsv") as response:
+            rows = csv.reader(io.TextIOWrapper(response), delimiter="\t")
+            return {tuple(row[:2]) for row in rows}
+
+    with serving(Path("spembed-work/models/m"), Path("review.tsv")) as url:
+        page.open(f"{url}#review=1")
+        page.shows("#left", "0 decided")
+        Select(page.all("#fate")[0]).select_by_visible_text("kept")
+        page.shows("#card", "it is kept")
+        page.browser.execute_script("document.getElementById('review-title').focus()")
+        pair, left = tuple(page.texts("#card .pair a")), int(page.texts("#left")[0].split()[0])
+        assert pair in rules() and page.texts("#card blockquote")
+        page.press("r")
+        page.shows("#left", f"{left - 1} left; 1 decided")
+        assert not {pair, pair[::-1]} & rules()
+        page.press("u")
+        page.shows("#left", f"{left} left; 0 decided")
+        assert tuple(page.texts("#card .pair a")) == pair and pair in rules()
+        page.press("s")
+        page.shows("#left", "1 of them skipped")
+        second = page.texts("#card .pair a")
+        page.press("a")
+        page.shows("#outcome", "Accepted")
+    assert "\t".join(["accept", *second]) in Path("review.tsv").read_text()
+    page.press("u")
+    page.shows("#outcome", "Nothing was saved")
+
+
+def test_a_slow_answer_shows_that_it_waits_and_holds_up_no_other(page, tiny, monkeypatch):
+    release = Event()
+
+    def stalled(*arguments, **options):
+        release.wait(60)
+        raise spembed.SpembedError("The sketch failed.")
+
+    monkeypatch.setattr(session, "collocates", stalled)
+    with serving(Path("spembed-work/models/hybrid-beta10"), Path("review.tsv")) as url:
+        try:
+            page.open(f"{url}#word=cat")
+            page.shows("#examples", "dog")
+            page.look_up("horse")
+            page.shows("#examples", "road")
+            assert page.all("#collocates .waiting")
+        finally:
+            release.set()
+        page.shows("#collocates", "The sketch failed.")
+    page.look_up("cow")
+    page.shows("#status", "The server does not answer")
+
+
+def test_a_model_without_its_text_says_what_it_lacks(page, tiny):
+    tiny.save("bare")
+    with serving(Path("bare"), Path("review.tsv")) as url:
+        check_fit_and_access(page, url, "cat")
+        assert page.texts("#needs-text")[0] and not page.texts("#collocates")[0]
+        page.check_fit_and_access(f"{url}#uses=cat", "#concordance", "without its text")
+
+
+def test_chinese_is_quoted_as_it_was_written(page):
+    pytest.importorskip("rjieba", reason="needs the extra segment")
+    lines = ["我喜欢苹果和香蕉，也喜欢香蕉和苹果。", "他买了苹果和葡萄，还买了葡萄和香蕉。"]
+    Path("zh.jsonl").write_text("".join(json.dumps({"text": line}) + "\n" for line in lines * 3))
+    spembed.Workspace().build("zh.jsonl", patterns=["X 和 Y"], language="zh", min_count=1, name="m")
+    with serving(Path("spembed-work/models/m"), Path("review.tsv")) as url:
+        check_fit_and_access(page, url, "苹果")
+        page.check_fit_and_access(f"{url}#uses=苹果", "#concordance", "我喜欢")
+        assert page.all(".kwic li")[0].get_attribute("title") == lines[0]

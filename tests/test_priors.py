@@ -44,6 +44,17 @@ def test_a_prior_moves_words_is_recorded_and_can_then_go(prior):
     assert "Inferring without the prior" in run("similar doggy --infer").stderr
 
 
+def test_inference_does_without_a_prior_whose_file_was_replaced(prior):
+    run(f"{HYBRID} --prior prior.txt")
+    Path("prior.txt").write_text(Path("prior.txt").read_text().replace("kitten", "catfish"))
+    assert "Inferring without the prior" in run("similar catfish --infer").stderr
+
+
+def test_a_prior_that_is_too_wide_is_refused(tiny):
+    write_vectors("wide.txt", {"cat": [1] * 40_000, "dog": [2] * 40_000})
+    refused(f"{HYBRID} --prior wide.txt --memory 2200M", "40,000", "8,192")
+
+
 def test_priors_add_up_and_their_weight_can_be_set(prior):
     def score(**options):
         built = spembed.Workspace().build(recipe="hybrid", **options, **TINY_OPTIONS)
@@ -70,17 +81,17 @@ def test_a_word_that_the_text_uses_in_its_own_way_follows_the_text(built):
 
 
 def test_an_encoder_is_asked_once_and_serves_inference(tiny, monkeypatch):
-    pytest.importorskip("transformers", reason="needs the extra prior")
+    pytest.importorskip("sentence_transformers", reason="needs the extra prior")
     run(f"{HYBRID} --prior {SMALL_MODEL}")
     assert run_json("similar puppies --infer")["inferred"] is True
-    monkeypatch.setattr(encoder, "_load", lambda *_: pytest.fail("It was loaded again."))
+    monkeypatch.setattr(encoder.Encoder, "__init__", lambda *_: pytest.fail("It was loaded again."))
     for options in ("--beta 3", "tiny.txt"):
         again = run_json(f"{HYBRID} {options} --prior {SMALL_MODEL}")
         assert again["settings"]["prior"] == [SMALL_MODEL]
 
 
 def test_an_encoders_own_code_is_never_run(tiny):
-    pytest.importorskip("transformers", reason="needs the extra prior")
+    pytest.importorskip("sentence_transformers", reason="needs the extra prior")
     classes = dict.fromkeys(["AutoConfig", "AutoModel"], "own.Own")
     Path("model").mkdir()
     Path("model/config.json").write_text(json.dumps({"model_type": "own", "auto_map": classes}))
@@ -121,6 +132,17 @@ def test_without_the_flag_an_unknown_word_stays_unknown(model):
         model.most_similar("goverment")
     assert np.linalg.norm(model.infer("army officer")) == pytest.approx(1, abs=1e-3)
     assert np.allclose(model.infer("army"), model["army"])
+
+
+def test_a_guess_says_what_it_rests_on_and_only_a_sure_one_needs_no_flag(built):
+    model, where = built.load("hybrid"), f"-w {built.path} --name hybrid"
+    assert (model.inference("goverment").basis, model.inference("army")) == ("misspelling", None)
+    assert "misspelling of 'government'" in run(f"similar goverment {where}").stderr
+    for word in ("selfie", "unpeacefulness", "warcraft"):
+        assert model.inference(word).weak
+        refused(f"similar {word} {where}", "--infer")
+        assert "weak guess from its spelling" in run(f"similar {word} --infer {where}").stderr
+    refused(f"similar qwzxkj --infer {where}", "No vector can be inferred")
 
 
 def test_a_rare_words_few_sentences_place_it(built, speeches):

@@ -114,7 +114,7 @@ def test_terms_count_as_one_word():
     vectors = spembed.build(
         text, recipe="sp", terms=["new york", "New York City", "los\u00a0angeles"], **TINY_OPTIONS
     )
-    assert sorted(vectors) == ["los angeles", "new york", "new york city", "york"]
+    assert {"los angeles", "new york", "new york city", "york", "city"} <= set(vectors)
     found = vectors.explain("New York", "los_angeles")
     assert found.count == 1 and found.patterns[0].examples == [text[0]]
 

@@ -107,3 +107,15 @@ def test_a_save_during_an_update_is_kept(rows):
     saves = [lambda: None, lambda: save_rows(rows)]
     ReviewFile(Path("review.tsv"), str.lower).update(lambda _: saves.pop()())
     assert row_of(read_rows(), "lof")["decision"] == "reject" and not saves
+
+
+def test_a_decision_covers_both_directions_and_all_forms(rows):
+    assert "behavior" in entries("behaviour") and "behaviours" in entries("behaviors")
+    save_rows([{"decision": "reject", "word": "behaviours", "entry": "behaviors"}])
+    run(COMMAND)
+    assert not any(map(entries, ("behaviour", "behavior", "behaviours", "behaviors")))
+
+
+def test_an_accepted_entry_that_no_analyser_takes_is_named(rows):
+    save_rows([{"decision": "accept", "word": "lof", "entry": "loss of function"}])
+    assert "loss of function" in run("thesaurus rules.txt --review review.tsv").stderr

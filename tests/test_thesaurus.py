@@ -76,33 +76,29 @@ def test_an_ambiguous_abbreviation_expands_to_its_commonest_meaning(field):
     )
 
 
-def test_the_default_has_sure_synonyms_and_nothing_merely_related(built):
+def test_the_default_has_only_what_is_confirmed_and_the_rest_waits(built):
     hybrid = built.load("hybrid")
     found = hybrid.thesaurus()
     entries = [entry for listed in found.values() for entry in listed]
-    assert {entry.kind for entry in entries} == {"abbreviation", "spelling", "synonym"}
-    assert min(entry.confidence for entry in entries) >= 0.5
-    assert not found.keys() & {"the", "of"}
-    synonyms = {(w, e.word) for w, listed in found.items() for e in listed if e.kind == "synonym"}
-    assert not [word for word, other in synonyms if other in (f"{word}s", f"{word}ing")]
-    word, entry = next((w, es[0]) for w, es in found.items() if es[0].kind == "synonym")
-    assert entry.score == pytest.approx(hybrid.similarity(word, entry.word), abs=1e-3)
-    related = hybrid.thesaurus(kinds=["related"])
-    assert {entry.kind for listed in related.values() for entry in listed} == {"related"}
+    assert {(e.kind, e.confirmed_by) for e in entries} == {
+        ("abbreviation", "text"),
+        ("spelling", "text"),
+    }
+    assert not (found.keys() | found.waiting.keys()) & {"the", "of", "four", "what"}
+    assert "liberty" in kinds(found.waiting, "freedom")
+    assert not [word for word in found.waiting if f"{word}s" in kinds(found.waiting, word)]
+    entry = hybrid.thesaurus(["freedom"], confidence=0.05)["freedom"][0]
+    assert entry.score == pytest.approx(hybrid.similarity("freedom", entry.word), abs=1e-3)
+    assert "to be confirmed" in run(f"thesaurus out.tsv -w {built.path} --name hybrid").stdout
+    for kind in ("related", "derivation"):
+        listed = hybrid.thesaurus(kinds=[kind])
+        assert {entry.kind for entries in listed.values() for entry in entries} == {kind}
 
 
 def test_a_compound_is_no_synonym_of_its_part():
     words = np.array(["wave", "shock-wave", "shock wave", "waveform", "shock", "sea-wave"], object)
     pairs = np.array([(0, 1), (2, 0), (1, 4), (0, 3), (1, 5)]).T
     assert Synonyms().unlearnt(words, pairs).tolist() == [True, True, True, False, False]
-
-
-def test_a_thin_text_has_candidates_but_no_sure_synonyms(speeches):
-    Path("thin.txt").write_bytes(b"\n".join(speeches.read_bytes().splitlines()[::3]))
-    model = spembed.Workspace().build("thin.txt")
-    assert not model.thesaurus(kinds="synonym")
-    assert model.thesaurus(kinds="synonym", confidence=0.05)
-    assert "--confidence 0.2" in run("thesaurus out.tsv").stderr
 
 
 def test_related_words_go_by_cosine_and_let_no_opposite_in(model):
@@ -145,6 +141,27 @@ def test_a_tsv_cell_is_never_a_formula():
     assert rows[1:] == [["'=sum(1)", "'+1 2", "0.5"], ["'=sum(1)", "plain", "0.4"]]
 
 
+def test_rules_past_an_engines_limits_go_on_in_further_files():
+    rules = {f"w{n}": [Entry(f"v{n}", 1.0)] for n in range(10_001)}
+    assert [len(p.read_text().splitlines()) for p in spembed.write_thesaurus(rules, "a.txt")] == [
+        10_000,
+        1,
+    ]
+    long = {word: [Entry(f"{word}x{n}" * 9, 1.0) for n in range(9)] for word in list(rules)[:3000]}
+    files = spembed.write_thesaurus(long, "b.txt")
+    assert [file.name for file in files] == ["b.txt", "b-2.txt"]
+    assert files[0].read_text().startswith("w0 =>") and files[0].stat().st_size <= 1_000_000
+
+
+def test_rules_match_what_is_typed_behind_the_languages_analyser(caplog):
+    rules = {"eu": [Entry("union der staaten", 1.0), Entry("staatenbund", 1.0)]}
+    rules |= {"h₂o": [Entry("wasser", 1.0)], "e-mail": [Entry("email", 1.0)]}
+    spembed.write_thesaurus(rules, "de.txt", language="de")
+    assert Path("de.txt").read_text() == "eu => eu, staatenbund\ne-mail => e-mail, email\n"
+    spembed.write_thesaurus(rules, "querqy.txt", "querqy", language="de")
+    assert "e-mail =>" in Path("querqy.txt").read_text().splitlines()
+
+
 def test_search_takes_records_for_documents_and_says_when_there_are_none():
     topics = [f"a{n} and b{n} , c{n}" for n in range(100)]
     documents = [f"{topic.replace(' ,', chr(10))} x{copy}" for topic in topics for copy in range(6)]
@@ -182,7 +199,8 @@ def test_lucene_reads_awkward_words_as_text_or_not_at_all():
 @pytest.mark.parametrize("analyser", ["english", "standard"])
 def test_lucene_takes_every_rule_in_the_guides_chains(field, built, expansions, analyser):
     plain = built.load("hybrid").thesaurus() | field.thesaurus()
-    weighted, runs = expansions | field.thesaurus(search=True), ["plain"]
+    added, runs = field.thesaurus(search=True), ["plain"]
+    weighted = added | {word: listed for word, listed in expansions.items() if word not in added}
     for chain, thesaurus, format in [
         ("solr", plain, "solr"),
         ("stemmed", plain, "elasticsearch"),

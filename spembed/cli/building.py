@@ -7,6 +7,7 @@ import click
 
 import spembed
 from spembed.cli import flags
+from spembed.cli.compiling import compiling_aside
 from spembed.cli.output import print_json, print_table, say, summary_aside
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions, flag
 from spembed.text.formats.accounting import describe_input
@@ -33,7 +34,8 @@ def extract_patterns(
     """
     from spembed.embedding import corpus as corpora
 
-    found = corpora.extract_patterns(runtime, corpus, options)
+    with compiling_aside(BuildOptions().recipe, runtime):
+        found = corpora.extract_patterns(runtime, corpus, options)
     if as_json:
         return print_json(found)
     say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.")
@@ -180,8 +182,9 @@ def build(
     from spembed.embedding.recipes import recipe_for
     from spembed.vectors import Vectors
 
-    recipe = recipe_for(choices, options.encoding)
-    model, account = build_model(runtime, corpus or None, options, recipe, name)
+    with compiling_aside(choices.recipe, runtime):
+        recipe = recipe_for(choices, options.encoding)
+        model, account = build_model(runtime, corpus or None, options, recipe, name)
     vectors = Vectors(model)
     if as_json:
         sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}

@@ -17,7 +17,7 @@ import click
 
 from spembed.storage.targets import descriptor
 
-_TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 3.0
+_TERMINAL_SECONDS, _LOG_SECONDS, _LOG_GROWTH = 0.2, 10.0, 3.0
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -94,17 +94,18 @@ def _amount(value: float, unit: str) -> str:
 
 @contextmanager
 def show_progress(label: str, total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
-    """One line that is rewritten on a terminal, and repeated every few seconds in a log."""
+    """One line that is rewritten on a terminal, and repeated ever more seldom in a log."""
     on_terminal = sys.stderr.isatty()
-    started = shown_at = time.monotonic()
-    done = 0
+    started, done, due = time.monotonic(), 0, _TERMINAL_SECONDS if on_terminal else _LOG_SECONDS
 
     def advance(amount: int) -> None:
-        nonlocal done, shown_at
+        nonlocal done, due
         done += amount
-        now = time.monotonic()
-        if done and now - shown_at >= (_TERMINAL_SECONDS if on_terminal else _LOG_SECONDS):
-            shown_at, rate = now, done / (now - started)
+        if done and (spent := time.monotonic() - started) >= due:
+            due, rate = (
+                spent + _TERMINAL_SECONDS if on_terminal else spent * _LOG_GROWTH,
+                done / spent,
+            )
             line = f"{label}: {_amount(done, unit)}, {_amount(rate, unit)}/s"
             if total:
                 left = timedelta(seconds=round(max(total - done, 0) / rate))

@@ -64,6 +64,8 @@ def in_batches(
         for length, rows in groups
         for part in slices(len(rows), max(1, _BATCH_PIECES[device] // max(length, 1)))
     ]
+    # With short and long inputs mixed, the rate so far tells the time that is left.
+    batches = [batches[at] for at in np.random.default_rng(0).permutation(len(batches))]
 
     def run(batch: Array) -> tuple[Array, Array]:
         torch.set_num_threads(1)  # A batch for each thread beats threads within a batch.

@@ -7,8 +7,13 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# The kernels of these modules run as plain Python, in a process that is there to compile others.
+interpreted: tuple[str, ...] = ()
+
 
 def _compiled(function: Function, **options: Any) -> Function:
+    if function.__module__.startswith(interpreted):
+        return function
     # "contract" allows fused multiply-add and nothing else, so sums keep their order.
     options |= {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
     try:

@@ -41,7 +41,7 @@ def test_terms_match_the_twin(lines, terms, shard_bytes, digit_bits, pair_bits):
         finder, names = term_finder([" ".join(term) for term in terms], vocabulary, {})
         plain, folder = TokenStream.open(vocabulary), Folder(runner.scratch)
         folder.save_rows("matches", (finder.matches(plain, n) for n in plain.shards), int, (3,))
-        stream = plain.merging(TermMerger(folder))
+        stream = plain.merging(TermMerger(folder, len(vocabulary.counts)))
         assert stream_tokens(stream, type_names(vocabulary) + names) == naive_merge(
             flat(lines), terms
         )

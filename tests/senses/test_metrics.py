@@ -46,17 +46,17 @@ def test_a_malformed_key_is_named(line):
 
 
 def test_only_inducing_needs_the_extra():
-    def without_torch(command):
+    def without_extra(command):
         script = (
-            "import sys; sys.modules['torch'] = None; from spembed.cli.main import main; main()"
+            "import sys; sys.modules['transformers'] = None; import spembed.__main__"
         )
         return subprocess.run(
             [sys.executable, "-c", script, *command.split()], capture_output=True, text=True
         )
 
-    assert "AVG 1.0000" in without_torch(scored(GOLD)).stdout
+    assert "AVG 1.0000" in without_extra(scored(GOLD)).stdout
     Path("text.txt").write_text("The bass swam in the lake.")
-    failed = without_torch("senses induce bass text.txt")
+    failed = without_extra("senses induce bass text.txt --recipe amrami2018")
     assert (
         failed.returncode == 1
         and "'.[senses]'" in failed.stderr
