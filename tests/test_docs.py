@@ -1,19 +1,21 @@
 """The manual's commands and code run, page by page, and its links lead somewhere."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, SMALL_MODEL, run
+from support import ROOT, SMALL_MODEL, run, speech_files
 
 from spembed.cli.main import cli
+from spembed.embedding import pretrained
+from spembed.embedding.recipes import Recipe
 from spembed.senses import language_model
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FILES = {
     "more.txt": "Cats and dogs.",
     "new.txt": "He caught a bass in the lake.",
-    "terms.txt": "united states",
     "words.txt": "army\ncheap\nfreedom",
     "ratings.csv": "army,navy,7\nwar,peace,1\nfreedom,liberty,9",
     "task.xml": '<lexelt item="a.n"><instance id="1"><context><head>a</head></context>'
@@ -37,14 +39,23 @@ def commands(page):
     ids=lambda page: page.stem,
 )
 def test_a_page_runs(page, speeches, built, monkeypatch):
-    if re.search("senses induce|SenseInducer|--prior sent", page.read_text()):
+    if re.search("senses induce|SenseInducer|spembed build.*--pr", page.read_text()):
         pytest.importorskip("transformers", reason="needs the extra senses")
         load = language_model._load
         monkeypatch.setattr(language_model, "_load", lambda *_: load(SMALL_MODEL))
+        monkeypatch.setattr(pretrained, "ENGLISH", (SMALL_MODEL, pretrained.ENGLISH[1]))
+        judged = Recipe.with_judge
+        monkeypatch.setattr(
+            Recipe, "with_judge", lambda *given: judged(*given).changing({"judge.pairs": 50})
+        )
     if "to_gensim" in page.read_text():
         pytest.importorskip("gensim")
     fifth = speeches.read_bytes().splitlines()[::5]  # Each page builds from nothing.
     Path("corpus.txt").write_bytes(b"\n".join([*fifth, b"She plays the bass."]))
+    Path("sample/speeches").mkdir(parents=True)
+    for file in speech_files()[::4]:
+        shutil.copy(file, "sample/speeches")
+    shutil.copy(file.parent.parent / "metadata.csv", "sample")
     for name, text in FILES.items():
         Path(name).write_text(text)
     if "other.vec" in page.read_text():

@@ -47,9 +47,7 @@ def test_a_malformed_key_is_named(line):
 
 def test_only_inducing_needs_the_extra():
     def without_extra(command):
-        script = (
-            "import sys; sys.modules['transformers'] = None; import spembed.__main__"
-        )
+        script = "import sys; sys.modules['transformers'] = None; import spembed.__main__"
         return subprocess.run(
             [sys.executable, "-c", script, *command.split()], capture_output=True, text=True
         )
