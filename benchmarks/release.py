@@ -9,6 +9,8 @@ from pathlib import Path
 
 from common import parser, print_table, spembed_command
 
+from spembed.model.privacy import TEXT_FILES
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -23,13 +25,18 @@ def checkout(commit: str, cache: Path) -> Path:
     return folder
 
 
+def _is_shared(file: Path) -> bool:
+    """An older release keeps the text in the model's folder."""
+    return not any(map(file.match, TEXT_FILES))
+
+
 def turn(files: list[Path], cache: Path, source: Path) -> dict[str, float]:
     """Each cost, from an empty workspace."""
     environment, costs = {"PYTHONPATH": str(source), "PYTHONSAFEPATH": "1"}, {}
     for recipe in ("sp", "hybrid"):
         os.sync()
         with tempfile.TemporaryDirectory(dir=cache) as name:
-            folder, work = Path(name), Path(name, "work")
+            work = Path(name, "work")
 
             def run(*command, work=work):
                 return spembed_command(*command, "-w", work, **environment)
@@ -39,8 +46,10 @@ def turn(files: list[Path], cache: Path, source: Path) -> dict[str, float]:
             costs[f"{recipe}, peak MiB"] = built.peak_mib
             sizes = {file.stat().st_ino: file.stat().st_size for file in work.rglob("*")}
             costs[f"{recipe}, workspace MiB"] = sum(sizes.values()) >> 20
-            for command in ("thesaurus", "report") if recipe == "hybrid" else ():
-                costs[f"{command}, seconds"] = run(command, folder / "out").seconds
+            saved = sum(
+                file.stat().st_size for file in work.glob("models/*/*/*") if _is_shared(file)
+            )
+            costs[f"{recipe}, model without text, MiB"] = saved >> 20
     return costs
 
 

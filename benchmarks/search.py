@@ -102,28 +102,26 @@ def peer_runs(collection: Collection, plain) -> dict[str, str]:
         word: [Entry(other, 1, kind="synonym") for other in sorted(synonyms[word] & known)[:5]]
         for word in known & synonyms.keys()
     }
+    neighbours = skip_gram.thesaurus(kinds="related")
     return {
         "pseudo-relevance feedback": f"added={collection.feedback(plain)}",
-        "skip-gram's neighbours": f"solr={collection.rules('skip-gram', skip_gram.thesaurus())}",
+        "skip-gram's neighbours": f"solr={collection.rules('skip-gram', neighbours)}",
         "WordNet": f"solr={collection.rules('wordnet', listed)}",
     }
 
 
-def measured(folder: Path, cache: Path) -> dict[str, list[str]]:
+def measured(folder: Path, cache: Path, *, pretrained: bool) -> dict[str, list[str]]:
     collection = Collection(folder, cache)
     workspace = spembed.Workspace(collection.cache / "workspace")
-    model = workspace.build(collection.corpus, recipe="hybrid")
-    expansions, helped = model.thesaurus(search=True), workspace.build(pretrained=True)
+    model = workspace.build(collection.corpus, pretrained=pretrained)
+    expansions = model.thesaurus(search=True)
     (plain,) = collection.rankings(["plain"])
     clause = collection.rules("clause", expansions, "elasticsearch")
-    with_prior = collection.rules("prior", helped.thesaurus(search=True))
     runs = {
         "`--search`, Solr": f"weighted={collection.rules('search', expansions)}",
         "`--search`, Elasticsearch": f"clause={clause}",
         "the default file": f"solr={collection.rules('default', model.thesaurus())}",
-        **peer_runs(collection, plain),
-        "`--pretrained`: `--search`, Solr": f"weighted={with_prior}",
-        "`--pretrained`: the default file": f"solr={collection.rules('judge', helped.thesaurus())}",
+        **(peer_runs(collection, plain) if not pretrained else {}),
     }
     base, found = (
         collection.scores(plain),
@@ -136,8 +134,11 @@ def measured(folder: Path, cache: Path) -> dict[str, list[str]]:
 def main() -> None:
     arguments = parser(__doc__, corpus=False)
     arguments.add_argument("collections", nargs="+", type=Path)
+    arguments.add_argument("--pretrained", action="store_true", help="build so, without peers")
     given = arguments.parse_args()
-    tables = [measured(folder, given.cache) for folder in given.collections]
+    tables = [
+        measured(folder, given.cache, pretrained=given.pretrained) for folder in given.collections
+    ]
     header = [
         f"{folder.name}: {what}" for folder in given.collections for what in ("MAP", "nDCG@10")
     ]

@@ -1,14 +1,15 @@
 """Each stage's time, rate and peak memory, beside its peer in the same run. Needs Linux."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import peers
@@ -167,18 +168,30 @@ def query_rows(workspace: spembed.Workspace):
     yield row(f"most_similar, {len(words)} times", ours, "gensim", theirs)
 
 
-def look_up_row(workspace: spembed.Workspace) -> list[str]:
-    words = workspace.build(recipe="hybrid").index_to_key[100:20_000:100]
-    command = [sys.executable, "-m", "spembed", "serve", "--port", "0", "-w", workspace.path]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+def serving_rows(workspace: spembed.Workspace, cache: Path):
+    """The first look-up after starting, later ones, and decisions in a file of 20,000 entries."""
+    words = workspace.build(recipe="hybrid").index_to_key
+    rows = (f"\t{a}\t{b}\tsynonym\t{'A sentence. ' * 10}\n" for a, b in pairwise(words[:20_001]))
+    (review := cache / "review.tsv").write_text(
+        "decision\tword\tentry\tkind\tevidence\n" + "".join(rows)
+    )
+    options = ["--port", "0", "--review", review, "-w", workspace.path]
+    with subprocess.Popen(
+        [sys.executable, "-m", "spembed", "serve", *options], stdout=subprocess.PIPE, text=True
+    ) as server:
         address = server.stdout.readline().split()[1]
-        ask = build_opener(ProxyHandler({})).open
-        seconds = [
-            stopwatch(lambda w=word: ask(f"{address}api/word?word={quote(w)}").read())[0]
-            for word in words
-        ]
+
+        def ask(path: str, body: dict | None = None) -> float:
+            data, kind = body and json.dumps(body).encode(), {"Content-Type": "application/json"}
+            request = Request(f"{address}api/{path}", data, kind)
+            return 1000 * stopwatch(lambda: build_opener(ProxyHandler({})).open(request).read())[0]
+
+        looks = [ask(f"word?word={quote(word)}") for word in words[100:20_000:100]]
+        given = ({"word": a, "entry": b, "decision": "accept"} for a, b in pairwise(words[500:550]))
+        decisions = [ask("review", body) for body in given]
         server.terminate()
-    return [f"{1000 * value:.0f}" for value in np.percentile(seconds[5:], [50, 95])]
+    for name, times in (("a look-up", looks), ("a decision", decisions)):
+        yield name, *(f"{value:.0f}" for value in [times[0], *np.percentile(times, [50, 95])])
 
 
 def print_stages(files, cache: Path) -> None:
@@ -200,7 +213,10 @@ def main() -> None:
         "reading": (header, lambda: reading_rows(files, cache, given.repeats)),
         "pretrained": (header, lambda: pretrained_rows(files[0], cache)),
         "queries": (header, lambda: query_rows(workspace)),
-        "serve": (["median ms", "95th percentile"], lambda: [look_up_row(workspace)]),
+        "serve": (
+            ["ms", "first", "median", "95th percentile"],
+            lambda: serving_rows(workspace, cache),
+        ),
         "compiling": (
             ["", "seconds"],
             lambda: compile_rows(min(files, key=os.path.getsize), cache),

@@ -48,7 +48,7 @@ class Page:
 
     def until(self, holds):
         ignored = [StaleElementReferenceException]
-        WebDriverWait(self.browser, 60, 0.02, ignored).until(lambda _: holds())
+        WebDriverWait(self.browser, 30, 0.02, ignored).until(lambda _: holds())
 
     def shows(self, selector, text):
         self.until(lambda: any(text in shown for shown in self.texts(selector)))

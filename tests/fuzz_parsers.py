@@ -11,6 +11,7 @@ import os
 import sys
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 scratch = tempfile.TemporaryDirectory()
@@ -21,7 +22,7 @@ import atheris  # noqa: E402
 import numpy as np  # noqa: E402
 
 # numba needs plain bytecode.
-KERNELS = [f"spembed.corpus.{name}" for name in ("tokenizer", "compounds", "interning")]
+KERNELS = [f"spembed.text.tokens.{name}" for name in ("tokenizer", "compounds", "interning")]
 
 with atheris.instrument_imports(include=["spembed"], exclude=KERNELS):
     from spembed.errors import SpembedError
@@ -36,7 +37,7 @@ with atheris.instrument_imports(include=["spembed"], exclude=KERNELS):
     from spembed.text import shards
     from spembed.text.sources import Sources
     from spembed.text.tokens import interning, tokenizer
-    from spembed.thesaurus.review import Review
+    from spembed.thesaurus.review_file import ReviewFile
 
 logging.disable()
 
@@ -69,15 +70,15 @@ def fuzz_ratings(data):
     parse_dataset(lines(data), "file")
 
 
-def saved(data):
-    file = Path(scratch.name, "file")
+def saved(data, name="file"):
+    file = Path(scratch.name, name)
     file.write_bytes(data)
     return file
 
 
-def fuzz_text(data):
+def fuzz_text(data, name="file"):
     """Whichever reader claims the bytes. The seeds lead it to one kind."""
-    for _, blocks in Sources(saved(data), ReadOptions("utf-8")).texts(
+    for _, blocks in Sources(saved(data, name), ReadOptions("utf-8")).texts(
         lambda _: None, lambda *_: None
     ):
         b"".join(blocks).decode()
@@ -87,7 +88,7 @@ def fuzz_tables(data):
     for read in (read_pairs, read_word_list):
         with suppress(SpembedError):
             read(saved(data), "table", "utf-8")
-    Review.open(saved(data), str.lower, "utf-8").save()
+    ReviewFile(saved(data), str.lower, "utf-8").read().as_bytes()
 
 
 def fuzz_vectors(data):
@@ -113,6 +114,36 @@ TARGETS = {
             b"<html><body><p>a &amp; <i>b</i><br>c</p><table><td>1</td></table></body></html>",
             b"<TEI><teiHeader>h</teiHeader><text><p>a<lb/>&eacute;</p></text></TEI>",
             b"<article><front/><body><p>a <xref>1</xref> &#233;</p></body><back/></article>",
+        ],
+    ),
+    "subtitles": (
+        fuzz_text,
+        [
+            b"1\n00:00:01,000 --> 00:00:02,000\n- <i>a</i> {\\an8}\n\n2\n0:0:2,0 --> 0:0:3,0\nb.\n",
+            b"WEBVTT\n\nNOTE a\n\nb\n00:01.000 --> 00:02.000 line:0\n<v A>c &amp; <00:01.500>d\n",
+            b"[Script Info]\n[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,D,,0,0,0,,{\\i1}a\\Nb\n",
+        ],
+    ),
+    "mail": (
+        fuzz_text,
+        [
+            b"From a Mon Jan 1 0:00:00 2001\nFrom: =?utf-8?q?a?=\nTo: b\nDate: 1 Jan 2001 0:00\n"
+            b"Content-Type: multipart/alternative; boundary=x\n\n--x\n"
+            b"Content-Type: text/html; charset=latin-1\nContent-Transfer-Encoding: base64\n\n"
+            b"PHA+YQ==\n--x\nContent-Type: text/plain; format=flowed\n\n> a\nb \nc\n--x--\n"
+        ],
+    ),
+    "markdown": (
+        partial(fuzz_text, name="file.md"),
+        [b"---\na: b\n---\n# c\n**d** [e](f) <br>\n\n```\ng\n```\n|h|\n|-|\n\n<div>i</div>\n"],
+    ),
+    "ocr": (
+        fuzz_text,
+        [
+            b'<alto><Page><TextBlock><TextLine><String CONTENT="a" SUBS_TYPE="HypPart1" '
+            b'SUBS_CONTENT="ab"/><HYP/></TextLine></TextBlock></Page></alto>',
+            b'<PcGts><TextRegion><TextLine><Word><TextEquiv index="1"><Unicode>a-</Unicode>'
+            b"</TextEquiv></Word></TextLine></TextRegion></PcGts>",
         ],
     ),
     "columns": (

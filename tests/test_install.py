@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
-from support import QUICK_COMPILING, ROOT, TINY, TINY_FLAGS, contents
+from support import QUICK_COMPILING, ROOT, TINY, TINY_FLAGS, contents, speech_files
 
 PROJECT = ["spembed", "patterns", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
 
@@ -28,7 +28,7 @@ def from_git():
     return f"git+{Path('source').absolute().as_uri()}"
 
 
-def test_a_wheel_and_a_git_url_install_the_same_working_package(speeches):
+def test_a_wheel_and_a_git_url_install_the_same_working_package():
     Path("source").mkdir()
     for name in PROJECT:
         if (ROOT / name).is_dir():
@@ -56,10 +56,13 @@ def test_a_wheel_and_a_git_url_install_the_same_working_package(speeches):
     files = (path for path in (ROOT / "spembed").rglob("*.*") if "__pycache__" not in path.parts)
     assert {path.relative_to(ROOT).as_posix() for path in files} <= shipped
 
-    assert "X and Y" in output("site/bin/spembed", "extract-patterns", speeches)
+    sample = speech_files()[0].parent
+    read = ["extract-patterns", sample, "--metadata", sample.parent / "metadata.csv"]
+    assert "X and Y" in output("site/bin/spembed", *read)
     output("site/bin/spembed", "build", "--beta", "10")
     (result,) = json.loads(output("site/bin/spembed", "eval", "simlex999", "--json"))["results"]
     assert result["spearman"] > 0
+    assert "transit" in output("site/bin/spembed", "changes", "year<1900", "year>1945")
 
     Path("tiny.txt").write_text(TINY)
     Path("prior.txt").write_text("cat 1 0 0\ndog 1 1 0\nhot 0 1 1\ncold 0 0 1\n")

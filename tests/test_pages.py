@@ -14,7 +14,7 @@ from selenium.webdriver.support.select import Select
 from support import FIELD_TEXT, TINY, TINY_OPTIONS, run, serving, speech_files
 
 import spembed
-from spembed.explorer import session
+from spembed.analysis.sketch import Sketcher
 
 RUSSIAN = ["Кошки и собаки, собаки и кошки.", "Ни свет ни тьма, ни тьма ни свет; коровы и кошки."]
 
@@ -50,7 +50,7 @@ def test_a_word_shows_its_neighbours_and_their_evidence(page, url, built):
     page.look_up("Public")
     page.until(lambda: page.focus.text == "public")
     expected = built.load("sp" if url.endswith("sp.html") else "hybrid").most_similar("public")
-    assert page.texts("#neighbours .row > :first-child") == [word for word, _ in expected]
+    assert page.texts("#neighbours > li > .row > :first-child") == [word for word, _ in expected]
     assert {text.lower() for text in page.texts("#opposites mark")[:2]} == {"public", "private"}
     page.shows("#verdict", "Chance is 0")
     assert "speeches.txt" in page.texts("#corpus")[0]
@@ -119,7 +119,7 @@ def test_the_server_explains_infers_and_takes_decisions(page, server):
     url, review = server
     page.open(f"{url}#word=army")
     page.shows("#variants", "None")
-    entry = page.texts("#neighbours .row > :first-child")[0]
+    entry = page.texts("#neighbours > li > .row > :first-child")[0]
     assert not page.all("#neighbours .reject")[0].is_displayed()
     page.all("#reviewing")[0].click()
     page.all("#neighbours .reject")[0].click()
@@ -133,7 +133,7 @@ def test_the_server_explains_infers_and_takes_decisions(page, server):
     page.shows("#status a", "Guess a vector")
     page.all("#status a")[-1].click()
     page.shows("#forms.weak", "weak")
-    assert "army" in page.texts("#neighbours .row > :first-child")
+    assert "army" in page.texts("#neighbours > li > .row > :first-child")
 
 
 def test_markup_in_the_text_a_word_and_a_files_name_stays_text(page):
@@ -169,22 +169,22 @@ def dated(tmp_path_factory):
 
 
 def test_a_words_page_is_an_entry_whose_parts_lead_to_the_concordance(page, dated):
-    page.open(f"{dated}#word=war")
-    page.shows("#collocates a", "peace")
+    page.open(f"{dated}#word=public")
+    page.shows("#collocates a", "debt")
     page.shows("#senses", "%")
     page.shows("#frequency", "per million")
-    assert "war" in page.texts("#examples mark")[0].lower()
-    next(link for link in page.all("#collocates a") if link.text == "peace").click()
-    page.shows("#uses-title", "war with peace")
+    assert "public" in page.texts("#examples mark")[0].lower()
+    next(link for link in page.all("#collocates a") if link.text == "debt").click()
+    page.shows("#uses-title", "public with debt")
     page.settle()
-    assert all("peace" in line.get_attribute("title").lower() for line in page.all(".kwic li"))
+    assert all("debt" in line.get_attribute("title").lower() for line in page.all(".kwic li"))
     everywhere = page.texts("#concordance .note")[0]
     page.all("#where")[0].send_keys("year>1945", Keys.ENTER)
     page.until(lambda: page.texts("#concordance .note")[0] not in (everywhere, "Asking …"))
     page.browser.back()
     page.shows("#concordance .note", everywhere)
     page.browser.back()
-    page.until(lambda: page.focus.text == "peace")
+    page.until(lambda: page.focus.text == "debt")
 
 
 def test_two_parts_stand_side_by_side(page, dated):
@@ -194,7 +194,7 @@ def test_two_parts_stand_side_by_side(page, dated):
     page.all("#second")[0].send_keys("year>1945", Keys.ENTER)
     page.shows("#changes", "yaer")
     page.all("#first")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "year<1900", Keys.ENTER)
-    page.shows("#changes h3", "Side by side")
+    page.shows("#changes h3", "SIDE BY SIDE")
     assert len(page.all("#changes .bar")) == len(page.all("#changes li")) > 10
     assert [text[:9] for text in page.texts("#changes li:first-child .columns > div")] == [
         "year<1900",
@@ -207,7 +207,7 @@ def test_two_parts_stand_side_by_side(page, dated):
     [
         ("word=war", "#word", "war"),
         ("uses=war", "#concordance", "uses"),
-        ("parts=1&first=year<1900&second=year>1945", "#changes", "Side by side"),
+        ("parts=1&first=year<1900&second=year>1945", "#changes", "SIDE BY SIDE"),
         ("review=1", "#left", "left"),
     ],
 )
@@ -254,7 +254,7 @@ def test_a_slow_answer_shows_that_it_waits_and_holds_up_no_other(page, tiny, mon
         release.wait(60)
         raise spembed.SpembedError("The sketch failed.")
 
-    monkeypatch.setattr(session, "collocates", stalled)
+    monkeypatch.setattr(Sketcher, "collocates", stalled)
     with serving(Path("spembed-work/models/hybrid-beta10"), Path("review.tsv")) as url:
         try:
             page.open(f"{url}#word=cat")

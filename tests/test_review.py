@@ -2,6 +2,8 @@
 
 import csv
 import json
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -119,3 +121,23 @@ def test_a_decision_covers_both_directions_and_all_forms(rows):
 def test_an_accepted_entry_that_no_analyser_takes_is_named(rows):
     save_rows([{"decision": "accept", "word": "lof", "entry": "loss of function"}])
     assert "loss of function" in run("thesaurus rules.txt --review review.tsv").stderr
+
+
+def test_decisions_come_back_from_libreoffice(rows):
+    if not shutil.which("soffice"):
+        pytest.skip("needs LibreOffice")
+    for number, row in enumerate(rows):
+        row["decision"] = ("accept", "reject")[number % 2]
+    save_rows(rows)
+    office = [
+        "soffice",
+        "--headless",
+        f"-env:UserInstallation={Path('profile').absolute().as_uri()}",
+    ]
+    text = "Text - txt - csv (StarCalc):9,34,76,1,,1033,false,true"
+    subprocess.run([*office, f"--infilter={text}", "--convert-to", "ods", "review.tsv"], check=True)
+    Path("review.tsv").unlink()
+    subprocess.run([*office, "--convert-to", f"tsv:{text}", "review.ods"], check=True)
+    run(COMMAND)
+    before, after = ({row["key"]: row["decision"] for row in some} for some in (rows, read_rows()))
+    assert before.items() <= after.items()

@@ -134,3 +134,12 @@ def test_text_with_spaces_needs_no_extra_and_other_text_names_it(monkeypatch):
     Path("raw.txt").write_text("\n".join(CHINESE))
     refused(f"build raw.txt {TINY_FLAGS}", "'segment'")
     assert "苹果" in spembed.Workspace().load()
+
+
+def test_terms_take_no_words_place_under_the_cap():
+    text, options = (
+        ["trash can and dust bin", "trash can and dust"],
+        TINY_OPTIONS | {"max_words": 4},
+    )
+    words = set(spembed.build(text, **options))
+    assert set(spembed.build(text, terms=["trash can"], **options)) == words | {"trash can"}

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -111,3 +113,12 @@ def test_a_damaged_or_newer_record_is_named(tiny, record):
     for text in ("{", "[]", '{"format": 1}'):
         file.write_text(text)
         refused("similar cat", file.name, "damaged")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_hybrid_stays_under_its_peak(speeches, built):
+    """The kernels are compiled by now, which would take memory of its own."""
+    script = f"import spembed; spembed.Workspace(jobs=2).build({str(speeches)!r})\n"
+    script += "print(open('/proc/self/status').read())"
+    status = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert int(status.partition("VmHWM:")[2].split()[0]) < 750 * 1024

@@ -12,8 +12,8 @@ from spembed.model.token_tables import STOP
 from spembed.text.fields import Where
 from spembed.text.quotes import Quote
 
-# Two words are together if they are in one sentence, and at most so many tokens apart.
-TOGETHER = 60
+# Two words are together if they are in one sentence, and near enough for one quote to show both.
+TOGETHER = 30
 Z_95 = 1.96
 _WEIGHED_USES = 20_000
 

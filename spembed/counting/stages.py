@@ -246,7 +246,7 @@ class CountStages:
             )
             build_lexicon(self.text, self.pooled, *limits).save(out)
 
-        return Stage("lexicon", 3, limits, [self._multiword_stage], make)
+        return Stage("lexicon", 4, limits, [self._multiword_stage], make)
 
     @cached_property
     def lexicon(self) -> Lexicon:

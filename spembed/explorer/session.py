@@ -21,6 +21,7 @@ from spembed.explorer.overview import file_name, findings, summary
 from spembed.explorer.reviewer import Proposals, Reviewer, term_proposals
 from spembed.explorer.slow import SlowAnswers
 from spembed.model.oov.inferring import inference_of, is_surely_inferred
+from spembed.model.oov.kin import INFLECTION, MISSPELLING
 from spembed.model.queries import Similarities
 from spembed.model.scorers import Model, open_model
 from spembed.runner import Runner
@@ -70,7 +71,10 @@ class View:
         )
 
     def entry(self, word: str, *, infer: bool, if_sure: bool) -> Item:
-        infer = infer or (if_sure and is_surely_inferred(self.model, word))
+        if if_sure and not infer and is_surely_inferred(self.model, word):
+            sure, infer = inference_of(self.model, word), True
+            if sure and sure.basis in (MISSPELLING, INFLECTION):
+                word = sure.known[0]
         similar = Similarities(self.model).most_similar(word, topn=NEIGHBOURS, infer=infer)
         row, inference = self.model.lookup.find(word), inference_of(self.model, word)
         head = word if row is None else self.model.words[row]

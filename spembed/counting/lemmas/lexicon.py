@@ -66,16 +66,17 @@ def build_lexicon(
     counts = np.zeros(len(numbered), np.int64)
     np.add.at(counts, lemma_ids, text.counts[ids])
     order = np.argsort(-counts, kind="stable")
-    kept = (counts[order] >= min_count) & (np.arange(len(order)) < (max_words or MAX_ROWS))
+    # Terms stand beside the cap on words, so that neither crowds out the other.
+    is_term = np.isin(order, lemma_ids[(ids >= first_merged) & (ids < first_merged + text.terms)])
+    is_within = np.cumsum(~is_term) <= (max_words or MAX_ROWS - text.terms)
+    kept = (counts[order] >= min_count) & (is_term | is_within)
     if not kept.any():
         most = int(counts.max(initial=0))
         raise SpembedError(
             f"--min-count {min_count} keeps no words: the commonest word's count is {most}. "
             f"Lower --min-count to {max(most, 1)} or less, or supply more text."
         )
-    # The user's own terms are not crowded out by the cap on rows.
-    is_term = np.isin(order, lemma_ids[(ids >= first_merged) & (ids < first_merged + text.terms)])
-    order = order[kept | (is_term & (counts[order] >= min_count))]
+    order = order[kept]
     row_of_lemma = np.full(len(numbered), -1, np.int32)
     row_of_lemma[order] = np.arange(len(order))
     rows = row_of_lemma[lemma_ids]
