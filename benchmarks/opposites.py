@@ -94,6 +94,7 @@ def without_file(files, code: str, cache, ratings) -> list[float]:
 def main() -> None:
     arguments = parser(__doc__, ratings=True)
     add_other_texts(arguments)
+    arguments.add_argument("--discovery", action="store_true", help="try without the files too")
     given, antonyms = arguments.parse_args(), read_wordnet().antonyms
     workspace = workspace_of(given.corpus, given.cache)
     header = ["WordNet: top 3", "first is right", "everyday", "antsyn", "given one wrongly"]
@@ -112,7 +113,8 @@ def main() -> None:
     def row(code, files, ratings):
         model = workspace_of(files, given.cache).build(recipe="hybrid")
         pairs = [pair for language, *pair in read_rows("foreign-opposites.txt") if language == code]
-        scores = *without_file(files, code, given.cache, ratings), headline(model, ratings)
+        bare = without_file(files, code, given.cache, ratings) if given.discovery else [None] * 2
+        scores = *bare, headline(model, ratings)
         return (
             code,
             *(hits(model, pairs) if pairs else (None, None)),

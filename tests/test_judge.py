@@ -34,8 +34,8 @@ def judged(built, tmp_path_factory):
     """The speeches, of which the judge reads a few pairs."""
     folder = tmp_path_factory.mktemp("judged") / "work"
     shutil.copytree(built.path, folder, ignore=shutil.ignore_patterns("models"))
-    recipe = recipe_for(BuildOptions(judge=JUDGE, min_count=20)).changing({"judge.pairs": 2500})
-    assert Judge.pairs > 2500
+    recipe = recipe_for(BuildOptions(judge=JUDGE, min_count=20)).changing({"judge.pairs": 1500})
+    assert Judge.pairs > 1500
     return spembed.Vectors(build_model(RuntimeOptions(folder), None, ReadOptions(), recipe, "m")[0])
 
 
@@ -95,6 +95,11 @@ def test_pretrained_names_its_models_and_nothing_else_fetches_any(tiny, monkeypa
     assert f"the prior {SMALL_MODEL} and the judge {JUDGE}" in run(f"{BUILD} --pretrained").stderr
     monkeypatch.setattr(Checkpoint, "_download", lambda _: pytest.fail("It went to the hub."))
     assert run_json(BUILD)["settings"]["judge"] is None
+
+
+def test_a_text_with_no_pair_to_judge_builds():
+    options = {"patterns": "schwartz2015", "min_count": 1, "language": "en"}
+    assert "b1" in spembed.build(["a1 and b1"], judge=JUDGE, **options)
 
 
 def test_a_bad_judge_is_refused_with_the_fix(tiny):

@@ -48,6 +48,8 @@ class Reader:
 
     def read(self, pairs: Array, *, again: bool = False) -> Array:
         """Return the (2 orders, pairs, labels) probabilities for pairs: (2, n) of rows."""
+        if not pairs.size:
+            return np.empty((2, 0, len(LABELS)), np.float32)
         first, second = np.array(self._counts.spellings, object)[pairs]
         both = [*zip(first, second, strict=True), *zip(second, first, strict=True)]
 
