@@ -94,18 +94,21 @@ def main() -> None:
     for name in ("bio", "shop", "sample"):
         arguments.add_argument(f"--{name}", type=Path, help="a file of that text")
     arguments.add_argument("--pairs", type=Path, help="a TSV file of the shop's wanted synonyms")
+    arguments.add_argument("--only", nargs="+", choices=["surest", "default", "linked"])
     given, wordnet = arguments.parse_args(), read_wordnet()
-    workspace = workspace_of(given.corpus, given.cache)
+    wanted = given.only or ["surest", "default", "linked"]
 
     def row(label, **options):
-        model = workspace.build(**options)
+        model = workspace_of(given.corpus, given.cache).build(**options)
         return label, *(precision(model, wordnet.synonyms, even=even) for even in (False, True))
 
-    rows = [row("hybrid"), row("sp", recipe="sp"), row("--pretrained", pretrained=True)]
-    print_table("The surest 1,000 in WordNet", ["", "odd half", "even half"], rows)
-    header = ["", "", "synonyms", "antonyms", "of the first 20", "wanted", "fit to ship"]
-    print_table("The default file", header, default_rows(given, wordnet.antonyms))
-    if given.bio:
+    if "surest" in wanted:
+        rows = [row("hybrid"), row("sp", recipe="sp"), row("--pretrained", pretrained=True)]
+        print_table("The surest 1,000 in WordNet", ["", "odd half", "even half"], rows)
+    if "default" in wanted:
+        header = ["", "", "synonyms", "antonyms", "of the first 20", "wanted", "fit to ship"]
+        print_table("The default file", header, default_rows(given, wordnet.antonyms))
+    if "linked" in wanted and given.bio:
         print_field(given.bio, given.cache)
 
 

@@ -82,6 +82,8 @@ class Judge(Part):
     # Synonyms have these log odds of entailment: in the less sure order, and on average.
     least_odds: float = 1.0
     mean_odds: float = 2.5
+    # The same in the less sure order, for words whose starts and ends are half alike or more.
+    look_alike_odds: float = 4.0
     # Their ranker's probability plus a bonus for being each other's nearest reaches the support.
     nearest_bonus: float = 0.25
     least_support: float = 0.45
@@ -130,6 +132,9 @@ class Judge(Part):
         # The judge passes `cyclist` for `bicycle`, which the text puts in other places.
         is_likely &= (seen["window_cosine"] + seen["links_cosine"]) / 2 >= self.least_usage
         is_likely &= seen["cosine"] >= self.least_cosine
+        # It also passes `nmol` for `pmol`, and `perinatal` for `postnatal`.
+        look_unlike = seen["shared_start"] + seen["shared_end"] < 0.5
+        is_likely &= look_unlike | (seen["entails_least"] > self.look_alike_odds)
         again = reader.read(judged.pairs[:, is_likely], again=True)
         is_likely[is_likely] = log_odds(again[..., 0], again[..., 1:].sum(axis=2)).mean(axis=0) > 0
         return is_likely
