@@ -18,6 +18,7 @@ from common import (
 )
 from scipy.linalg import orthogonal_procrustes
 from scipy.stats import spearmanr
+from simplemma import lemmatize
 
 import spembed
 
@@ -67,9 +68,9 @@ def chance_rows(model: spembed.Vectors):
 
 
 def planted(documents: list[str], sides: np.ndarray) -> tuple[list[str], set[str]]:
-    """In the second half, each of some words also stands in another's places."""
+    """In the second half, each of some headwords also stands in another's places."""
     counts = Counter(re.findall(r"\b[a-z]{4,}\b", "\n".join(documents)))
-    words = [w for w, _ in counts.most_common()[PLANTED_RANKS] if not re.search("(s|ed|ing)$", w)]
+    words = [w for w, _ in counts.most_common()[PLANTED_RANKS] if lemmatize(w, "en") == w]
     ranks = np.random.default_rng(1).choice(len(words) // 2, PLANTED, replace=False) * 2
     taker_of = {words[rank + 1]: words[rank] for rank in ranks}
     given = re.compile(rf"\b({'|'.join(taker_of)})\b")

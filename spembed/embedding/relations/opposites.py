@@ -11,6 +11,7 @@ from spembed.counting.stages import VERY_COMMON, CountStages
 from spembed.embedding.relations.candidates import Candidates, CandidateSearch
 from spembed.embedding.relations.negation import family_of
 from spembed.embedding.relations.relation import Relation
+from spembed.numeric.ranker import MISSING
 
 
 class Opposites(Relation):
@@ -37,7 +38,9 @@ class Opposites(Relation):
         is_borne_out = in_contrast | (seen["plain"] > 0) | meet | (seen["plainly_negated"] > 0)
         if found.verdicts:  # A judge is taken in by many a prefix, so it must be sure.
             is_borne_out |= (found.verdicts.contradicts.min(axis=0) > 3) & (seen["cosine"] > 0.05)
-        is_borne_out &= (seen["cosine"] > 0.02) & (chances > 0.3) | (seen["contrast"] > 1)
+        # Sparse rows are too thin to show that two words are unlike.
+        are_alike = (seen["cosine"] > 0.02) | (seen["window_cosine"] == MISSING)
+        is_borne_out &= are_alike & (chances > 0.3) | (seen["contrast"] > 1)
         return is_affixed & ~is_borne_out
 
     def _compounded(self, found: Candidates) -> Array:
