@@ -1,6 +1,6 @@
 """The search guide's own index and queries, in an OpenSearch that this script starts.
 
-conda-forge has the package `opensearch`. It refuses to run as root.
+conda-forge has the package `opensearch`. Make the empty folder `plugins` beside its `bin`.
 """
 
 import json
@@ -9,6 +9,7 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -50,7 +51,8 @@ def running(program: Path, folder: Path) -> Iterator[int]:
     (folder / "config" / "opensearch.yml").write_text(
         "".join(f"{name}: {value}\n" for name, value in settings.items())
     )
-    (folder / "config" / "jvm.options").write_text("-Xms1g\n-Xmx1g\n")
+    options = folder / "config" / "jvm.options"
+    options.write_text(re.sub(".*logs/.*", "", options.read_text()))  # Its own may be read-only.
     user = NOBODY if os.geteuid() == 0 else None
     for path in [folder, *folder.rglob("*")] if user else ():
         os.chown(path, user, -1)
@@ -65,6 +67,8 @@ def running(program: Path, folder: Path) -> Iterator[int]:
                     break
                 except URLError:
                     time.sleep(1)
+            if server.poll() is not None:
+                sys.exit("OpenSearch did not start.")
             yield port
         finally:
             server.terminate()

@@ -29,7 +29,8 @@ class Opposites(Relation):
         """Pairs like `display` and `play`, for which nothing speaks but a doubtful prefix."""
         seen, is_affixed = found.features, found.features["negated"] > 0
         in_contrast = seen["contrast"] + seen["symmetric"] > 0
-        families = family_of(found.pairs[:, is_affixed], np.array(counts.evidence.words, object))
+        words = np.array(counts.evidence.words, object)
+        families = family_of(found.pairs[:, is_affixed], words)
         contrasted = set(compress(families, in_contrast[is_affixed]))
         in_contrast[is_affixed] = [family in contrasted for family in families]
         meetings = seen["met"] * np.minimum(seen["count_least"], CandidateSearch.sampled_uses)
@@ -41,7 +42,11 @@ class Opposites(Relation):
         # Sparse rows are too thin to show that two words are unlike.
         are_alike = (seen["cosine"] > 0.02) | (seen["window_cosine"] == MISSING)
         is_borne_out &= are_alike & (chances > 0.3) | (seen["contrast"] > 1)
-        return is_affixed & ~is_borne_out
+        # The ranker also takes other prefixes for negations, as in `rewrite`.
+        is_other = ~is_affixed & (chances > self.mutual) & (seen["contrast"] < 2)
+        pairs = words[found.pairs[:, is_other]].T
+        is_other[is_other] = [a.endswith(b) or b.endswith(a) for a, b in pairs]
+        return is_affixed & ~is_borne_out | is_other
 
     def _compounded(self, found: Candidates) -> Array:
         """The ranker never saw a word like 大小. Of two such partners, take the nearer."""
