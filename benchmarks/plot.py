@@ -9,12 +9,9 @@ ROOT = Path(__file__).parent.parent
 
 
 def main() -> None:
-    lines = (ROOT / "README.md").read_text("utf-8").partition("## Results")[2].splitlines()
-    header, _, *rows = (
-        line.strip("| ").split(" | ")
-        for line in lines
-        if line.startswith("|-") or line.count("|") > 4
-    )
+    table = (ROOT / "README.md").read_text("utf-8").partition("## Results")[2].partition("![")[0]
+    lines = (line for line in table.splitlines() if line.startswith("|"))
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     figure = Figure((6.4, 3.2), layout="constrained")
     axes = figure.subplots()
     for name, *cells in rows:

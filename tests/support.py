@@ -110,12 +110,9 @@ def contents(folder):
 
 def arrays(model):
     """The files that decide a model's answers."""
-    files = {name: data.tobytes() for name, data in model_of(model).saved.files.contents.items()}
-    return {
-        name: data
-        for name, data in files.items()
-        if not name.startswith(("text", "lines", "corpus", "private", "ids", "spellings"))
-    }
+    of_text = "text", "lines", "corpus", "private", "ids", "escaped", "spellings"
+    files = model_of(model).saved.files.contents.items()
+    return {name: data.tobytes() for name, data in files if not name.startswith(of_text)}
 
 
 @contextmanager

@@ -45,8 +45,8 @@ def test_a_wheel_and_a_git_url_install_the_same_working_package():
 
     environment = {**os.environ, "PYTHONPATH": "site", **QUICK_COMPILING}
 
-    def output(*command):
-        return subprocess.check_output(command, env=environment, text=True)
+    def output(*command, **options):
+        return subprocess.check_output(command, env=environment, text=True, **options)
 
     location = output(
         sys.executable, "-c", "import spembed.pattern_files as p; print(p.__path__[0])"
@@ -57,12 +57,13 @@ def test_a_wheel_and_a_git_url_install_the_same_working_package():
     assert {path.relative_to(ROOT).as_posix() for path in files} <= shipped
 
     sample = speech_files()[0].parent
-    read = ["extract-patterns", sample, "--metadata", sample.parent / "metadata.csv"]
-    assert "X and Y" in output("site/bin/spembed", *read)
+    read = ["extract-patterns", *speech_files()[::3], "--metadata", sample.parent / "metadata.csv"]
+    first = output("site/bin/spembed", *read, stderr=subprocess.STDOUT)
+    assert "X and Y" in first and "Compiling for this computer" in first
     output("site/bin/spembed", "build", "--beta", "10")
     (result,) = json.loads(output("site/bin/spembed", "eval", "simlex999", "--json"))["results"]
     assert result["spearman"] > 0
-    assert "transit" in output("site/bin/spembed", "changes", "year<1900", "year>1945")
+    assert "keyness" in output("site/bin/spembed", "changes", "year<1900", "year>1945")
 
     Path("tiny.txt").write_text(TINY)
     Path("prior.txt").write_text("cat 1 0 0\ndog 1 1 0\nhot 0 1 1\ncold 0 0 1\n")

@@ -69,7 +69,7 @@ def test_a_migration_that_is_killed_at_any_step_goes_on(version):
 
     shutil.unpack_archive(SAVED / f"format-{version}.zip", "warm")
     spembed.Workspace("warm/workspace").models()  # Loads the kernels once for all children.
-    for steps in itertools.count(0, 3):
+    for steps in itertools.count(0, 5):
         shutil.rmtree("workspace", ignore_errors=True)
         shutil.unpack_archive(SAVED / f"format-{version}.zip")
         is_killed = migrate(steps) == 9

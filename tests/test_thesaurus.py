@@ -155,11 +155,11 @@ def test_rules_past_an_engines_limits_go_on_in_further_files():
 
 def test_rules_match_what_is_typed_behind_the_languages_analyser(caplog):
     rules = {"eu": [Entry("union der staaten", 1.0), Entry("staatenbund", 1.0)]}
-    rules |= {"h₂o": [Entry("wasser", 1.0)], "e-mail": [Entry("email", 1.0)]}
+    rules |= {"h₂o": [Entry("wasser", 1.0)], "web-shop": [Entry("webshop", 1.0)]}
     spembed.write_thesaurus(rules, "de.txt", language="de")
-    assert Path("de.txt").read_text() == "eu => eu, staatenbund\ne-mail => e-mail, email\n"
+    assert Path("de.txt").read_text() == "eu => eu, staatenbund\nweb-shop => web-shop, webshop\n"
     spembed.write_thesaurus(rules, "querqy.txt", "querqy", language="de")
-    assert "e-mail =>" in Path("querqy.txt").read_text().splitlines()
+    assert "web-shop =>" in Path("querqy.txt").read_text().splitlines()
 
 
 def test_search_takes_records_for_documents_and_says_when_there_are_none():

@@ -2,6 +2,7 @@
 // Where answers come from: the server, or a report's own data.
 
 const POLL_MILLISECONDS = 250;
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 // With `waiting`, a slow answer is asked for again and again, so that it holds no connection.
 async function ask(path, query, { body, waiting } = {}) {
@@ -16,7 +17,7 @@ async function ask(path, query, { body, waiting } = {}) {
     if (!response.ok) throw { ...answer, unknown: response.status === 404 };
     if (response.status !== 202) return answer;
     waiting(answer.pending);
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    await pause(POLL_MILLISECONDS);
   }
 }
 

@@ -44,11 +44,12 @@ function showView(view) {
   byId("model-view").hidden = view !== "word";
 }
 
+const linksTo = (href) => [...document.querySelectorAll("a")].filter((one) => one.getAttribute("href") === href);
+
 // Back returns to the link that was followed.
 function rememberLink(event) {
   const href = event.target.closest("a")?.getAttribute("href");
-  const twins = [...document.querySelectorAll("a")].filter((one) => one.getAttribute("href") === href);
-  if (href?.startsWith("#")) history.replaceState({ href, place: twins.indexOf(event.target.closest("a")) }, "");
+  if (href?.startsWith("#")) history.replaceState({ href, place: linksTo(href).indexOf(event.target.closest("a")) }, "");
 }
 
 async function follow() {
@@ -64,9 +65,11 @@ async function follow() {
   if (!given.word) say("");
   const shown = { word: () => given.word && showWord(given.word, given), uses: showUses, parts: showParts, review: showReview }[view];
   const start = await shown(given);
+  const followed = () => linksTo(history.state?.href)[history.state?.place];
+  // The link that was followed may be in a part that is still being fetched.
+  while (history.state && !followed() && hash === location.hash && byId("result").querySelector("[aria-busy=true]")) await pause(50);
   if (hash !== location.hash || byId("search").dataset.typed) return;
-  const twins = [...document.querySelectorAll("a")].filter((one) => one.getAttribute("href") === history.state?.href);
-  const target = twins[history.state?.place] ?? start;
+  const target = followed() ?? start;
   if (!target) return;
   target.focus({ preventScroll: true });
   const block = target.tagName === "A" ? "center" : target.id === "explanation" ? "start" : "nearest";
