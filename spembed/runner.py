@@ -6,7 +6,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,7 +119,7 @@ class Runner:
         deque(self.map(function, items), maxlen=0)
 
     def both(self, work: Callable[[], Result], aside: Callable[[], Item]) -> tuple[Result, Item]:
-        """Run serial work `aside` while the threads do other work, if there is room for it."""
+        """Run mostly serial work `aside` while the threads do other work, if there is room."""
         if self.jobs == 1 or self.memory is not None:
             first = aside()
             return work(), first
@@ -132,7 +132,11 @@ class Runner:
                 outcome.set_exception(error)
 
         Thread(target=run, daemon=True).start()  # Ctrl-C does not wait for a daemon.
-        return work(), outcome.result()
+        try:
+            return work(), outcome.result()
+        except Exception:
+            wait([outcome])  # Whoever cleans up must not find it still writing.
+            raise
 
     def distribute(
         self, function: Callable[[Item], Result], items: Iterable[Item]

@@ -63,7 +63,7 @@ def lines(data):
 
 def fuzz_patterns(data):
     found = parse_patterns(lines(data), "file")
-    format_patterns(found, [""] * len(found.patterns))
+    format_patterns(found, {})
 
 
 def fuzz_ratings(data):

@@ -123,8 +123,9 @@ class Twin:
                             counts[word, side, line[place]] += 1
         return counts.reshape(len(self.words), -1)
 
-    def soft_block(self, counts):
-        return reduced(unit(np.log1p(ratios(counts, 0.75))), 0)
+    def soft_block(self, counts, above=0):
+        found = ratios(counts, 0.75)
+        return reduced(unit(np.log1p(found * (found > above))), 0)
 
     def links(self):
         """The commonest word is the only function word."""
@@ -147,7 +148,7 @@ class Twin:
         blocks = [
             0.35**0.5 * reduced(self.listed(), 0.25),
             self.soft_block(self.around(self.lines, [[-2], [-1], [1], [2]])),
-            1.5**0.5 * self.soft_block(self.around(content, [[*range(-9, 0), *range(1, 10)]])),
+            1.5**0.5 * self.soft_block(self.around(content, [[*range(-9, 0), *range(1, 10)]]), 1),
             1.6**0.5 * self.soft_block(self.links()),
         ]
         return unit(np.hstack(blocks))
@@ -188,7 +189,7 @@ class Twin:
         v = unit(v - step.regression * v @ w)
 
         near = (nearest_cosines(r, 2) > 0) * (table_of("synonyms", self.words) + 0.01)
-        v = unit(v + 0.5 * near / np.maximum(near.sum(axis=1, keepdims=True), 1) @ v)
+        v = unit(v + 2 * near / np.maximum(near.sum(axis=1, keepdims=True), 1) @ v)
 
         main = unit(u[:, :MAIN_AXES] * s[:MAIN_AXES])
         v = unit(np.hstack([v, recipe.part("main_axes").weight ** 0.5 * main]))
@@ -203,6 +204,7 @@ class Twin:
 def small(name, **options):
     recipe = recipes.recipe_for(BuildOptions(name, **OPTIONS | options)).sized(0)
     sizes = {"join.axes": AXES, "main_axes.axes": MAIN_AXES, "main_axes.dimensions": AXES}
+    sizes |= {"smoother.alpha": 2.0}
     sizes |= {"rare_words.first_rare": FIRST_RARE, "rare_words.fully_rare": FULLY_RARE}
     sizes |= {f"{block.name}.dimensions": DIMENSIONS for block in recipe.blocks}
     recipe = replace(recipe, relations=tuple(Given(name=name) for name in RELATIONS))

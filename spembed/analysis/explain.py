@@ -11,7 +11,7 @@ from spembed.embedding.steps.smoother import Smooth
 from spembed.model.saved import NO_TEXT, SavedModel
 from spembed.model.scorers import Model
 from spembed.model.verdicts import Verdict, verdict_on
-from spembed.numeric.saving import has_matrix, load_matrix
+from spembed.numeric.saving import has_matrix, load_matrix, load_numbers
 from spembed.numeric.smoothing import as_graph
 from spembed.numeric.spaces import as_dense, space_of, unmixed
 from spembed.numeric.svd import project
@@ -163,13 +163,10 @@ class EvidenceReader:
     def _neutral_pair(self, model: Model, rows: Array) -> Array:
         if space := unmixed(model.space):
             return space.rows(rows)
-        base, runner, settings = (
-            load_matrix(self.files, "neutral", len(model.words)),
-            Runner.create(),
-            self.record.settings,
-        )
         if self.record.neutral_is_finished:
-            return base[rows]
+            return load_numbers(self.files, "neutral", (len(model.words), None), rows)
+        base = load_matrix(self.files, "neutral", len(model.words))
+        runner, settings = Runner.create(), self.record.settings
         weight = self.record.neighbour_weight
         smoother = Smooth(neighbours=settings["neighbours"], alpha=weight, unit_mean=False)
         if not settings["dim"]:

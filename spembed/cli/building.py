@@ -178,11 +178,11 @@ def build(
     as_json: bool,
 ) -> None:
     """Build word vectors from CORPUS, or from the workspace's corpus."""
-    from spembed.embedding.pipeline import build_model
-    from spembed.embedding.recipes import recipe_for
-    from spembed.vectors import Vectors
+    with compiling_aside(choices.recipe, runtime):  # The recipes tokenise patterns as they load.
+        from spembed.embedding.pipeline import build_model
+        from spembed.embedding.recipes import recipe_for
+        from spembed.vectors import Vectors
 
-    with compiling_aside(choices.recipe, runtime):
         recipe = recipe_for(choices, options.encoding)
         model, account = build_model(runtime, corpus or None, options, recipe, name)
     vectors = Vectors(model)

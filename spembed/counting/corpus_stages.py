@@ -110,7 +110,7 @@ class CorpusStages:
 
     def _guess_language(self, text: Folder) -> None:
         """If that language cuts its words otherwise, the text is then tokenised again."""
-        self.manifest.guessed_language, samples = None, text_samples(text)
+        self.manifest.guessed_language, samples = None, text_samples(text, self.runner)
         is_cut = self.manifest.read_with.tokenized
         self.manifest.segmenter = "" if is_cut else segmenter_for(samples)
         if not self.manifest.language and samples:
@@ -177,8 +177,8 @@ class CorpusStages:
         unify = normaliser.unifier(pairs("same"))
         return LemmaFilter(self.vocabulary, dictionary, unify) if dictionary.lemmatize else None
 
-    def discover(self, *, lemmas_next: bool = False) -> list[PatternSummary]:
-        """Find the patterns. `patterns.txt` follows when the command commits."""
+    def _discover(self, *, lemmas_next: bool = False) -> tuple[dict[Pattern, float], Stage]:
+        """Set `discovered`. Return the selected patterns' symmetry, and the stage that has it."""
         vocabulary, antonyms = self.vocabulary, self.language.with_role(ANTONYM)
 
         def measure(out: Folder) -> None:
@@ -194,18 +194,25 @@ class CorpusStages:
         measured, lines = map(self.held.open(templates).load, ("measured", "lines"))
         selected = selection.select_patterns(measured, lines, vocabulary, self._threshold, antonyms)
         found = self._contrast(list(selected), templates)
-        written = list(dict.fromkeys([*selected, *antonyms, *found.patterns]))
-        patterns = [*written, *self.language.with_role(CONTRAST)]
+        patterns = tuple(dict.fromkeys([*selected, *antonyms, *found.patterns]))
+        self.discovered = PatternFile(patterns, found.facts)
+        return selected, templates
+
+    def survey(self) -> list[PatternSummary]:
+        """Find the patterns, and count each. `patterns.txt` follows when the command commits."""
+        selected, templates = self._discover()
+        patterns = [*self.discovered.patterns, *self.language.with_role(CONTRAST)]
 
         def summarise(out: Folder) -> None:
-            rows = survey(patterns, selected, Text.plain(vocabulary), self.runner)
+            rows = survey(patterns, selected, Text.plain(self.vocabulary), self.runner)
             out.save_record("table", {"rows": [asdict(row) for row in rows]})
 
         table = self.held.open(Stage("survey", 2, patterns, [templates], summarise))
         summaries = [PatternSummary(**row) for row in table.load_record("table")["rows"]]
-        own = [row for row in summaries if _as_pattern(row) in written]
-        notes = (f"symmetry {row.symmetry:.2f}, {row.count:,} times: {row.example}" for row in own)
-        self.discovered = PatternFile(tuple(map(_as_pattern, own)), found.facts)
+        notes = {
+            _as_pattern(row): f"symmetry {row.symmetry:.2f}, {row.count:,} times: {row.example}"
+            for row in summaries
+        }
         self._unwritten_patterns = format_patterns(self.discovered, notes)
         return summaries
 
@@ -233,7 +240,10 @@ class CorpusStages:
             log.info("Using the patterns of %s, as edited.", file)
             self.manifest.patterns = written | {"inputs": self._discovery_inputs()}
             return read_patterns(file)
-        self.discover(lemmas_next=lemmas_next)
+        selected = self._discover(lemmas_next=lemmas_next)[0]
+        if not (is_current and file.exists()):  # A survey's notes would be lost.
+            notes = {pattern: f"symmetry {share:.2f}" for pattern, share in selected.items()}
+            self._unwritten_patterns = format_patterns(self.discovered, notes)
         return self.discovered
 
     def commit(self) -> None:

@@ -20,6 +20,7 @@ from spembed.text.vocabulary import BOUNDARY
 BANDS = (1, 4, 14, 60)
 _REACH = BANDS[-1]
 _RECENT = 1 << _REACH.bit_length()
+_BAND_AT = np.searchsorted(BANDS, np.arange(_REACH + 1))
 _SHARDS_AT_ONCE = 8
 
 
@@ -32,7 +33,7 @@ def _meet(
     rows: (tokens,), in which len(pointers) is a line end. pointers: (rows + 1,) cuts partners:
     (pairs,) by row. met: (pairs, bands). room: (rows, bands) counts the tokens that were seen.
     """
-    band_at, line_end = np.searchsorted(np.array(BANDS), np.arange(_REACH + 1)), len(pointers)
+    line_end = len(pointers)
     # Each row's last use so far, and for each recent token the use of its row before that.
     last, earlier = np.full(line_end + 1, -_RECENT, np.int32), np.empty(_RECENT, np.int32)
     seen = 0
@@ -55,9 +56,9 @@ def _meet(
                 while before > place:
                     before, after = earlier[before % _RECENT], before
                 if place < after < high:
-                    met[pair, band_at[after - place]] += 1
+                    met[pair, _BAND_AT[after - place]] += 1
                 if before > low:
-                    met[pair, band_at[place - before]] += 1
+                    met[pair, _BAND_AT[place - before]] += 1
 
 
 @dataclass(frozen=True)

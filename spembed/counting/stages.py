@@ -190,7 +190,7 @@ class CountStages:
         lemmas = [language.code, metadata.version("simplemma")] if wanted else None
         facts = [language.facts.get(name) for name in ("lemmas", "endings", "same")]
         settings = lemmas, facts, list(table.items()), constants_of(pooling, usage)
-        return Stage("pooling", 4, settings, [self._boilerplate_stage], make)
+        return Stage("pooling", 5, settings, [self._boilerplate_stage], make)
 
     @cached_property
     def pooled(self) -> Pooling:

@@ -129,7 +129,7 @@ class Extraction:
 
 def extract_patterns(runtime: RuntimeOptions, corpus: Corpus, options: ReadOptions) -> Extraction:
     with open_corpus(runtime, corpus, options) as reading:
-        found = reading.discover()
+        found = reading.survey()
         reading.commit()
         main = [row for row in found if row.role in (SYMMETRIC, ANTONYM)]
         facts = reading.language.facts | reading.discovered.facts

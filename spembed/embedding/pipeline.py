@@ -24,7 +24,7 @@ from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.scorers import Model, open_model
 from spembed.model.token_tables import STOPS, save_token_tables
 from spembed.numeric.runs import COUNT, KEY
-from spembed.numeric.saving import save_halved, save_matrix, save_space
+from spembed.numeric.saving import save_directions, save_matrix, save_space
 from spembed.numeric.spaces import Space, space_of, unmixed
 from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
@@ -155,34 +155,41 @@ class Builder:
             origin=origin_of(counts.reading.held.path, path),
         )
 
-    def _fill(self, out: Folder, text: Folder) -> ModelRecord:
+    def _save_vectors(self, out: Folder) -> ModelRecord:
         counts, runner = self.counts, self.counts.runner
         space, applied = self.space(self.recipe)
         record = self._record(space, applied, out.path.parent)
-        self._save_words(out)
         save_space(out, space, runner)
         for name, table in self.context.tables.items():
             save_matrix(out, name, table)
         for number, prior in enumerate(self.recipe.priors):
             prior.save_map(out, f"prior-{number}", space.base, counts)
-        is_dense, keeps_neutral = not space.axes_are_words, unmixed(space) is not None
+        whole = self.recipe.unsmoothed if space.axes_are_words else self.recipe
+        keeps_neutral = unmixed(space) is not None
         del space
         if record.settings["beta"] and not keeps_neutral:  # For `explain`.
-            whole = self.recipe if is_dense else self.recipe.unsmoothed
-            save_halved(
-                out, "neutral", self.space(whole.changing({"antonyms.beta": 0.0}))[0].base, runner
-            )
+            neutral = self.space(whole.changing({"antonyms.beta": 0.0}))[0]
+            save_directions(out, "neutral", neutral.base, runner)
+        return record
+
+    def _fill(self, out: Folder, text: Folder) -> ModelRecord:
+        counts, is_dense = self.counts, isinstance(self.context.rows.matrix, np.ndarray)
+
+        def save_words() -> None:
+            self._save_words(out)
+            if is_dense or self.recipe.summary["dim"]:
+                text.link_from(counts.uses(), TEXT_FILES)
+
+        record = counts.runner.both(lambda: self._save_vectors(out), save_words)[0]
         out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
         text.link_from(counts.evidence.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)
         save_token_tables(
             text, counts.vocabulary.folder, counts.row_of_type, counts.vocabulary.find(STOPS)
         )
-        if is_dense:
-            text.link_from(counts.uses(), TEXT_FILES)
         text.save_record(
             "private",
-            {name: applied.summary[name] for name in ("prior", "judge")}
+            {name: self.recipe.summary[name] for name in ("prior", "judge")}
             | {"model": out.path.parent.name},
         )
         return record

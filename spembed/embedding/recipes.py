@@ -123,7 +123,8 @@ class Recipe(Part):
         """They come first, so that a fault in one shows before the other blocks are made."""
         assert self.prior
         priors = (replace(self.prior, source=source, among=len(sources)) for source in sources)
-        return replace(self, blocks=(*priors, *self.blocks))
+        wider = {"join.axes": self.prior.joined_axes, "main_axes.axes": self.prior.main_axes}
+        return replace(self, blocks=(*priors, *self.blocks)).changing(wider)
 
     def with_judge(self, source: str) -> "Recipe":
         """The step that applies its verdicts follows the projection on the main axes."""

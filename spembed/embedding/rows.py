@@ -35,7 +35,7 @@ class JoinBlocks(Part):
     """Dense blocks are reduced to their principal axes, greatest first. A sparse one stays."""
 
     name = "join"
-    axes: int = 640
+    axes: int = 416
 
     def rows(self, blocks: Sequence[Block], counts: CountStages) -> Rows:
         made = [block.rows(counts) for block in blocks]

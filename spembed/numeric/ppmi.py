@@ -43,9 +43,3 @@ def discounted_ppmi(counts: sparse.csr_array, discount: float) -> sparse.csr_arr
     """PPMI times count / (count + discount), so that a pair seen once weighs less."""
     trust = (counts.data / (counts.data + discount)).astype(np.float32)
     return _with_values(counts, trust * np.log(np.maximum(_ratios(counts, None), 1)))
-
-
-def soft_ppmi(counts: sparse.csr_array, context_weights: Array) -> sparse.csr_array:
-    """log(1 + the ratio): like PPMI, but a common context still counts for a little."""
-    values = np.log(1 + _ratios(counts, context_weights))  # numpy's log1p is not vectorised.
-    return sparse.csr_array((values, counts.indices.copy(), counts.indptr), counts.shape)

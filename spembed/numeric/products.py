@@ -1,22 +1,23 @@
 """Products of a sparse matrix, held in tiled blocks of rows, with dense ones.
 
-Dense matrices are cut into panels of a few columns, shaped (panels, rows, PANEL). One panel fits
-the processor's cache, and a thread owns it, so no sum depends on the number of threads.
+Dense matrices are cut into panels of PANEL columns. One panel fits the processor's cache, and a
+thread owns it, so no sum depends on the number of threads.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import carray, types
+from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy import sparse
 
-from spembed.arrays import Array, read_only, slices
+from spembed.arrays import Array, read_only, slices, unit_rows
 from spembed.numeric.jit import kernel
 from spembed.numeric.spill import Arrays, SpillStore
 from spembed.numeric.tiling import STACK_ROWS, stacks, tiled
@@ -54,14 +55,26 @@ def _add_scaled(
     return types.void(out, types.int64, source, types.int64, types.float32), generate
 
 
+@intrinsic
+def _stack_row(typing: Any) -> Any:
+    """Return room for a panel's row. No array can overlap it, so it stays in registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = cgutils.alloca_once(builder, ir.VectorType(ir.FloatType(), PANEL))
+        return builder.bitcast(row, ir.FloatType().as_pointer())
+
+    return types.CPointer(types.float32)(), generate
+
+
 @kernel
 def _gather(block: Arrays, panel: Array, out: Array) -> None:
     """out: (rows, PANEL) += a tiled block @ panel: (columns, PANEL)."""
-    (segments, offsets, values), total, start = block, np.empty((1, PANEL), np.float32), 0
+    (segments, offsets, values), total, start = block, carray(_stack_row(), (1, PANEL)), 0
     for at in range(len(segments)):
         row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
         if row < len(out):
-            total[:] = 0
+            for lane in range(PANEL):
+                total[0, lane] = 0
             for entry in range(np.uint64(start), np.uint64(stop)):
                 _add_scaled(total, 0, panel, origin + offsets[entry], values[entry])
             _add_scaled(out, row, total, 0, np.float32(1))
@@ -71,12 +84,12 @@ def _gather(block: Arrays, panel: Array, out: Array) -> None:
 @kernel
 def _scatter(block: Arrays, panel: Array, out: Array) -> None:
     """out: (columns, PANEL) += a tiled block's transpose @ panel: (rows, PANEL)."""
-    (segments, offsets, values), held, start = block, np.empty((1, PANEL), np.float32), 0
+    (segments, offsets, values), held, start = block, carray(_stack_row(), (1, PANEL)), 0
     for at in range(len(segments)):
         row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
         if row < len(panel):
-            held[:] = 0  # A copy cannot overlap `out`, and so stays in registers.
-            _add_scaled(held, 0, panel, row, np.float32(1))
+            for lane in range(PANEL):
+                held[0, lane] = panel[np.uint32(row), lane]
             for entry in range(np.uint64(start), np.uint64(stop)):
                 _add_scaled(out, origin + offsets[entry], held, 0, values[entry])
         start = stop
@@ -94,35 +107,35 @@ def _fold(block: Arrays, buckets: Array, signs: Array, out: Array) -> None:
         start = stop
 
 
-def new_panels(panels: int, rows: int) -> Array:
+def new_panel(rows: int) -> Array:
     """Zeros that start on a cache line."""
-    size = panels * rows * PANEL
-    flat = np.zeros(size + 16, np.float32)
+    flat = np.zeros(rows * PANEL + 16, np.float32)
     skip = -flat.ctypes.data % 64 // 4
-    return flat[skip : skip + size].reshape(panels, rows, PANEL)
-
-
-def to_panels(matrix: Array) -> Array:
-    parts = slices(matrix.shape[1], PANEL)
-    panels = new_panels(len(parts), len(matrix))
-    for panel, part in zip(panels, parts, strict=True):
-        panel[:, : part.stop - part.start] = matrix[:, part]
-    return panels
-
-
-def from_panels(panels: Array) -> Array:
-    return panels.transpose(1, 0, 2).reshape(panels.shape[1], len(panels) * PANEL)
+    return flat[skip : skip + rows * PANEL].reshape(rows, PANEL)
 
 
 class Operator(Protocol):
     @property
     def shape(self) -> tuple[int, int]: ...
 
-    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
-        """The first `rows` rows of self @ panels."""
+    def times(self, panel: Array, rows: int) -> Array:
+        """The first `rows` rows of self @ panel."""
 
-    def transposed_times(self, panels: Array, runner: Runner) -> Array:
-        """self.T @ panels, over as many first rows as the panels have."""
+    def transposed_times(self, panel: Array) -> Array:
+        """self.T @ panel, over as many first rows as the panel has."""
+
+
+def gram_times(matrix: Operator, basis: Array, rows: int, runner: Runner) -> Array:
+    """Return matrix[:rows] @ matrix[: len(basis)].T @ basis. The tall middle is never whole."""
+    out = np.empty((rows, basis.shape[1]), np.float32)
+
+    def multiply(part: slice) -> None:
+        panel, width = new_panel(len(basis)), part.stop - part.start
+        panel[:, :width] = basis[:, part]
+        out[:, part] = matrix.times(matrix.transposed_times(panel), rows)[:, :width]
+
+    runner.each(multiply, slices(basis.shape[1], PANEL))
+    return out
 
 
 @dataclass(frozen=True)
@@ -148,10 +161,10 @@ class RowBlocks:
         blocks = (matrix[part] for part in slices(matrix.shape[0], STACK_ROWS))
         return cls.from_blocks(blocks, SpillStore(Runner()))
 
-    def _sweep(self, rows: int, step: Callable[[Any, slice], None]) -> None:
+    def _first(self, rows: int) -> Iterator[tuple[Arrays, slice]]:
         for number, (start, stop) in enumerate(pairwise(self.starts)):
             if start < rows:
-                step(tuple(map(read_only, self.load(number))), slice(start, stop))
+                yield tuple(map(read_only, self.load(number))), slice(start, stop)
 
     def folded(self, signs: Array, rows: int, width: int, runner: Runner) -> Array:
         """The first rows, with column c times signs[c] added into column c % width."""
@@ -165,24 +178,16 @@ class RowBlocks:
         runner.each(fold, range(bisect_left(self.starts, rows)))
         return out
 
-    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
-        out = new_panels(len(panels), rows)
-        runner.each(
-            lambda p: self._sweep(
-                rows, lambda block, part: _gather(block, panels[p], out[p, part])
-            ),
-            range(len(panels)),
-        )
+    def times(self, panel: Array, rows: int) -> Array:
+        out = new_panel(rows)
+        for block, part in self._first(rows):
+            _gather(block, panel, out[part])
         return out
 
-    def transposed_times(self, panels: Array, runner: Runner) -> Array:
-        out = new_panels(len(panels), self.shape[1])
-        runner.each(
-            lambda p: self._sweep(
-                panels.shape[1], lambda block, part: _scatter(block, panels[p, part], out[p])
-            ),
-            range(len(panels)),
-        )
+    def transposed_times(self, panel: Array) -> Array:
+        out = new_panel(self.shape[1])
+        for block, part in self._first(len(panel)):
+            _scatter(block, panel[part], out)
         return out
 
 
@@ -197,17 +202,23 @@ class Product:
     def shape(self) -> tuple[int, int]:
         return self.left.shape[0], self.right.shape[1]
 
-    def times(self, panels: Array, rows: int, runner: Runner) -> Array:
-        return self.left.times(self.right.times(panels, self.right.shape[0], runner), rows, runner)
+    def times(self, panel: Array, rows: int) -> Array:
+        return self.left.times(self.right.times(panel, self.right.shape[0]), rows)
 
-    def transposed_times(self, panels: Array, runner: Runner) -> Array:
-        return self.right.transposed_times(self.left.transposed_times(panels, runner), runner)
+    def transposed_times(self, panel: Array) -> Array:
+        return self.right.transposed_times(self.left.transposed_times(panel))
 
 
-def matmul(left: Array, right: Array, runner: Runner) -> Array:
-    """left @ right for a tall dense `left`, by blocks of rows."""
+def matmul(left: Array, right: Array, runner: Runner, *, unit: bool = False) -> Array:
+    """left @ right for a tall dense `left`, by blocks of rows. With `unit`, they get length 1."""
     out = np.empty((len(left), right.shape[1]), np.float32)
-    runner.each(lambda part: np.matmul(left[part], right, out=out[part]), slices(len(left), 2048))
+
+    def multiply(part: slice) -> None:
+        np.matmul(left[part], right, out=out[part])
+        if unit:
+            unit_rows(out[part])
+
+    runner.each(multiply, slices(len(left), 1024))
     return out
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spembed.arrays import Array, slices
+from spembed.arrays import Array, inverse, slices
 from spembed.numeric.spaces import DenseSpace, Matrix, MixedSpace, Space, SparseSpace
 from spembed.runner import Runner
 from spembed.storage.folders import Folder
@@ -13,10 +13,14 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 _LARGEST_VALUE = 1e12
+_ALL = slice(None)
 
 
-def load_numbers(folder: Folder, name: str, shape: tuple[int | None, ...]) -> Array:
-    values = folder.array(name, (np.float32, np.float16), shape).astype(np.float32, copy=False)
+def load_numbers(
+    folder: Folder, name: str, shape: tuple[int | None, ...], rows: Array | slice = _ALL
+) -> Array:
+    stored = folder.array(name, (np.float32, np.float16, np.int8), shape)
+    values = stored[rows].astype(np.float32, copy=False)
     with np.errstate(all="ignore"):  # One pass, which a NaN or an infinity cannot survive.
         folder.require(name, np.vdot(values, values) < _LARGEST_VALUE**2)
     return values
@@ -28,6 +32,19 @@ def save_halved(folder: Folder, name: str, matrix: Matrix, runner: Runner) -> No
         return save_matrix(folder, name, matrix)
     pieces = runner.map(lambda part: matrix[part].astype(np.float16), slices(len(matrix), 2048))
     return folder.save_rows(name, pieces, np.float16, matrix.shape[1:])
+
+
+def save_directions(folder: Folder, name: str, matrix: Matrix, runner: Runner) -> None:
+    """Save a matrix, and of a dense one only the rows' directions, in a byte for each number."""
+    if not isinstance(matrix, np.ndarray):
+        return save_matrix(folder, name, matrix)
+
+    def rounded(part: slice) -> Array:
+        scales = 127 * inverse(np.abs(matrix[part]).max(axis=1, keepdims=True))
+        return np.rint(matrix[part] * scales).astype(np.int8)
+
+    pieces = runner.map(rounded, slices(len(matrix), 1024))
+    return folder.save_rows(name, pieces, np.int8, matrix.shape[1:])
 
 
 def save_matrix(folder: Folder, name: str, matrix: "sparse.csr_array") -> None:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from spembed import progress
-from spembed.arrays import Array, slices, unit_rows
+from spembed.arrays import Array, unit_rows
 from spembed.numeric import products
-from spembed.numeric.products import PANEL, Operator, Product, RowBlocks, from_panels, to_panels
+from spembed.numeric.products import PANEL, Operator, Product, RowBlocks, gram_times
 from spembed.numeric.spaces import DenseSpace, Space, without_empty_rows
 from spembed.numeric.spill import SpillStore
 from spembed.parts import Part
@@ -60,8 +60,7 @@ def sketch(matrix: RowBlocks, runner: Runner, rows: int, width: int, seed: int) 
 
 def _iterated(matrix: Operator, basis: Array, shift: float, runner: Runner) -> Array:
     """A shift needs an orthonormal basis."""
-    spread = matrix.transposed_times(to_panels(basis), runner)
-    image = from_panels(matrix.times(spread, len(basis), runner))
+    image = gram_times(matrix, basis, len(basis), runner)
     if shift:
         least = np.linalg.eigvalsh(products.inner(basis, image, runner))[0]
         image -= np.float32(shift * least) * basis
@@ -74,15 +73,18 @@ def truncated_svd(
     runner: Runner,
     svd: SvdSettings = _USUAL,
     start: Callable[[int, int, int], Array] = _noise,
+    power: float | None = None,
 ) -> tuple[Array, Array]:
     """U @ S for all rows, and S. There are fewer dimensions if the rank is lower.
 
     `start` makes the first guess at U, of the given numbers of rows and columns, from a seed.
+    With a `power`, the rows are those of U @ S ** power, at length 1.
     """
     rows, columns = matrix.shape
     fitted = min(rows, max(svd.fit_rows, 2 * dimensions))
     width = -(-(dimensions + svd.oversampling) // PANEL) * PANEL
-    runner.require(4 * width * (rows + max(rows, columns) + 4 * fitted), "the SVD")
+    panels = PANEL * runner.jobs * (rows + columns)
+    runner.require(4 * (width * (2 * rows + 4 * fitted) + panels), "the SVD")
     exact = fitted <= width
     basis = np.eye(fitted, dtype=np.float32) if exact else start(fitted, width, svd.seed)
     iterations = 0 if exact else svd.power_iterations
@@ -90,21 +92,15 @@ def truncated_svd(
         for _ in range(iterations):
             basis = _iterated(matrix, basis, svd.shift, runner)
             advance(width)
-        image = matrix.times(matrix.transposed_times(to_panels(basis), runner), rows, runner)
+        image = gram_times(matrix, basis, rows, runner)
         advance(width)
-    used = basis.shape[1]
-    squares, rotation = _spectrum(
-        products.inner(basis, from_panels(image[:, :fitted])[:, :used], runner)
-    )
+    squares, rotation = _spectrum(products.inner(basis, image[:fitted], runner))
+    if not len(squares):
+        return np.zeros((rows, 1), np.float32), np.ones(1, np.float32)
     singular = np.sqrt(squares[:dimensions])
-    rotation = (rotation[:, :dimensions] / singular).astype(np.float32)
-    out = np.zeros((rows, max(1, len(singular))), np.float32)
-
-    def rotate(part: slice) -> None:
-        out[part, : len(singular)] = from_panels(image[:, part])[:, :used] @ rotation
-
-    runner.each(rotate, slices(rows, 2048))
-    return out, singular.astype(np.float32) if len(singular) else np.ones(1, np.float32)
+    rotation = rotation[:, :dimensions] * singular ** (-1 if power is None else power - 2)
+    reduced = products.matmul(image, rotation.astype(np.float32), runner, unit=power is not None)
+    return reduced, singular.astype(np.float32)
 
 
 def along_main_axes(rows: Array, count: int, runner: Runner) -> Array:
@@ -112,7 +108,7 @@ def along_main_axes(rows: Array, count: int, runner: Runner) -> Array:
     fitted = rows[: _USUAL.fit_rows]
     axes = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, ::-1]
     kept = axes[:, : min(count, len(rows))].astype(np.float32)
-    return unit_rows(products.matmul(rows, kept, runner))
+    return products.matmul(rows, kept, runner, unit=True)
 
 
 def project(space: Space, dimensions: int, runner: Runner) -> DenseSpace:
@@ -142,4 +138,4 @@ def whitened(vectors: Array, power: float, runner: Runner, dimensions: int | Non
     # With few words, whitening would set each apart from all the others.
     power *= min(1.0, len(fitted) / (5 * len(kept)))
     axes = axes[:, kept] * np.maximum(spread[kept], 1e-12) ** -power
-    return unit_rows(products.matmul(vectors, axes.astype(np.float32), runner))
+    return products.matmul(vectors, axes.astype(np.float32), runner, unit=True)

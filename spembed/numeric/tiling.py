@@ -14,7 +14,7 @@ from spembed.numeric.spill import Arrays
 
 STACK_ENTRIES, STACK_ROWS = 1 << 21, 2048
 # Ranges are wider where rows are thin, so that a segment is worth its overhead.
-NARROWEST, WIDEST, SEGMENT_ENTRIES = 1 << 9, 1 << 16, 20
+NARROWEST, WIDEST, SEGMENT_ENTRIES = 1 << 8, 1 << 16, 20
 
 
 @kernel

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -158,14 +158,17 @@ def read_patterns(path: Path, encoding: str | None = None) -> PatternFile:
     return parse_patterns(read_lines(path, "pattern file", encoding), str(path))
 
 
-def format_patterns(found: PatternFile, notes: Iterable[str]) -> str:
-    annotated = zip(found.patterns, notes, strict=True)
+def format_patterns(found: PatternFile, notes: Mapping[Pattern, str]) -> str:
+    def line(pattern: Pattern) -> str:
+        note = f"# {notes[pattern]}" if pattern in notes else ""
+        return f"{pattern.text:<24} | {pattern.role:<10} {note}".rstrip()
+
     lines = [
         "# Edit this file, and the next `spembed build` obeys it. One pattern to a line.",
         "# After the bar comes its role: symmetric, list, antonym or contrast (what --beta acts",
         "# on), or a relation of your own for --weight. The language's own list and contrast",
         "# patterns are used unless this file has some.",
-        *(f"{pattern.text:<24} | {pattern.role:<10} # {note}" for pattern, note in annotated),
+        *map(line, found.patterns),
         *(f"@{name} {value}" for name, value in found.facts.items()),
     ]
     return "\n".join(lines) + "\n"

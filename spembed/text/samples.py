@@ -1,8 +1,10 @@
 """Passages from all over a corpus, drawn by their content and not by their place."""
 
+from functools import partial
+
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.runner import Runner
 from spembed.storage.folders import Folder
 from spembed.text.formats.layout import as_written
 
@@ -10,8 +12,9 @@ _LINES, _SAMPLED_BYTES, _SHORTEST_PASSAGE = 120, 48_000, 250
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-def _drawn_lines(text: Array, line_ends: Array) -> list[tuple[float, bytes]]:
+def _drawn_lines(corpus: Folder, shard: int) -> list[tuple[float, bytes]]:
     """Some lines, each with a rank that tends to be lower the longer it is."""
+    text, line_ends = corpus.load(f"text-{shard}"), corpus.load(f"lines-{shard}")[:, 1]
     starts = np.append(0, line_ends.astype(np.int64) + 1)
     lengths = np.append(line_ends, len(text)) - starts
     starts, lengths = starts[lengths > 0], lengths[lengths > 0]
@@ -26,11 +29,11 @@ def _drawn_lines(text: Array, line_ends: Array) -> list[tuple[float, bytes]]:
     ]
 
 
-def text_samples(corpus: Folder) -> list[str]:
+def text_samples(corpus: Folder, runner: Runner) -> list[str]:
     """Return some of the corpus's lines. Long ones are cut, and short ones joined."""
     drawn: list[tuple[float, bytes]] = []
-    for shard in range(len(corpus.load_record("corpus")["shards"])):
-        found = _drawn_lines(corpus.load(f"text-{shard}"), corpus.load(f"lines-{shard}")[:, 1])
+    shards = range(len(corpus.load_record("corpus")["shards"]))
+    for found in runner.map(partial(_drawn_lines, corpus), shards):
         drawn = sorted({*drawn, *found})[:_LINES]
     passages = [""]
     for _, line in drawn:

@@ -9,9 +9,11 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 import spembed
+from spembed.arrays import unit_rows
 from spembed.embedding.steps.smoother import Smooth
 from spembed.numeric import nearest, ppmi, products, smoothing, svd, tiling
 from spembed.numeric.ranker import Ranker
+from spembed.numeric.soft_ppmi import soft_ppmi
 from spembed.numeric.spaces import DenseSpace, space_of, unit_sparse_rows
 from spembed.numeric.spill import SpillStore
 from spembed.runner import Runner
@@ -122,11 +124,12 @@ def test_tiled_products_match_the_dense_ones(matrix, width, rows, stacked):
     parts, rows = map(sparse.csr_array, np.array_split(matrix, 3)), min(rows, len(matrix))
     with patch.multiple(tiling, STACK_ENTRIES=stacked, NARROWEST=1, SEGMENT_ENTRIES=2):
         blocks = products.RowBlocks.from_blocks(parts, SpillStore(Runner()))
-    plain = blocks.times(products.to_panels(other), rows, Runner(2))
-    transposed = blocks.transposed_times(products.to_panels(other[:rows]), Runner(2))
-    first, signs = matrix[:rows], np.sign(other[:, 0])
-    assert_allclose(products.from_panels(plain)[:, :width], first @ other, atol=1e-4)
-    assert_allclose(products.from_panels(transposed)[:, :width], first.T @ other[:rows], atol=1e-4)
+    first, signs, panel = matrix[:rows], np.sign(other[:, 0]), products.new_panel(len(matrix))
+    panel[:] = np.resize(other, panel.shape)
+    assert_allclose(blocks.times(panel, rows), first @ panel, atol=1e-4)
+    assert_allclose(blocks.transposed_times(panel[:rows]), first.T @ panel[:rows], atol=1e-4)
+    both = products.gram_times(blocks, other[:rows], len(matrix), Runner(2))
+    assert_allclose(both, matrix @ first.T @ other[:rows], atol=1e-5 * max(1, np.abs(both).max()))
     buckets = np.eye(width)[np.arange(len(matrix)) % width]
     assert_allclose(
         blocks.folded(signs, rows, width, Runner(2)), first * signs @ buckets, atol=1e-4
@@ -135,8 +138,21 @@ def test_tiled_products_match_the_dense_ones(matrix, width, rows, stacked):
 
 def test_columns_past_16_bits_are_multiplied():
     matrix = sparse.csr_array(([1.0, 2.0, 3.0], [200_000, 5, 70_000], [0, 3]), (1, 200_001))
-    numbers = products.to_panels(np.arange(200_001.0)[:, None])
-    assert products.RowBlocks.of(matrix).times(numbers, 1, Runner())[0, 0, 0] == 410_010
+    numbers = products.new_panel(200_001)
+    numbers[:, 0] = np.arange(200_001)
+    assert products.RowBlocks.of(matrix).times(numbers, 1)[0, 0] == 410_010
+
+
+@given(st.integers(0, 1000), st.sampled_from([None, 1, 6, 100]))
+def test_soft_ppmi_matches_its_formula(seed, full_row):
+    random = np.random.default_rng(seed)
+    counts, weights = random.poisson(random.random((9, 1)) ** 2 * 2, (9, 12)), 1 + random.random(12)
+    ratios = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1) / (weights / weights.sum())
+    if full_row:
+        is_full = np.count_nonzero(counts, axis=1, keepdims=True) >= full_row
+        ratios *= (ratios > 1) & ~(is_full & (counts == 1))
+    found = soft_ppmi(sparse.csr_array(counts), weights, full_row).toarray()
+    assert_allclose(found, unit_rows(np.log1p(ratios)), atol=1e-5)
 
 
 def test_a_sketch_and_one_shifted_iteration_find_as_much_as_two_plain_ones():

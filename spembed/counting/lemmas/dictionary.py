@@ -1,6 +1,6 @@
 """The lemmas that a dictionary proposes. The text has the last word on each: see `pooling`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 
 _MOST_ADDED = 4
@@ -46,6 +46,13 @@ class Dictionary:
     def lemmatize(self) -> Callable[[str], str] | None:
         found = lemmatizer(self.language)
         return cache(found) if found else None
+
+    def listed(self, spellings: Iterable[str]) -> list[bool]:
+        """Which words the dictionary has. Finding the lemma of another takes five times as long."""
+        from simplemma.strategies import DictionaryLookupStrategy
+
+        look_up = DictionaryLookupStrategy().get_lemma
+        return [look_up(spelling, self.language) is not None for spelling in spellings]
 
     def regular_lemmas(self, form: str) -> Iterator[str]:
         assert self.lemmatize

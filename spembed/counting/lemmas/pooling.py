@@ -18,6 +18,8 @@ from spembed.text.vocabulary import Vocabulary
 # Forms below --min-count are pooled too if they are among this many commonest types.
 POOLED_TYPES = 120_000
 ALWAYS_POOLED_COUNT = 20
+# Past this many, rarer forms are only looked up, and the lemmatiser's slow rules are not tried.
+RULED_TYPES = 60_000
 # `building` keeps its own row, because `buildings` is common beside it; `saw` joins `see`.
 OWN_LEMMA_SHARE = 0.1
 # Forms are watched from this count on, and judged by their contexts from the next.
@@ -125,14 +127,16 @@ class LemmaFilter:
         if len(judged) < LEAST_JUDGED:
             return np.flatnonzero(guessed)
         judged = judged[~is_base[judged] & (judged >= FUNCTION_FORMS)]
-        base, misfit = usage.share_among_nearest(judged, is_base), usage.misfit(judged)
-        counts = self.counts[judged]
+        misfit, counts = usage.misfit(judged), self.counts[judged]
         rest = np.bincount(groups[:watched], self.counts[:watched])[groups[judged]] - counts
         lemma_rows = np.array(
             [min(self.place.get(lemmas[at], watched), watched) for at in judged], int
         )
         padded = np.pad(usage.grammar, [(0, 1), (0, 0)])
         is_unlike = np.einsum("ij,ij->i", padded[judged], padded[lemma_rows]) < UNLIKE_GRAMMAR
+        base = np.zeros(len(judged))
+        is_in_doubt = is_unlike | (misfit >= SLIGHT_MISFIT) | guessed[judged]
+        base[is_in_doubt] = usage.share_among_nearest(judged[is_in_doubt], is_base)
         dominates = counts > DOMINANT_SHARE * (counts + rest)
         is_borne_out = (base < PARTLY_BASE) & (misfit < SLIGHT_MISFIT / 4)
         misfit *= rest >= JUDGED_COUNT
@@ -156,14 +160,18 @@ class LemmaFilter:
         return guessed
 
     def _proposals(self, dictionary: Dictionary, unify: Callable[[str], str]) -> list[str]:
-        forms, proposed, acronyms = self.forms, [], self.is_acronym.tolist()
+        forms, proposed = self.forms, list(self.forms)
         names = ((self.capitalised > NAME_SHARE) & (self.counts >= WATCHED_COUNT)).tolist()
-        for at, spelling in enumerate(self.vocabulary.commonest_spellings(self.ids)):
-            is_short = len(forms[at]) < 3 and at >= 3 * FUNCTION_FORMS
+        spellings = self.vocabulary.commonest_spellings(self.ids)
+        ruled = max(RULED_TYPES, int(np.count_nonzero(self.counts >= ALWAYS_POOLED_COUNT)))
+        is_asked = ~self.is_acronym
+        is_asked[ruled:] &= np.array(dictionary.listed(spellings[ruled:]), bool)
+        for at in np.flatnonzero(is_asked).tolist():
+            spelling, is_short = spellings[at], len(forms[at]) < 3 and at >= 3 * FUNCTION_FORMS
             lemma = unify(dictionary.propose(spelling, self.count_of, is_name=names[at]))
-            is_own = is_short or acronyms[at] or lemma in (spelling.lower(), forms[at].lower())
-            is_cased = self.vocabulary.keep_case and spelling[0].isupper()
-            proposed.append(forms[at] if is_own else lemma.capitalize() if is_cased else lemma)
+            if not is_short and lemma not in (spelling.lower(), forms[at].lower()):
+                is_cased = self.vocabulary.keep_case and spelling[0].isupper()
+                proposed[at] = lemma.capitalize() if is_cased else lemma
         return proposed
 
     def lemmas(self, text: Text, runner: Runner) -> list[str]:

@@ -11,9 +11,9 @@ from spembed.counting.cooccurrence import count_contexts
 from spembed.counting.sampling import chances_for, sampled_places
 from spembed.numeric.jit import kernel
 from spembed.numeric.nearest import nearest
-from spembed.numeric.ppmi import soft_ppmi
 from spembed.numeric.products import RowBlocks
-from spembed.numeric.spaces import space_of, unit_sparse_rows
+from spembed.numeric.soft_ppmi import soft_ppmi
+from spembed.numeric.spaces import space_of
 from spembed.numeric.spill import SpillStore
 from spembed.numeric.svd import SvdSettings, truncated_svd
 from spembed.runner import Runner
@@ -59,8 +59,7 @@ class _UsageFinder:
 
 
 def _parted(block: sparse.csr_array) -> tuple[Array, sparse.csr_array]:
-    counts = block.astype(np.float32)
-    return counts[:, : 2 * _SIDE].toarray(), counts[:, 2 * _SIDE :]
+    return block[:, : 2 * _SIDE].astype(np.float32).toarray(), block[:, 2 * _SIDE :]
 
 
 class Usage:
@@ -107,13 +106,11 @@ class Usage:
     def misfit(self, forms: Array) -> Array:
         """The share of common groups whose topics are nearer to a form's than its own group's."""
         runner, svd = self._runner, SvdSettings(fit_rows=KNOWN_FORMS)
-        weighed = runner.map(
-            lambda block: unit_sparse_rows(soft_ppmi(block, self._topic_sums + 1)), self._around
-        )
+        weighed = runner.map(lambda block: soft_ppmi(block, self._topic_sums + 1), self._around)
         with SpillStore(runner) as store:
             matrix = RowBlocks.from_blocks(weighed, store)
-            topics, singular = truncated_svd(matrix, TOPIC_DIMENSIONS, runner, svd)
-        topics = unit_rows((topics / np.sqrt(singular))[:, 1:])
+            topics = truncated_svd(matrix, TOPIC_DIMENSIONS, runner, svd, power=0.5)[0]
+        topics = unit_rows(topics[:, 1:].copy())
         weights = np.sqrt(np.minimum(self._counts, SAMPLED_USES), dtype=np.float32)
         size = max(self._groups.max(), self._topical.max(initial=0)) + 1
         places = self._groups, np.arange(len(weights))

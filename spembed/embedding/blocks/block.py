@@ -7,9 +7,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
 
+import numpy as np
+
 from spembed.arrays import Array
 from spembed.counting.stages import CountStages
-from spembed.numeric.saving import load_numbers, save_halved
+from spembed.numeric.saving import save_halved
 from spembed.numeric.spaces import Matrix
 from spembed.numeric.svd import SvdSettings
 from spembed.parts import Part
@@ -31,7 +33,7 @@ class Block(Part):
 
 
 class DenseBlock(Block):
-    """A block of dense unit rows, which are cached as a stage."""
+    """A block of dense unit rows, which are cached as a stage at half precision."""
 
     version = 2
     # The modules whose constants shape the block.
@@ -58,4 +60,4 @@ class DenseBlock(Block):
             self.inputs(counts),
             lambda out: save_halved(out, "block", self.fit(counts), counts.runner),
         )
-        return load_numbers(counts.open(stage), "block", (len(counts.evidence.words), None))
+        return counts.open(stage).array("block", (np.float16,), (len(counts.evidence.words), None))

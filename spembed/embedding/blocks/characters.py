@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import DenseBlock
 from spembed.numeric.products import RowBlocks
@@ -31,6 +31,6 @@ class CharacterBlock(DenseBlock):
         pointers, shape = np.cumsum([0, *map(len, held)]), (len(held), max(len(words), 2))
         matrix = unit_sparse_rows(sparse.csr_array((weights, columns, pointers), shape))
         width = self.dimensions_for(len(held))
-        rows = unit_rows(truncated_svd(RowBlocks.of(matrix), width, counts.runner, self.svd)[0])
+        rows = truncated_svd(RowBlocks.of(matrix), width, counts.runner, self.svd, power=1)[0]
         rows[[len(word) == 1 for word in counts.evidence.words]] *= self.lone_share
         return rows

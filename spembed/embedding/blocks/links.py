@@ -17,8 +17,8 @@ class LinksBlock(WindowBlock):
     name = "links"
     counted_by = (links,)
     weight: float = 1.6
-    dimensions: int = 406
-    contexts: int = 80_000
+    dimensions: int = 310
+    contexts: int = 30_000
     partners: int = 10_000
     function_words: int = 30
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array
 from spembed.counting.evidence import Evidence
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block, DenseBlock
@@ -52,7 +52,7 @@ class PatternBlock(DenseBlock):
     name = "pattern"
     version = 3
     weight: float = by_size(0.35, 1.3)
-    dimensions: int = 246
+    dimensions: int = 182
     singular_power: float = 0.25
     discount: float = 1.0
 
@@ -62,5 +62,5 @@ class PatternBlock(DenseBlock):
     def fit(self, counts: CountStages) -> Array:
         matrix = listed_ppmi(counts, self.discount)
         width = self.dimensions_for(int(np.count_nonzero(np.diff(matrix.indptr))))
-        rows, singular = truncated_svd(RowBlocks.of(matrix), width, counts.runner, self.svd)
-        return unit_rows(rows * singular ** np.float32(self.singular_power - 1))
+        tiled, power = RowBlocks.of(matrix), self.singular_power
+        return truncated_svd(tiled, width, counts.runner, self.svd, power=power)[0]

@@ -33,6 +33,9 @@ class PriorBlock(Block):
     among: int = 1
     weight: float = by_size(14.0, 5.0)
     dimensions: int = 512
+    # The rows hold more with a prior, so more of their axes are kept.
+    joined_axes: int = 640
+    main_axes: int = 96
     whitening: float = 0.45
     fitted_words: int = 20_000
     # For a word that the text uses in its own way: the count at which the prior's weight is
@@ -64,8 +67,8 @@ class PriorBlock(Block):
 
     def _agreement(self, rows: Array, counts: CountStages) -> Array:
         """How near the prior's neighbours of each common word are in the text, from 0 to 1."""
-        ours, runner = self.reference.rows(counts)[: self.compared_words], counts.runner
-        words = np.arange(len(ours))
+        ours = self.reference.rows(counts)[: self.compared_words].astype(np.float32)
+        words, runner = np.arange(len(ours)), counts.runner
         theirs = nearest_to_each(DenseSpace(rows[: len(ours)]), self.compared, runner)[0]
         found = pair_cosines(ours, words.repeat(self.compared), theirs.ravel(), runner)
         best = nearest_to_each(DenseSpace(ours), self.compared, runner)[1].sum(axis=1)

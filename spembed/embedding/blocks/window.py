@@ -8,20 +8,19 @@ from typing import ClassVar
 
 from scipy import sparse
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array
 from spembed.counting import windows
 from spembed.counting.cooccurrence import CooccurrenceCounts, count_contexts
 from spembed.counting.sampling import chances_for
 from spembed.counting.stages import CountStages
 from spembed.counting.windows import BAG, POSITIONAL, TOPIC, WindowFinder
 from spembed.embedding.blocks.block import Block, DenseBlock
-from spembed.numeric.ppmi import ppmi, soft_ppmi
+from spembed.numeric.ppmi import ppmi
 from spembed.numeric.products import RowBlocks
 from spembed.numeric.saving import load_sparse, save_matrix
-from spembed.numeric.spaces import unit_sparse_rows
+from spembed.numeric.soft_ppmi import soft_ppmi
 from spembed.numeric.spill import SpillStore
 from spembed.numeric.svd import SvdSettings, sketch, truncated_svd
-from spembed.parts import by_size
 from spembed.runner import Runner
 from spembed.storage.folders import Folder
 from spembed.storage.stage import Stage, constants_of
@@ -65,15 +64,15 @@ class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
     counted_by = (windows,)
-    version = 5
-    dimensions: int = 310
-    contexts: int = 10_000
+    version = 6
+    dimensions: int = 182
+    contexts: int = 5000
     # So many uses of a word are enough. The commonest words would take most of the time.
     most_uses: int = 10_000
     context_power: float = 0.75
-    soft: bool = True
-    # A small text's axes stand out less, and cost little to refine.
-    svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=by_size(3, 1), shift=0.75)
+    # See `soft_ppmi`.
+    full_row: int | None = None
+    svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=1, shift=0.75)
 
     def inputs(self, counts: CountStages) -> list[Stage]:
         return [counts.lexicon_stage]
@@ -83,17 +82,14 @@ class WindowBlock(DenseBlock):
 
     def weighed(self, counts: CountStages) -> Generator[sparse.csr_array, None, None]:
         """The unit rows of the matrix, in blocks."""
-        weigh = soft_ppmi if self.soft else ppmi
         with self.counted(counts) as counted:
             weights = counted.column_sums**self.context_power
-            yield from counted.blocks(lambda block: unit_sparse_rows(weigh(block, weights)))
+            yield from counted.blocks(lambda block: soft_ppmi(block, weights, self.full_row))
 
     def reduced(self, matrix: RowBlocks, runner: Runner) -> Array:
         start = partial(sketch, matrix, runner)
         width = self.dimensions_for(matrix.shape[0])
-        rows, singular = truncated_svd(matrix, width, runner, self.svd, start)
-        rows /= singular
-        return unit_rows(rows)
+        return truncated_svd(matrix, width, runner, self.svd, start, power=0)[0]
 
     def fit(self, counts: CountStages) -> Array:
         with SpillStore(counts.runner) as store, closing(self.weighed(counts)) as blocks:
@@ -104,6 +100,8 @@ class TopicBlock(WindowBlock):
     name = "topic"
     kind = TOPIC
     weight: float = 1.5
+    dimensions: int = 246
+    contexts: int = 10_000
+    full_row: int | None = 1000
     # A use has many contexts here, so fewer uses are enough.
-    most_uses: int = 1200
-    svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=1, shift=0.75)
+    most_uses: int = 800

@@ -98,7 +98,7 @@ class CandidateSearch(Part):
 
     nearest: int = 20
     commonest: int = 20_000
-    axes: int = 256
+    axes: int = 160
     sampled_uses: int = 1000
     # What a negating prefix adds to a pair's contrast score.
     prefix_weight: float = 3.0
@@ -106,11 +106,17 @@ class CandidateSearch(Part):
     def find(self, rows: Rows, counts: CountStages) -> Candidates:
         evidence, runner, size = counts.evidence, counts.runner, len(counts.evidence.words)
         common = space_of(rows.main_axes(self.axes, self.commonest))
-        near = nearest_to_each(common, self.nearest, runner)[0]
+        near, (negated, built, contrasted) = runner.both(
+            lambda: nearest_to_each(common, self.nearest, runner)[0],
+            lambda: (
+                affixed_pairs(evidence),
+                compounded_pairs(counts),
+                evidence.matrix(ANTONYM, CONTRAST),
+            ),
+        )
         word, place = np.nonzero(near >= 0)
         closeness = sparse.csr_array((1 / (1 + place), (word, near[word, place])), (size, size))
-        negated, built = affixed_pairs(evidence), compounded_pairs(counts)
-        joined = evidence.matrix(ANTONYM, CONTRAST) + negated + built + closeness + closeness.T
+        joined = contrasted + negated + built + closeness + closeness.T
         pairs = np.array(sparse.tril(joined, -1, format="csr").tocoo().coords)
         runner.require(400 * pairs.shape[1], f"ranking {pairs.shape[1]:,} pairs")
         found = Candidates(pairs, size, near)
@@ -118,16 +124,16 @@ class CandidateSearch(Part):
         found.add("compounded", found.at(built))
         found.add("plainly_negated", found.at(negated) == PLAIN)
         found.add("closeness", np.array([found.at(closeness), found.at(closeness, reverse=True)]))
-        _add_cosines(found, rows, runner)
 
         def meanwhile() -> None:
             _add_words(found, counts)
             _add_patterns(found, counts, built)
+            _add_cosines(found, rows, runner)
+            self._add_contrast(found, common.cosine_scale)
+            _add_surroundings(found, closeness)
 
         met, _ = runner.both(lambda: self._by_distance(pairs, counts), meanwhile)
         self._add_distances(found, *met, counts)
-        self._add_contrast(found, common.cosine_scale)
-        _add_surroundings(found, closeness)
         return found
 
     def _add_contrast(self, found: Candidates, cosine_scale: float) -> None:
@@ -153,11 +159,11 @@ class CandidateSearch(Part):
         totals = counts.row_counts
         uses, rate = np.minimum(totals[found.pairs[0]], self.sampled_uses), totals[found.pairs[1]]
         expected = room * (rate / counts.size)[:, None]
-        excess = np.log((met + 0.5) / (expected + 0.5))
+        excess, total = np.log((met + 0.5) / (expected + 0.5), dtype=np.float32), met.sum(axis=1)
         for band, reach in enumerate(BANDS):
             found.add(f"excess_{reach}", excess[:, band])
-            found.add(f"near_share_{reach}", (met[:, band] + 0.1) / (met.sum(axis=1) + 1))
-        found.add("met", met.sum(axis=1) / uses)
+            found.add(f"near_share_{reach}", (met[:, band] + 0.1) / (total + 1))
+        found.add("met", total / uses)
         close = met[:, 1] / uses.astype(np.float32)
         found.add("most_met", close * inverse(found.highest(close)))
 

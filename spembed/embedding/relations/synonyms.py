@@ -50,9 +50,10 @@ class Synonyms(Relation):
 
     def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
         words = np.array(counts.evidence.words, object)
-        unlearnt = self.unlearnt(words, found.pairs) | (counts.size < TELLING_WORDS)
-        shares = np.where(unlearnt, self.unlearnt_share, 1) * (found.words >= self.ranked_from)
-        chances = shares * found.probabilities(self.name, counts.runner)
+        chances = found.probabilities(self.name, counts.runner) * (found.words >= self.ranked_from)
+        kept = np.flatnonzero(chances > self.least)
+        unlearnt = self.unlearnt(words, found.pairs[:, kept]) | (counts.size < TELLING_WORDS)
+        chances[kept[unlearnt]] *= self.unlearnt_share
         if found.verdicts:
             chances = np.maximum(chances, found.verdicts.confirmed * 2 * self.least)
         return found.table(chances, self.least)

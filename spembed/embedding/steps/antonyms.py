@@ -6,7 +6,7 @@ A negative β pulls together what a positive one sets apart.
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array
 from spembed.embedding.steps.step import BuildContext, Step
 from spembed.numeric import products
 from spembed.numeric.graphs import add_neighbours, normalised, times_cosine
@@ -76,9 +76,9 @@ class SubtractAntonyms(AntonymStep):
     """
 
     # Each term's strength at β = 10.
-    opposites: float = 0.4
+    opposites: float = 0.5
     siblings: float = by_size(0.15, 0.55)
-    regression: float = by_size(0.65, 1.1)
+    regression: float = by_size(0.75, 1.25)
     # The weight of a pair's contrast score, beside the ranker's probability.
     counted: float = 0.4
     # Siblings are set apart only as far as their cosine is above this.
@@ -105,4 +105,4 @@ class SubtractAntonyms(AntonymStep):
             share * self.regression * neighbour_regression(space.base, opposed, self.ridge, runner)
         )
         kept = np.eye(len(carried), dtype=np.float32) - carried
-        return space_of(unit_rows(products.matmul(rows, kept, runner)))
+        return space_of(products.matmul(rows, kept, runner, unit=True))

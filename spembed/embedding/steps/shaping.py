@@ -81,13 +81,13 @@ class FillEmptyRows(Step):
 
 
 class KeepMainAxes(Step):
-    """Put the first axes of R beside the rows, and project the two together.
+    """Put the first axes of R beside the rows, and project them together if that is too wide.
 
     Those axes tell animals from tools, which the antonym step blurs. A judge adds its own rows.
     """
 
     name = "main_axes"
-    axes: int = 96
+    axes: int = 64
     weight: float = by_size(0.29, 0.42)
     judge_weight: float = 0.5
     dimensions: int = 480

@@ -85,9 +85,10 @@ def _key(text: Array, start: Integer, end: Integer) -> Integer:
 
 @lean_kernel
 def _is_listed(keys: Array, text: Array, start: Integer, end: Integer) -> bool:
-    key = _key(text, start, end)
-    place = np.searchsorted(keys, key)
-    return bool(place < len(keys) and keys[place] == key)
+    key, matches = _key(text, np.int64(start), np.int64(end)), 0
+    for at in range(len(keys)):
+        matches += keys[at] == key
+    return matches > 0
 
 
 @lean_kernel
@@ -151,7 +152,7 @@ def _word_end(text: Array, starts: Array, ends: Array, first: Integer, classes: 
             end += 1
         after = _class_at(text, ends[end], classes) if _touches(starts, ends, end) else _OTHER
         is_single, is_inner = ends[end] - at == 1, after >= _DIGIT
-        is_www = last == first and longest == 3 and _key(text, starts[first], at) == _WWW
+        is_www = last == first and longest == 3 and _key(text, np.int64(starts[first]), at) == _WWW
         is_scheme = mark == _COLON and _code(text, at + 1)[0] == _code(text, at + 2)[0] == _SLASH
         if is_scheme or (is_www and mark == _DOT and is_single and is_inner):
             return _url_end(text, starts, ends, last, classes)

@@ -114,10 +114,9 @@ def _rehash(keys: Array, slots: Array) -> None:
 
 
 @kernel
-def _gather(blob: Array, starts: Array, ends: Array) -> Array:
-    """Return the strings starts, ends: (n,) of blob: (bytes,), as a blob."""
-    out = np.empty(np.sum(ends - starts) + len(starts), np.uint8)
-    used = 0
+def _gather(blob: Array, starts: Array, ends: Array, size: int) -> Array:
+    """Return the strings starts, ends: (n,) of blob: (bytes,), as a blob of that size."""
+    out, used = np.empty(size, np.uint8), 0
     for entry in range(len(starts)):
         for at in range(starts[entry], ends[entry] + 1):
             out[used] = blob[at]
@@ -126,26 +125,25 @@ def _gather(blob: Array, starts: Array, ends: Array) -> Array:
 
 
 @kernel
-def _bounds(blob: Array) -> Array:
-    """Return where each string of blob: (bytes,) starts, and where the last one ends."""
-    bounds = np.zeros(np.sum(blob == 0x20) + 2, np.int64)
+def _bounds(blob: Array, bounds: Array) -> None:
+    """Write where each string of blob: (bytes,) but the first starts to bounds: (strings + 2,)."""
     count = np.uint64(1)
     for at in range(len(blob)):
         bounds[count] = at + 1
         count += np.uint64(blob[at] == 0x20)
-    return bounds[:-1]
 
 
 def spans(blob: Array) -> tuple[Array, Array]:
     """Where each string of a blob starts and ends. In a blob, a space follows each string."""
-    bounds = _bounds(read_only(blob))
-    return bounds[:-1], bounds[1:] - 1
+    bounds = np.zeros(np.count_nonzero(blob == 0x20) + 2, np.int64)
+    _bounds(read_only(blob), bounds)
+    return bounds[:-2], bounds[1:-1] - 1
 
 
 def select(blob: Array, chosen: Array) -> Array:
     """A blob of the chosen strings, in that order."""
-    starts, ends = spans(blob)
-    return _gather(read_only(blob), starts[chosen], ends[chosen])
+    starts, ends = (offsets[chosen] for offsets in spans(blob))
+    return _gather(read_only(blob), starts, ends, int(np.sum(ends + 1 - starts)))
 
 
 def strings(blob: Array) -> list[str]:
