@@ -13,7 +13,9 @@ from support import TINY, TINY_FLAGS, TINY_OPTIONS, corpus_of, refused, run, run
 
 import spembed
 from spembed.counting.terms import features
+from spembed.counting.terms.finding import TermCandidates
 from spembed.counting.terms.ngrams import count_ngrams
+from spembed.text.multiword import Text
 from spembed.text.stream import TokenStream
 from spembed.text.tokens import segmenters
 from spembed.text.tokens.normaliser import Tokenization
@@ -72,6 +74,19 @@ def test_the_speeches_terms_are_listed_edited_and_used(speeches):
     assert edited["settings"]["terms"] == 300
     model = spembed.Workspace().build(terms="auto", recipe="sp")
     assert "supreme court" in model and "health care" in model
+
+
+def test_names_and_verbs_of_many_forms_are_unwanted_ends():
+    forms = ["apro", "apri", "apre", "apriamo", "aprite", "aprono"]
+    lines = [f"{form} porte, vedi Carlo Rossi, carta bollata, test DNA" for form in forms]
+    lines += ["uno, due, vino rosso, pane nero, acqua fresca, casa nuova, olio buono"] * 6
+    with corpus_of(lines) as (vocabulary, runner):
+        found = TermCandidates(
+            Text.plain(vocabulary), dict.fromkeys(forms, "aprire"), None, 5, runner
+        )
+        unwanted = found.features.words[found.unwanted()].tolist()
+    spelt = {" ".join(found.names[word] for word in row if word >= 0) for row in unwanted}
+    assert spelt == {"aprire porte", "vedi carlo", "carlo rossi", "vedi carlo rossi"}
 
 
 @pytest.mark.parametrize("recipe", ["hybrid", "sp"])

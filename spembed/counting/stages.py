@@ -206,7 +206,7 @@ class CountStages:
             out.save_record("terms", {"found": msgspec.to_builtins(found)})
 
         settings = conjunction, least, constants_of(finding, features)
-        stage = Stage("terms", 1, settings, [self._pooling_stage], make)
+        stage = Stage("terms", 2, settings, [self._pooling_stage], make)
         return msgspec.convert(self.open(stage).load_record("terms")["found"], list[Term])
 
     @cached_property

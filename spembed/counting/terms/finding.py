@@ -6,6 +6,7 @@ from functools import partial
 from itertools import compress
 
 import numpy as np
+from scipy import special
 
 from spembed.arrays import Array, best_first
 from spembed.counting.function_words import function_words
@@ -23,8 +24,11 @@ LEAST_USES, MOST_LISTED, LEAST_SCORE = 5, 20_000, 0.03
 MOST_TAKEN, SURE = 3000, 0.05
 # The least score of a term that the text defines an abbreviation by, twice or more.
 DEFINED = 0.3
-# WordNet has many names of people and places, which few glossaries want.
-NAME_SHARE = 0.4
+# What is left of a score if an end is a name or a verb. WordNet has many names, which few
+# glossaries want, and the ranker saw only English, whose verbs have few forms.
+UNWANTED_SHARE = 0.15
+# A verb is spread over this many times the forms of the usual word, and over four or more.
+VERB_FORMS = 2.5
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ class TermCandidates:
         word_of[ids] = [numbers.setdefault(heads.get(form, form), len(numbers)) for form in forms]
         self.names = list(numbers)
         self.trie = count_ngrams(text.stream, word_of, least, runner)
-        self.features = NgramFeatures(self.trie, self._words(ids, conjunction), runner)
+        self._ids, self._known = ids, self._words(ids, conjunction)
+        self.features = NgramFeatures(self.trie, self._known, runner)
 
     def _words(self, ids: Array, conjunction: str | None) -> Words:
         text, word_of, vocabulary = self._text, self.trie.word_of, self._text.vocabulary
@@ -73,6 +78,19 @@ class TermCandidates:
         kinds[joining[joining >= 0]] = features.CONJUNCTION
         is_function[word_of[joining[joining >= 0]]] = True
         return Words(counts, 1 - plain / total, is_function[:-1], kinds)
+
+    def unwanted(self) -> Array:
+        """Return which candidates start or end with a name, or with a verb of many forms."""
+        known, words, ids = self._known, self.features.words, self._ids
+        ends = np.array([words[:, 0], words[np.arange(len(words)), (words >= 0).sum(axis=1) - 1]])
+        word_of, totals = self.trie.word_of[ids], np.maximum(known.counts, 1)
+        acronyms = np.bincount(word_of, self._text.vocabulary.folder.load("acronyms")[ids]) / totals
+        is_name = (known.capitalised - acronyms > 0.85)[ends].any(axis=0)
+        # German capitalises all its nouns.
+        is_name &= np.average(is_name, weights=self.features.values["count"]) < 0.3
+        forms = np.exp(np.bincount(word_of, special.entr(self._text.counts[ids] / totals[word_of])))
+        usual = np.median(forms[best_first(known.counts, 3000)])
+        return is_name | (forms[ends] > max(VERB_FORMS * usual, 4)).any(axis=0)
 
     def _wordings(self, chosen: Array) -> tuple[Array, Array]:
         """The distinct rows of a candidate, its types and one in brackets, with their counts."""
@@ -103,6 +121,7 @@ class TermCandidates:
         terms = [
             Term(self._joined(usual[n]), int(totals[n]), round(float(scores[n]), 4)) for n in usual
         ]
+        terms = [one for one in terms if " " in one.term or "'" not in one.term]  # Not `t'amo`.
         return sorted(terms, key=lambda term: (-term.score, -term.count, term.term))
 
     def _joined(self, words: list[str]) -> str:
@@ -146,9 +165,5 @@ def find_terms(
         return []
     seen = found.features.values
     scores = shipped_ranker(__package__, "terms").probabilities(seen, runner)
-    is_name = seen["capitalised_most"] > 0.85
-    # German capitalises all its nouns.
-    is_name &= np.average(is_name, weights=seen["count"]) < 0.3
-    return found.terms(
-        scores * seen["count"] / (seen["count"] + LEAST_USES) * np.where(is_name, NAME_SHARE, 1)
-    )
+    scores = scores * seen["count"] / (seen["count"] + LEAST_USES)
+    return found.terms(scores * np.where(found.unwanted(), UNWANTED_SHARE, 1))
