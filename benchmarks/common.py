@@ -16,6 +16,7 @@ import numpy as np
 from xopen import xopen
 
 import spembed
+from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import Recipe
 from spembed.evaluation.datasets import Ratings, load_dataset
 from spembed.model.hub import Checkpoint
@@ -23,6 +24,7 @@ from spembed.model.priors.encoder import Encoder
 from spembed.model.queries import model_of
 from spembed.model.scorers import Model
 from spembed.numeric.spaces import space_of
+from spembed.options import ReadOptions, RuntimeOptions
 from spembed.runner import Runner
 
 
@@ -171,6 +173,11 @@ def seeded(recipe: Recipe, seed: int) -> Recipe:
     """The recipe with other random draws in its SVDs."""
     names = [block.name for block in recipe.blocks if hasattr(block, "svd")]
     return recipe.changing({f"{n}.svd": replace(recipe.part(n).svd, seed=seed) for n in names})
+
+
+def built(workspace: Path, recipe: Recipe) -> spembed.Vectors:
+    model, _ = build_model(RuntimeOptions(workspace), None, ReadOptions(), recipe, "trial")
+    return spembed.Vectors(model)
 
 
 def with_rows(model: spembed.Vectors, matrix: np.ndarray) -> spembed.Vectors:

@@ -5,19 +5,16 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from common import development_sets, headline, parser, print_table, seeded, workspace_of
+from common import built, development_sets, headline, parser, print_table, seeded, workspace_of
 from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
 import spembed
-from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import HYBRID
 from spembed.evaluation.datasets import load_dataset
 from spembed.model.queries import model_of
 from spembed.numeric.nearest import nearest
-from spembed.options import ReadOptions, RuntimeOptions
 from spembed.runner import Runner
-from spembed.vectors import Vectors
 
 
 def crowding(vectors: spembed.Vectors, first: int = 0, last: int = 5000) -> float:
@@ -43,10 +40,7 @@ def print_ablations(workspace: spembed.Workspace, sets: dict, seeds: int) -> Non
     scores = defaultdict(list)
     for seed in range(seeds):
         for label, recipe in ablations(seeded(HYBRID, seed)):
-            built = build_model(
-                RuntimeOptions(workspace.path), None, ReadOptions(), recipe, "trial"
-            )
-            vectors = Vectors(built[0])
+            vectors = built(workspace.path, recipe)
             scores[label].append(
                 [*(headline(vectors, d) for d in sets.values()), crowding(vectors)]
             )

@@ -4,14 +4,26 @@ import re
 import tempfile
 from collections import Counter
 from pathlib import Path
+from statistics import fmean
 
-from common import count_labels, drawn, headline, parser, print_table, spembed_command, workspace_of
+from common import (
+    built,
+    count_labels,
+    drawn,
+    headline,
+    parser,
+    print_table,
+    seeded,
+    spembed_command,
+    workspace_of,
+)
 from wordnet import compound_nouns, is_even
 from xopen import xopen
 
-import spembed
+from spembed.embedding.recipes import recipe_for
+from spembed.options import BuildOptions
 
-FIRST, LABELLED, USES = 2000, 1000, 10
+FIRST, LABELLED, USES, SEEDS = 2000, 1000, 10, 3
 
 
 def singular(term: str) -> str:
@@ -34,11 +46,14 @@ def labelled_share(terms: list[str]) -> str:
 
 
 def cost(file: Path, ratings: str, cache: Path) -> list[object]:
+    """The scores are means over seeds, since one draw moves them more than terms do."""
     seconds, scores = [], []
-    for options in ([], ["--terms", "auto"]):
+    for terms in (None, "auto"):
         with tempfile.TemporaryDirectory(dir=cache) as folder:
+            options = ["--terms", terms] if terms else []
             seconds.append(spembed_command("build", file, *options, "-w", folder).seconds)
-            scores.append(headline(spembed.Workspace(folder).load(), ratings))
+            recipes = (seeded(recipe_for(BuildOptions(terms=terms)), seed) for seed in range(SEEDS))
+            scores.append(fmean(headline(built(Path(folder), one), ratings) for one in recipes))
     return [file.name, *scores, f"{seconds[1] / seconds[0]:.2f}"]
 
 

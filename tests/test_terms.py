@@ -78,8 +78,8 @@ def test_the_speeches_terms_are_listed_edited_and_used(speeches):
 
 def test_names_and_verbs_of_many_forms_are_unwanted_ends():
     forms = ["apro", "apri", "apre", "apriamo", "aprite", "aprono"]
-    lines = [f"{form} porte, vedi Carlo Rossi, carta bollata, test DNA" for form in forms]
-    lines += ["uno, due, vino rosso, pane nero, acqua fresca, casa nuova, olio buono"] * 6
+    lines = [f"{form} porte, vedi Carlo Rossi, carta bollata, test DNA" for form in forms] * 2
+    lines += ["uno, due, vino rosso, pane nero, acqua fresca, casa nuova, olio buono"] * 12
     with corpus_of(lines) as (vocabulary, runner):
         found = TermCandidates(
             Text.plain(vocabulary), dict.fromkeys(forms, "aprire"), None, 5, runner
