@@ -89,7 +89,7 @@ class KeepMainAxes(Step):
     name = "main_axes"
     axes: int = 64
     weight: float = by_size(0.29, 0.42)
-    judge_weight: float = 0.5
+    judge_weight: float = 1.5
     dimensions: int = 480
 
     def apply(self, space: Space, context: BuildContext) -> Space:

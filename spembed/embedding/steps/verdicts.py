@@ -19,9 +19,9 @@ class ApplyVerdicts(AntonymStep):
 
     # The regressions' strengths, and then the graphs'. Those that part words are for β = 10.
     expected_synonyms: float = 1.3
-    expected_opposites: float = by_size(0.6, 0.2)
+    expected_opposites: float = 0.5
     synonyms: float = by_size(0.85, 0.45)
-    opposites: float = 0.2
+    opposites: float = 0.1
     # The log odds at which an entailment counts half: in the regression, and in the graph.
     loose_odds: float = 3.0
     strict_odds: float = 5.0
