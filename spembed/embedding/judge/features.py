@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from spembed.arrays import Array
+from spembed.arrays import Array, inverse
 from spembed.embedding.relations.candidates import Candidates
+from spembed.numeric.nearest import pair_cosines
+from spembed.numeric.ranker import MISSING
 from spembed.runner import Runner
 
 _FLOOR, _LEAST_ODDS = 1e-4, -10
@@ -43,3 +45,13 @@ def judged_pairs(found: Candidates, chosen: Array, answers: Array, runner: Runne
     judged.add("shared_synonyms", judged.at(alike @ alike))
     judged.add("shared_contradictions", judged.at(opposed @ opposed))
     return judged
+
+
+def add_word_cosines(judged: Candidates, rows: Array, pieces: Array, runner: Runner) -> None:
+    """Compare the judge's own unit rows, for the words that it knows in one piece."""
+    are_whole = (pieces[judged.pairs] == 1).all(axis=0)
+    cosines = pair_cosines(rows, judged.pairs[0], judged.pairs[1], runner) * are_whole
+    of_best = cosines * inverse(judged.highest(cosines))
+    judged.add("judge_cosine", np.where(are_whole, cosines, MISSING))
+    judged.add("judge_of_best", np.where(are_whole, of_best, MISSING))
+    judged.add("pieces", pieces[judged.pairs])

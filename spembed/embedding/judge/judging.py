@@ -10,7 +10,7 @@ from scipy import sparse, special
 from spembed.arrays import Array, best_first, inverse
 from spembed.counting.stages import CountStages
 from spembed.embedding.judge.entailment import LABELS, EntailmentModel, questions
-from spembed.embedding.judge.features import judged_pairs, log_odds
+from spembed.embedding.judge.features import add_word_cosines, judged_pairs, log_odds
 from spembed.embedding.relations.candidates import Candidates, Verdicts
 from spembed.embedding.relations.relation import Relation
 from spembed.embedding.relations.synonyms import compound_and_part
@@ -25,7 +25,7 @@ JUDGE_FIX = (
     "Give --judge the hub name or folder of an entailment model for the text's language, such as "
     "cross-encoder/nli-deberta-v3-xsmall for English."
 )
-_LEAST_STORED = 1e-4
+_LEAST_STORED, _WHITENING = 1e-4, 0.3
 
 
 class Reader:
@@ -63,9 +63,12 @@ class Reader:
             .reshape(2, len(first), len(LABELS))
         )
 
-    def word_rows(self) -> Array:
+    @cached_property
+    def word_rows(self) -> tuple[Array, Array]:
+        """The judge's own vector for each word, whitened, and the number of the word's pieces."""
         rows = self._rows.answers(self._counts.spellings, lambda new: self._model.word_rows(new))
-        return rows.astype(np.float32)
+        vectors, pieces = rows[:, :-1].astype(np.float32), rows[:, -1].astype(np.float32)
+        return whitened(vectors, _WHITENING, self._counts.runner), pieces
 
 
 class Judge(Part):
@@ -90,9 +93,10 @@ class Judge(Part):
     # Their least cosine: in the rows R, and by the words next to them alone.
     least_cosine: float = 0.4
     least_usage: float = 0.17
+    # Rare words have few such neighbours to share, so a ranker this sure stands in for them.
+    sure_synonym: float = 0.6
     # With a verdict behind it, a lower score is enough for `antonyms`.
     sure_opposite: float = 0.1
-    whitening: float = 0.3
 
     def choose(self, found: Candidates, counts: CountStages) -> Array:
         """Return the nearest and the most contrasted pairs of common words, by the text alone."""
@@ -119,7 +123,9 @@ class Judge(Part):
     ) -> tuple[Array, Array, Candidates]:
         """Return the chosen candidates' indices, the answers, and their features."""
         answers = reader.read(found.pairs[:, (chosen := self.choose(found, counts))])
-        return chosen, answers, judged_pairs(found, chosen, answers, counts.runner)
+        judged = judged_pairs(found, chosen, answers, counts.runner)
+        add_word_cosines(judged, *reader.word_rows, counts.runner)
+        return chosen, answers, judged
 
     def _confirmed(self, judged: Candidates, chances: Array, reader: Reader) -> Array:
         """The ranker only helps, since WordNet lacks many of a field's synonyms."""
@@ -130,7 +136,8 @@ class Judge(Part):
         is_likely &= chances + self.nearest_bonus * seen["closeness_least"] >= self.least_support
         is_likely &= (seen["negated"] == 0) & (seen["unjudged_opposites"] < 0.15)
         # The judge passes `cyclist` for `bicycle`, which the text puts in other places.
-        is_likely &= (seen["window_cosine"] + seen["links_cosine"]) / 2 >= self.least_usage
+        usage = (seen["window_cosine"] + seen["links_cosine"]) / 2
+        is_likely &= (usage >= self.least_usage) | (chances >= self.sure_synonym)
         is_likely &= seen["cosine"] >= self.least_cosine
         # It also passes `nmol` for `pmol`, and `perinatal` for `postnatal`.
         look_unlike = seen["shared_start"] + seen["shared_end"] < 0.5
@@ -155,9 +162,9 @@ class Judge(Part):
             )
         confirmed = np.zeros(found.pairs.shape[1], bool)
         confirmed[chosen] = self._confirmed(judged, ranked["synonyms"][chosen], reader)
-        rows = reader.word_rows()
+        rows, pieces = reader.word_rows
         # The pieces of a word that the judge lacks say little of it.
-        rows = whitened(rows[:, :-1], self.whitening, counts.runner) * inverse(rows[:, -1:]) ** 0.5
+        rows = rows * inverse(pieces[:, None]) ** 0.5
         return replace(found, ranked=ranked, verdicts=Verdicts(odds[0], odds[1], confirmed, rows))
 
 
