@@ -170,6 +170,8 @@ def test_tei_tokens_give_their_lemmas_and_are_quoted_as_prose():
     "rows",
     [
         "horses\tNNS\thorse\nand\tCC\tand\n<name>\ncows\tNNS\tcow\n</name>",
+        "horses\thorse\nand\tand\ncows\tcow",
+        "horses\t_\thorse\nand\t_\tand\ncows\t_\tcow",
         "horses\tnns\thorse\nand\tcc\tand\ncows\tnns\tcow",
         "horses\tNNS\thorse-n\nand\tCC\tand-c\ncows\tNNS\tcow-n",
         "Horses\thorses\thorse\tNNS\nand\tand\tand\tCC\ncows\tcows\tcow\tNNS",
@@ -180,6 +182,21 @@ def test_vertical_files_of_other_makers(rows):
     Path("a.vert").write_text(f"<s>\n{rows}\n</s>\n" * 5)
     model = spembed.build("a.vert", language="und", **TINY_OPTIONS)
     assert sorted(model) == ["and", "cow", "horse"] and model.explain("horse", "cow").count == 5
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        '--- \ntitle: "Birds" \n--- \n',
+        "---\n# A comment\n\ntitle: Birds\n...\n",
+        '+++\ntitle = "Birds"\n+++\n',
+    ],
+)
+def test_front_matter_as_people_type_it_gives_fields_and_no_words(front):
+    Path("a.md").write_text(f"{front}cats and dogs\n")
+    model = spembed.build("a.md", language="und", **TINY_OPTIONS)
+    assert sorted(model) == ["and", "cats", "dogs"]
+    assert [use.fields["title"] for use in model.uses("cats")] == ["Birds"]
 
 
 def test_a_folders_tables_without_text_are_skipped_and_named():

@@ -10,8 +10,11 @@ from spembed.text.formats.layout import SOFT_LINE_END
 from spembed.text.formats.markup import html_text
 from spembed.text.formats.records import record_lines
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)\n((?:[\w-]+ ?[:=].*\n)(?:.*\n){0,200}?)\1\n")
-_FIELD = re.compile(r"""^([\w-]+) ?[:=] *["']?(.*?)["']?$""", re.MULTILINE)
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)[ \t]*\n((?:#.*\n|[ \t]*\n){0,20}[\w-]+ ?[:=].*\n(?:.*\n){0,200}?)"
+    r"(?:\1|\.\.\.)[ \t]*\n"
+)
+_FIELD = re.compile(r"""^([\w-]+) ?[:=] *["']?(.*?)["']?$""")
 # A large file is parsed in parts, each ending at the first empty line outside code after this.
 _PART_CHARACTERS = 1 << 18
 _BREAKS = {"softbreak": SOFT_LINE_END, "hardbreak": "\r" + SOFT_LINE_END, "image": " "}
@@ -61,5 +64,6 @@ def read(file: InputFile) -> Iterator[Document]:
     front = _FRONT_MATTER.match(file.text.sample)
     skipped = front[0].count("\n") if front else 0
     lines = ("\n" if at < skipped else line for at, line in enumerate(record_lines(file)))
-    fields = short_fields(_FIELD.findall(front[2]) if front else [], file.account)
+    named = (_FIELD.match(line.rstrip()) for line in (front[2] if front else "").split("\n"))
+    fields = short_fields([(found[1], found[2]) for found in named if found], file.account)
     yield Document((text for part in _parts(lines) for text in _prose(part, parser)), fields)

@@ -87,7 +87,8 @@ def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
     has_names = any(
         len(set(column)) > 1 for column, is_tag in zip(columns, tagged, strict=True) if is_tag
     )
-    if not (form and width == 10) and (tagged[form] or not has_names):
+    is_declared = file.suffix in (".vert", ".vrt", ".conll") or "</s>" in map(str.strip, file.lines)
+    if not (form and width == 10) and (tagged[form] or not (has_names or is_declared)):
         return None
     # A column may repeat the word, as it is or in small letters.
     lemmas = [at for at in range(form + 1, width) if alike[at] and not tagged[at]]
