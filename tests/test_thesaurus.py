@@ -14,6 +14,7 @@ from support import AWKWARD, FIELD_TEXT, TINY_OPTIONS, refused, run, run_json
 import spembed
 from spembed import Entry
 from spembed.embedding.relations.synonyms import Synonyms
+from spembed.text.derivation import Morphology
 from spembed.thesaurus.abbreviations import long_form
 
 
@@ -99,6 +100,14 @@ def test_a_compound_is_no_synonym_of_its_part():
     words = np.array(["wave", "shock-wave", "shock wave", "waveform", "shock", "sea-wave"], object)
     pairs = np.array([(0, 1), (2, 0), (1, 4), (0, 3), (1, 5)]).T
     assert Synonyms().unlearnt(words, pairs).tolist() == [True, True, True, False, False]
+
+
+def test_a_short_prefix_makes_a_derivation_and_a_clipped_word_is_none():
+    stems = ["sell", "fill", "apply", "design", "build", "phone"]
+    prefixed = [start + stem for start in ("re", "tele") for stem in stems]
+    is_prefixed = Morphology([*stems, *prefixed, "zillion", "gazillion"]).is_prefixed
+    assert is_prefixed("sell", "resell") and is_prefixed("refill", "fill")
+    assert not is_prefixed("telephone", "phone") and not is_prefixed("gazillion", "zillion")
 
 
 def test_related_words_go_by_cosine_and_let_no_opposite_in(model):

@@ -14,12 +14,14 @@ SHORTEST_STEM, LONGEST_AFFIX = 3, 6
 PRODUCTIVE_STEMS = 6
 # Words that share a start of so many letters, and no end, are of one family. Not so `prep`.
 _SURE_STEM = 4
+_SHORT_PREFIX = 2
 
 
 class Morphology:
     def __init__(self, words: Sequence[str]) -> None:
         self._words = words
         self._shared: dict[tuple[str, str], int] = {}
+        self._prefixes: dict[str, bool] = {}
 
     @cached_property
     def _stems(self) -> dict[str, set[str]]:
@@ -53,8 +55,19 @@ class Morphology:
 
     def is_prefix(self, start: str) -> bool:
         """Return whether many words are other words after these letters."""
-        known = self._stems.get("", set())
-        rests = (word[len(start) :] for word in self._words if word.startswith(start))
-        return (
-            sum(len(rest) > SHORTEST_STEM and rest in known for rest in rests) >= PRODUCTIVE_STEMS
+        if start not in self._prefixes:
+            known = self._stems.get("", set())
+            rests = (word[len(start) :] for word in self._words if word.startswith(start))
+            stems = sum(len(rest) > SHORTEST_STEM and rest in known for rest in rests)
+            self._prefixes[start] = stems >= PRODUCTIVE_STEMS
+        return self._prefixes[start]
+
+    def is_prefixed(self, first: str, second: str) -> bool:
+        """Return whether one word is the other after a short prefix, as `resell` is.
+
+        A longer start is often clipped with no change of meaning, as from `telephone`.
+        """
+        return any(
+            whole[_SHORT_PREFIX:] == rest and self.is_prefix(whole[:_SHORT_PREFIX])
+            for whole, rest in ((first, second), (second, first))
         )

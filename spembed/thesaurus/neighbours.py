@@ -28,7 +28,8 @@ class NeighbourEntries:
         return {row, *self.function_rows, *opposed - self.model.scores_of("confirmed", row).keys()}
 
     def _is_derivation(self, row: int, other: int) -> bool:
-        return self._morphology.is_derivation(self.model.words[row], self.model.words[other])
+        pair = self.model.words[row], self.model.words[other]
+        return self._morphology.is_derivation(*pair) or self._morphology.is_prefixed(*pair)
 
     @cached_property
     def _cosines(self) -> dict[int, dict[int, float]]:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -47,7 +46,7 @@ def _slips(
     `preformed` is no slip for `performed`, and too rare for a vector that would show it.
     """
     long = [word for word in words if len(word) >= SHORTEST_SLIP and word.isalpha()]
-    is_prefix = cache(Morphology(words).is_prefix)
+    is_prefix = Morphology(words).is_prefix
 
     def is_built(wrong: str, right: str) -> bool:
         """As `prefusion` is of a prefix and a word, beside `perfusion`."""
