@@ -123,7 +123,11 @@ class Recipe(Part):
         """They come first, so that a fault in one shows before the other blocks are made."""
         assert self.prior
         priors = (replace(self.prior, source=source, among=len(sources)) for source in sources)
-        wider = {"join.axes": self.prior.joined_axes, "main_axes.axes": self.prior.main_axes}
+        wider = {
+            "join.axes": self.prior.joined_axes,
+            "main_axes.axes": self.prior.main_axes,
+            "main_axes.weight": self.prior.main_weight,
+        }
         return replace(self, blocks=(*priors, *self.blocks)).changing(wider)
 
     def with_judge(self, source: str) -> "Recipe":

@@ -33,9 +33,10 @@ class PriorBlock(Block):
     among: int = 1
     weight: float = by_size(14.0, 5.0)
     dimensions: int = 512
-    # The rows hold more with a prior, so more of their axes are kept.
+    # The rows hold more with a prior, so more of their axes are kept, and the main ones weigh more.
     joined_axes: int = 640
-    main_axes: int = 96
+    main_axes: int = 160
+    main_weight: float = by_size(0.38, 0.55)
     whitening: float = 0.45
     fitted_words: int = 20_000
     # For a word that the text uses in its own way: the count at which the prior's weight is
