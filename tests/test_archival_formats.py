@@ -121,6 +121,15 @@ def test_every_format_gives_the_same_words_and_its_place(name, line_end):
     assert model.explain("hens", "ducks").count == 1
 
 
+def test_a_damaged_header_costs_at_most_its_own_message():
+    start = f"From a@example.org Mon Jan  3 10:00:00 2011\n{HEADERS}Content-Type: text/plain; "
+    messages = {"charset=a\0": "cafés", "name*=a\0''b": "lost", "charset=utf-8": "cats and dogs"}
+    Path("a.mbox").write_text("".join(f"{start}{a}\n\n{b}\n\n" for a, b in messages.items()))
+    printed = run(f"build a.mbox --language und --encoding utf-8 {TINY_FLAGS}")
+    assert "1 message(s) with damaged headers" in printed.stderr
+    assert sorted(spembed.Workspace().load()) == ["and", "cafés", "cats", "dogs"]
+
+
 def test_mail_has_fields():
     Path("a.mbox").write_text(FILES["a.mbox"][0])
     (use,) = spembed.build("a.mbox", **TINY_OPTIONS).uses("hens", where="year=2011")

@@ -44,15 +44,19 @@ def _messages(file: InputFile) -> Iterator[tuple[bytes, int]]:
     yield bytes(held), lines
 
 
+def _content(part: Message) -> bytes:
+    content = part.get_payload(decode=True)
+    assert isinstance(content, bytes)
+    return content
+
+
 def _bodies(part: Message, depth: int = 0) -> list[Message]:
     """The parts that are the message's own text. Of alternatives, the plainest with any."""
     if part.get_content_disposition() == "attachment" or depth > _MAX_NESTING:
         return []
     if not part.is_multipart():
-        is_text = part.get_content_type() in ("text/plain", "text/html")
-        return [part] * (
-            is_text and not part.get_filename() and bool(str(part.get_payload()).strip())
-        )
+        is_text = part.get_content_type() in ("text/plain", "text/html") and not part.get_filename()
+        return [part] * (is_text and bool(_content(part).strip()))
     inner = [_bodies(one, depth + 1) for one in part.get_payload() if isinstance(one, Message)]
     if part.get_content_subtype() == "alternative":
         inner.sort(key=lambda found: not found or found[0].get_content_subtype() != "plain")
@@ -61,8 +65,7 @@ def _bodies(part: Message, depth: int = 0) -> list[Message]:
 
 
 def _body_text(part: Message, file: InputFile) -> str:
-    content, charset = part.get_payload(decode=True), part.get_content_charset()
-    assert isinstance(content, bytes)
+    content, charset = _content(part), part.get_content_charset()
     try:
         text = content.decode(charset or file.text.codec, "replace")
     except (LookupError, ValueError):
@@ -92,9 +95,10 @@ def read(file: InputFile) -> Iterator[Document]:
     for content, lines in _messages(file):
         try:
             message = email.message_from_bytes(content)
-        except RecursionError:
-            message = Message()
-        text = "\n".join(_body_text(part, file) for part in _bodies(message))
+            text = "\n".join(_body_text(part, file) for part in _bodies(message))
+        except (RecursionError, ValueError):
+            file.account.left_out.update(["message(s) with damaged headers"])
+            message, text = Message(), ""
         text = record_text(text.replace(SOFT_LINE_END, " "))
         document = record_document(text, _fields(message), file.options, file.account)
         document.text = [*document.text, "\n" * (lines - 1)]
