@@ -140,6 +140,12 @@ def test_chinese_is_built_as_it_comes_and_quoted_as_written():
     assert row @ model["苹果"] > 0.3
 
 
+def test_two_words_that_only_make_up_a_third_are_no_opposites():
+    text = [*CHINESE, "这个，疼。这个，痛。疼痛不好。"] * 5
+    model = spembed.build(text, patterns=["X和Y"], min_count=1)
+    assert {"疼", "痛", "疼痛"} <= set(model) and not model.antonyms("疼")
+
+
 def test_text_with_spaces_needs_no_extra_and_other_text_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "rjieba", None)
     segmenters._cutter.cache_clear()

@@ -106,7 +106,7 @@ class CandidateSearch(Part):
     def find(self, rows: Rows, counts: CountStages) -> Candidates:
         evidence, runner, size = counts.evidence, counts.runner, len(counts.evidence.words)
         common = space_of(rows.main_axes(self.axes, self.commonest))
-        near, (negated, built, contrasted) = runner.both(
+        near, (negated, (bare, framed), contrasted) = runner.both(
             lambda: nearest_to_each(common, self.nearest, runner)[0],
             lambda: (
                 affixed_pairs(evidence),
@@ -114,6 +114,7 @@ class CandidateSearch(Part):
                 evidence.matrix(ANTONYM, CONTRAST),
             ),
         )
+        built = bare + framed
         word, place = np.nonzero(near >= 0)
         closeness = sparse.csr_array((1 / (1 + place), (word, near[word, place])), (size, size))
         joined = contrasted + negated + built + closeness + closeness.T
@@ -122,6 +123,7 @@ class CandidateSearch(Part):
         found = Candidates(pairs, size, near)
         found.add("negated", np.sign(found.at(negated)))
         found.add("compounded", found.at(built))
+        found.add("only_compounded", (found.at(bare) > 0) & (found.at(framed + contrasted) == 0))
         found.add("plainly_negated", found.at(negated) == PLAIN)
         found.add("closeness", np.array([found.at(closeness), found.at(closeness, reverse=True)]))
 

@@ -13,7 +13,7 @@ from spembed.counting.stages import CountStages
 PLAIN, DOUBTFUL = 2, 1
 # In letters. One Chinese character is a stem.
 SHORTEST_STEM, FAMILY_LETTERS = 4, 5
-_COMPOUND_TYPES = 200_000
+_COMPOUND_TYPES, _BARE = 200_000, "xy"
 
 
 def _symmetric(values: dict[tuple[int, int], int], size: int) -> sparse.csr_array:
@@ -38,13 +38,12 @@ def affixed_pairs(evidence: Evidence) -> sparse.csr_array:
     return _symmetric(found, len(rows))
 
 
-def compounded_pairs(counts: CountStages) -> sparse.csr_array:
-    """Return how often two words make up one word of a shape that shows contrast."""
+def _built_pairs(counts: CountStages, shapes: list[str]) -> sparse.csr_array:
     rows, vocabulary = (
         {word: row for row, word in enumerate(counts.evidence.words)},
         counts.vocabulary,
     )
-    shapes, found = counts.facts.get("contrast-words", "").split(), dict[tuple[int, int], int]()
+    found: dict[tuple[int, int], int] = {}
     ids = vocabulary.word_ids[: _COMPOUND_TYPES * bool(shapes)]
     names = vocabulary.names(ids) if shapes else []
     for shape in shapes:
@@ -56,6 +55,13 @@ def compounded_pairs(counts: CountStages) -> sparse.csr_array:
                 pair = rows[min(built.groups())], rows[max(built.groups())]
                 found[pair] = found.get(pair, 0) + count
     return _symmetric(found, len(rows))
+
+
+def compounded_pairs(counts: CountStages) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return how often two words make up one word: with no more to it, and in a frame."""
+    shapes = counts.facts.get("contrast-words", "").split()
+    bare = _built_pairs(counts, [shape for shape in shapes if shape == _BARE])
+    return bare, _built_pairs(counts, [shape for shape in shapes if shape != _BARE])
 
 
 def family_of(pairs: Array, words: Array) -> list[tuple[int, str]]:

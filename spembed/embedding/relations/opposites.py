@@ -16,6 +16,7 @@ from spembed.numeric.ranker import MISSING
 
 class Opposites(Relation):
     name = "opposites"
+    version = 2
     # `antonyms` lists pairs from this probability on. WordNet lacks many true opposites.
     sure: float = 0.15
     # How much it counts against a pair that both its words are set against a third.
@@ -53,12 +54,13 @@ class Opposites(Relation):
         seen = found.features
         usage = np.maximum(seen["window_cosine"] + seen["links_cosine"], 0) / 2
         usage *= np.minimum(seen["compounded"] / 3, 1)
-        return np.minimum(2 * usage, 0.9) * (usage >= found.highest(usage) - 1e-6).all(axis=0)
+        return np.minimum(2 * usage, 0.5) * (usage >= found.highest(usage) - 1e-6).all(axis=0)
 
     def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
         seen = found.features
         if found.words < self.ranked_from:  # One contrast, or a prefix alone, is mostly noise.
-            return found.table(seen["strength"] ** 2 * (seen["contrast"] + seen["negated"] > 1))
+            is_shown = (seen["contrast"] + seen["negated"] > 1) & (seen["only_compounded"] == 0)
+            return found.table(seen["strength"] ** 2 * is_shown)
         chances = found.probabilities(self.name, counts.runner)
         chances = chances * (seen["frequency_most"] < VERY_COMMON)
         # They stay as doubtful opposites, which a thesaurus avoids.
@@ -72,6 +74,8 @@ class Opposites(Relation):
         rarity = np.maximum(seen["count_ratio"] / self.usual_rarity, 1) ** (0.5 * seen["negated"])
         chances = np.maximum(chances / rarity, np.minimum(chances, 2 * self.sure))
         chances = np.maximum(chances, self._compounded(found))
+        # Synonyms make up one word too, as in 疼痛, so the text must also contrast the two.
+        chances = np.where(seen["only_compounded"], np.minimum(chances, self.mutual), chances)
         is_mutual = (chances > self.mutual) & (chances >= found.highest(chances) - 1e-6).all(axis=0)
         is_mutual &= (seen["variety"] > 1) & (seen["name_most"] == 0) & ~is_doubtful
         return found.table(np.maximum(chances, is_mutual * (self.sure + 1e-3)), self.least)
