@@ -42,6 +42,19 @@ def test_it_encodes_as_the_library_does(kind, monkeypatch):
     assert rows == pytest.approx(expected[places], abs=1e-4)
 
 
+def test_the_mark_of_a_words_start_is_no_piece():
+    import tokenizers
+
+    known = [(piece, -1.0) for piece in ("<unk>", "▁", "酒店", "房", "▁cat")]
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.Unigram(known, unk_id=0))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    static = modules.StaticEmbedding(tokenizer, embedding_dim=16)
+    model = library.SentenceTransformer(modules=[static], device="cpu")
+    model.save("encoder", create_model_card=False)
+    encoder = Encoder(Checkpoint("encoder", "prior", "prior", ""))
+    assert encoder.pieces(["酒店", "酒店房", "cat", "dog"]).tolist() == [1, 2, 1, 0]
+
+
 def test_weights_that_do_not_fit_the_layers_are_refused(tiny):
     modules.Transformer(SMALL_MODEL).save("encoder")
     config = json.loads(Path("encoder/config.json").read_text())
