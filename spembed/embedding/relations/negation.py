@@ -38,15 +38,19 @@ def affixed_pairs(evidence: Evidence) -> sparse.csr_array:
     return _symmetric(found, len(rows))
 
 
-def _built_pairs(counts: CountStages, shapes: list[str]) -> sparse.csr_array:
+def compounded_pairs(counts: CountStages) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return how often two words make up one word: with no more to it, and in a frame."""
     rows, vocabulary = (
         {word: row for row, word in enumerate(counts.evidence.words)},
         counts.vocabulary,
     )
-    found: dict[tuple[int, int], int] = {}
+    shapes = counts.facts.get("contrast-words", "").split()
+    bare: dict[tuple[int, int], int] = {}
+    framed: dict[tuple[int, int], int] = {}
     ids = vocabulary.word_ids[: _COMPOUND_TYPES * bool(shapes)]
     names = vocabulary.names(ids) if shapes else []
     for shape in shapes:
+        found = bare if shape == _BARE else framed
         pattern = re.compile(re.escape(shape).replace("x", "(.)").replace("y", "(.)"))
         for built, count in zip(
             map(pattern.fullmatch, names), vocabulary.counts[ids].tolist(), strict=True
@@ -54,14 +58,7 @@ def _built_pairs(counts: CountStages, shapes: list[str]) -> sparse.csr_array:
             if built and built[1] != built[2] and built[1] in rows and built[2] in rows:
                 pair = rows[min(built.groups())], rows[max(built.groups())]
                 found[pair] = found.get(pair, 0) + count
-    return _symmetric(found, len(rows))
-
-
-def compounded_pairs(counts: CountStages) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Return how often two words make up one word: with no more to it, and in a frame."""
-    shapes = counts.facts.get("contrast-words", "").split()
-    bare = _built_pairs(counts, [shape for shape in shapes if shape == _BARE])
-    return bare, _built_pairs(counts, [shape for shape in shapes if shape != _BARE])
+    return _symmetric(bare, len(rows)), _symmetric(framed, len(rows))
 
 
 def family_of(pairs: Array, words: Array) -> list[tuple[int, str]]:
