@@ -12,6 +12,7 @@ from scipy.stats import spearmanr
 from senses import Task
 
 from spembed.evaluation.datasets import load_dataset
+from spembed.model import hub
 from spembed.numeric import devices
 from spembed.numeric.int8 import has_int8
 from spembed.patterns.languages import load_language
@@ -22,12 +23,12 @@ from spembed.senses.substitutes import SubstituteSource
 TIMED_USES = 200
 
 
-def settings(module: object) -> Iterator[tuple[str, str]]:
-    """Each device and precision in turn, which a module then takes for the fastest."""
+def settings(*, with_int8: bool) -> Iterator[tuple[str, str]]:
+    """Each device and precision in turn, which a model then takes for the fastest."""
     found = [("cpu", "float32")] + [("cpu", "bfloat16")] * devices.has_fast_bfloat16(torch)
-    found += [("cpu", "int8")] * (has_int8(torch) and module is devices)
+    found += [("cpu", "int8")] * (has_int8(torch) and with_int8)
     for setting in found + [("cuda", "float32"), ("cuda", "bfloat16")] * torch.cuda.is_available():
-        with patch.object(module, "fastest_device", return_value=setting):
+        with patch.object(hub, "fastest_device", return_value=setting):
             yield setting
 
 
@@ -35,7 +36,7 @@ def senses(folder: Path, model: str, lemmas: int) -> Iterator[tuple]:
     task, first = Task(folder, model, None), None
     recipe, words = in_language(RECIPES["default"], load_language("en"), None), task.tuned[:lemmas]
     uses = [use for item in task.items.values() for use in item.values()][:TIMED_USES]
-    for setting in settings(language_model):
+    for setting in settings(with_int8=False):
         source = task.sources["auto"] = SubstituteSource(model, "auto", None)
         source.substitutes(semeval.lemma_of(words[0]), uses[:20], recipe, "en")
         started = time.perf_counter()
@@ -48,7 +49,7 @@ def senses(folder: Path, model: str, lemmas: int) -> Iterator[tuple]:
 
 def encodings(name: str, words: list[str]) -> Iterator[tuple]:
     ratings, first = load_dataset("simlex999"), None
-    for setting in settings(devices):
+    for setting in settings(with_int8=True):
         model = encoder_of(name)
         left, right = (encoded(model, side) for side in zip(*ratings.pairs, strict=True))
         seconds = stopwatch(lambda model=model: encoded(model, words))[0]

@@ -179,11 +179,13 @@ def serving_rows(workspace: spembed.Workspace, cache: Path):
     with subprocess.Popen(
         [sys.executable, "-m", "spembed", "serve", *options], stdout=subprocess.PIPE, text=True
     ) as server:
-        address = server.stdout.readline().split()[1]
+        address, _, token = server.stdout.readline().split()[1].partition("?token=")
 
         def ask(path: str, body: dict | None = None) -> float:
             data, kind = body and json.dumps(body).encode(), {"Content-Type": "application/json"}
-            request = Request(f"{address}api/{path}", data, kind)
+            request = Request(
+                f"{address}api/{path}", data, kind | {"Authorization": f"token {token}"}
+            )
             return 1000 * stopwatch(lambda: build_opener(ProxyHandler({})).open(request).read())[0]
 
         looks = [ask(f"word?word={quote(word)}") for word in words[100:20_000:100]]

@@ -57,12 +57,13 @@ def _check_numbers(options: object) -> None:
 
 @dataclass(frozen=True)
 class RuntimeOptions:
-    """Where work is kept and where it runs. None of it changes a result."""
+    """Where work is kept and where it runs. Only `device` changes a result, by rounding."""
 
     workdir: PathLike | None = None
     jobs: int | None = None
     memory: str | int | None = None
     scheduler: str | None = None
+    device: str | None = None
 
     @property
     def path(self) -> Path:

@@ -58,19 +58,25 @@ class Runner:
     memory: int | None = None
     scratch: Path | None = None
     cluster: Cluster | None = None
+    # Where pretrained models run. None is the fastest place.
+    device: str | None = None
 
     @classmethod
-    def create(cls, jobs: int | None = None, memory: str | int | None = None) -> "Runner":
+    def create(
+        cls, jobs: int | None = None, memory: str | int | None = None, device: str | None = None
+    ) -> "Runner":
         if jobs is not None and (not isinstance(jobs, int) or not 1 <= jobs <= MAX_JOBS):
             raise SpembedError(
                 f"--jobs {jobs} makes no sense. Give 1 to {MAX_JOBS}, or omit it for all cores."
             )
         jobs = jobs or available_cores()
         if memory is None:
-            return cls(jobs)
+            return cls(jobs, device=device)
         budget = parse_size(memory)
         # Threads take at most two thirds of what the interpreter leaves.
-        return cls(max(1, min(jobs, (budget - BASE_MEMORY) * 2 // 3 // JOB_MEMORY)), budget)
+        return cls(
+            max(1, min(jobs, (budget - BASE_MEMORY) * 2 // 3 // JOB_MEMORY)), budget, device=device
+        )
 
     @property
     def spare(self) -> int:

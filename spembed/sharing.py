@@ -43,6 +43,6 @@ def save_copy(model: Model, path: Path, *, text: bool, force: bool) -> None:
 
     def fill(out: Folder, _: Folder) -> ModelRecord:
         files.copy_into(out)
-        return saved.record
+        return msgspec.structs.replace(saved.record, place="")
 
     write_model(path, fill)

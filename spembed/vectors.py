@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from spembed.analysis.explain import Explanation
     from spembed.analysis.sketch import Collocate
     from spembed.model.oov.inferring import Inference
-    from spembed.text.fields import Where
+    from spembed.text.fields.subcorpora import Where
 
 DEFAULT_GAMMA = 0.8
 
@@ -254,7 +254,7 @@ class Vectors(Similarities[Model]):
         Args:
             format: word2vec, word2vec-binary, glove, spacy, projector or scipy.
             dim: Project to this many dimensions. A sparse model gets 300 by default.
-            force: Replace the file even if it was an input or is a review file.
+            force: Replace the file even if it is not spembed's own, untouched export.
         """
         from spembed.model.export import export
 

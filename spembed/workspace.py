@@ -33,7 +33,8 @@ class Workspace:
     """A folder that holds one corpus, what was computed from it, and any number of models.
 
     `jobs` is the number of threads, `memory` a budget such as "2G", and `scheduler` the address
-    of a Dask scheduler. None of them changes a result.
+    of a Dask scheduler. None of them changes a result. `device` is where pretrained models run,
+    such as "cpu" or "cuda:1".
     """
 
     def __init__(
@@ -43,8 +44,9 @@ class Workspace:
         jobs: int | None = None,
         memory: str | int | None = None,
         scheduler: str | None = None,
+        device: str | None = None,
     ) -> None:
-        self._given = RuntimeOptions(path, jobs, memory, scheduler)
+        self._given = RuntimeOptions(path, jobs, memory, scheduler, device)
         self.path: Path = self._given.path
 
     @property
@@ -140,6 +142,7 @@ class Workspace:
         unwrap: bool | None = None,
         tokenized: bool | None = None,
         metadata: PathLike | None = None,
+        force: bool = False,
     ) -> Vectors:
         """Build and save a model, from `corpus` or else the workspace's. None keeps a default.
 
@@ -160,6 +163,7 @@ class Workspace:
             judge: An entailment model that reads pairs of words, by hub name or folder.
             pretrained: Use the recommended prior and judge for the language, and download them.
             keep_identifiers: Give vectors to e-mail addresses, URLs and long codes too.
+            force: Replace the model under `name` even if no build put it there.
 
         The other arguments are those of `extract_patterns`.
         """
@@ -176,9 +180,8 @@ class Workspace:
         options = ReadOptions(
             encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
         )
-        return Vectors(
-            build_model(self._runtime, corpus, options, recipe_for(choices, encoding), name)[0]
-        )
+        chosen = recipe_for(choices, encoding)
+        return Vectors(build_model(self._runtime, corpus, options, chosen, name, force=force)[0])
 
     def terms(self, topn: int = 2000) -> "list[Term]":
         """The corpus's terms of two to five words, best first, each with a `count` and `score`."""
@@ -246,7 +249,12 @@ class Workspace:
 
 
 def build(
-    corpus: Corpus, *, jobs: int | None = None, memory: str | None = None, **options: Any
+    corpus: Corpus,
+    *,
+    jobs: int | None = None,
+    memory: str | None = None,
+    device: str | None = None,
+    **options: Any,
 ) -> Vectors:
     """Build vectors in a temporary workspace, with the options of `Workspace.build`.
 
@@ -255,7 +263,9 @@ def build(
     """
     scratch = tempfile.mkdtemp(prefix="spembed-")
     try:
-        vectors = Workspace(scratch, jobs=jobs, memory=memory).build(corpus, **options)
+        vectors = Workspace(scratch, jobs=jobs, memory=memory, device=device).build(
+            corpus, **options
+        )
     finally:
         shutil.rmtree(scratch, ignore_errors=True)  # The model has its files mapped.
     if Path(scratch).exists():  # Windows keeps them as long as that lasts.

@@ -1,5 +1,6 @@
 """What several test files share."""
 
+import errno
 import importlib.util
 import json
 import os
@@ -8,6 +9,7 @@ import sys
 import tempfile
 import threading
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -61,6 +63,7 @@ TINY_FLAGS = "--patterns schwartz2015 --min-count 1"
 AWKWARD = ["a,b", "c#", "#tag", "x => y", "back\\slash", "=sum(1)", "new\u00a0york"]
 # For a copy of the package, which has no compiled kernels yet.
 QUICK_COMPILING = {"NUMBA_OPT": "0", "NUMBA_LOOP_VECTORIZE": "0"}
+TOKEN = "for-the-tests"
 SMALL_MODEL = "google/bert_uncased_L-2_H-128_A-2"
 
 
@@ -145,12 +148,12 @@ def serving(model, review):
     """The address of a server in this process."""
     with server.listen(0) as listener:
         port, folder = listener.getsockname()[1], model.absolute()
-        app = server.make_app(Session(lambda: folder, review.absolute()), port)
+        app = server.make_app(Session(lambda: folder, review.absolute()), port, TOKEN)
         running = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off"))
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()
         try:
-            yield f"http://127.0.0.1:{port}/"
+            yield f"http://127.0.0.1:{port}/?token={TOKEN}"
         finally:
             running.should_exit = True
             thread.join()
@@ -170,3 +173,39 @@ def lines_read(corpus, **options):
     with corpus_of(corpus, **options) as (vocabulary, _):
         tokens = stream_tokens(TokenStream.open(vocabulary), type_names(vocabulary))
     return [line.strip() for line in " ".join(tokens).split("\n") if line.strip()]
+
+
+_PROTECTED = []
+
+
+def _refuse_writing(event, arguments):
+    """Modes do not bind root, who may run the tests."""
+    changes = {
+        "os.mkdir": 0,
+        "os.remove": 0,
+        "os.rmdir": 0,
+        "os.rename": 1,
+        "os.link": 1,
+        "open": 0,
+    }
+    if not _PROTECTED or event not in changes or isinstance(arguments[changes[event]], int):
+        return
+    path = Path(os.fsdecode(arguments[changes[event]])).absolute()
+    is_change = event != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT)
+    if is_change and _PROTECTED[-1] in path.parents:
+        raise PermissionError(errno.EACCES, "Permission denied", str(path))
+
+
+@contextmanager
+def write_protected(folder):
+    _watch_writing()
+    _PROTECTED.append(folder.absolute())
+    try:
+        yield
+    finally:
+        _PROTECTED.pop()
+
+
+@cache
+def _watch_writing():
+    sys.addaudithook(_refuse_writing)

@@ -97,3 +97,71 @@ def test_metadata_that_does_not_fit_is_refused(tiny, texts, table, causes):
     before = contents(".")
     refused(f"build texts {TINY_FLAGS} --metadata fields.csv", "fields.csv", *causes)
     assert contents(".") == before
+
+
+@pytest.fixture
+def numbered():
+    """Files 1.txt to 12.txt, of which the third has the cats."""
+    Path("texts").mkdir()
+    for number in range(1, 13):
+        Path(f"texts/{number}.txt").write_text(SECOND if number == 3 else f"{FIRST} {number}")
+    return f"build texts {TINY_FLAGS} --metadata fields.csv"
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "key"),
+    [
+        ('"","file","year"', '"{0}","{1}.txt",{2}', "file"),
+        ('"file","year"', '"{0}","{1}.txt",{2}', "file"),
+        (",Source,Details\nn,file,year", "{0},{1},{2}", "file"),
+        (",doc,year", "{0},{1},{2}", "doc"),
+        ("id,filename,year", "{0},{1},{2}", "filename"),
+        ("user_id,doc,year", "{0},{1},{2}", "doc"),
+    ],
+)
+def test_the_key_column_is_chosen_by_its_name_and_is_named(numbered, header, row, key):
+    rows = (row.format(n, 13 - n, 1913 - n) for n in range(1, 13))
+    Path("fields.csv").write_text("\n".join([header, *rows]))
+    assert f"joined on its column '{key}'" in run(numbered).stdout
+    assert fields_of_cats()["year"] == "1903"
+
+
+def test_two_columns_that_could_be_the_key_are_refused(numbered):
+    Path("fields.csv").write_text("\n".join(["rank,doc", *(f"{n},{13 - n}" for n in range(1, 13))]))
+    refused(numbered, "'rank'", "'doc'", "`file`")
+
+
+def test_another_id_is_a_field_and_a_table_replaces_what_it_gave():
+    rows = [
+        {"id": 1, "text": FIRST, "user_id": 2},
+        {"id": 2, "text": SECOND, "user_id": 1, "year": 5},
+    ]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    run(f"build a.jsonl {TINY_FLAGS}")
+    own = {"id": "2", "user_id": "1", "year": "5"}
+    for table, added in [
+        ("user_id,id,shop,year\n2,1,Ely,1\n1,2,Bath,2", {"shop": "Bath", "year": "2"}),
+        ("user_id,id,shop,year\n2,1,Ely,1\n1,2,,", {}),
+        ("id,town\n1,Ely\n2,Wells", {"town": "Wells"}),
+        ("id,town\n1,Ely", {}),
+    ]:
+        Path("fields.csv").write_text(table)
+        run(f"build {TINY_FLAGS} --metadata fields.csv")
+        assert fields_of_cats() == own | added
+
+
+def test_each_text_of_a_tei_corpus_is_a_document_with_its_own_header():
+    def text(author, date, words):
+        header = f"<titleStmt><author>{author}</author></titleStmt><creation>{date}</creation>"
+        return f"<TEI><teiHeader>{header}</teiHeader>\n<text><p>{words}</p></text></TEI>"
+
+    ids = "".join(f"<idno>https://example.org/{'x' * 90}{n}</idno>" for n in range(3))
+    texts = (
+        text("Ovid", '<date when="0008"/>', FIRST),
+        text(f"Cicero{ids}", '<date when="-0044"/>', SECOND),
+    )
+    Path("a.xml").write_text(f"<teiCorpus><teiHeader/>\n{texts[0]}\n{texts[1]}</teiCorpus>")
+    model = spembed.Workspace().build("a.xml", **TINY_OPTIONS)
+    assert fields_of_cats() == {"author": "Cicero", "date": "-0044", "year": "-44"}
+    assert [(use.before, use.line) for use in model.uses("and", where="year<0")] == [("cats ", 5)]
+    assert [group.value for group in model.uses("and", by="author").groups] == ["Cicero", "Ovid"]

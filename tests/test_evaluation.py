@@ -11,7 +11,8 @@ from sklearn.metrics import roc_auc_score
 from support import refused, run, run_json
 
 import spembed
-from spembed.evaluation import statistics
+from spembed.embedding.recipes import RECIPES
+from spembed.evaluation import statistics, tune
 from spembed.evaluation.datasets import load_dataset
 
 VECTORS = {
@@ -123,3 +124,10 @@ def test_tune_recovers_the_settings_that_made_the_ratings(built):
         f"tune made.csv --min-count 20 --recipe sp --joint spembed-work/models/{truth.name}"
     )
     assert joint["settings"]["gamma"] == 0
+
+
+@pytest.mark.parametrize("recipe", RECIPES.values(), ids=RECIPES)
+def test_the_grid_of_tune_has_each_recipes_default(recipe):
+    smoother = recipe.part("smoother")
+    counts, alphas = tune._GRIDS[type(smoother), smoother.unit_mean]
+    assert not smoother.neighbours or (smoother.neighbours in counts and smoother.alpha in alphas)

@@ -135,12 +135,13 @@ def test_an_iterable_is_read_once():
         lines_read(["fine", None])
 
 
-def test_wrapped_text_is_noticed_and_unwrapped(caplog):
+def test_wrapped_text_is_unwrapped_unless_that_is_refused(caplog):
     paragraphs = [" ".join(LINES * 15)] * 2
     saved("book.txt", "\r\n\r\n".join("\r\n".join(textwrap.wrap(p, 60)) for p in paragraphs))
     assert lines_read("book.txt", unwrap=True) == [" ".join(TOKENS * 15)] * 2
     assert "--unwrap" not in caplog.text
-    assert len(lines_read("book.txt")) > 20 and "--unwrap" in caplog.text
+    assert lines_read("book.txt") == [" ".join(TOKENS * 15)] * 2 and "--no-unwrap" in caplog.text
+    assert len(lines_read("book.txt", unwrap=False)) > 20
 
 
 @given(st.lists(st.text("a \n", max_size=6), max_size=6))

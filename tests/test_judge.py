@@ -145,3 +145,8 @@ def test_the_quick_model_answers_as_the_plain_one(monkeypatch):
     monkeypatch.setattr(deberta, "speed_up", lambda *_: None)
     assert exact == pytest.approx(answers(), abs=1e-4)
     assert quick == pytest.approx(exact, abs=0.15)
+
+
+def test_a_device_that_is_not_there_is_refused(tiny):
+    refused(f"{BUILD} --judge {JUDGE} --device cuda:99", "cuda:99", "cpu")
+    refused(f"{BUILD} --prior {SMALL_MODEL} --device abacus", "abacus", "cpu")

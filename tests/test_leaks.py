@@ -27,7 +27,14 @@ PLANTED = [
 ]
 # Each is looked for in any letter case.
 MARKS = [
-    *("were in the", "mill row", "old zebulon", "hezekiah", "jane.roe", "intra.example"),
+    *(
+        "were in the",
+        "mill row",
+        "old zebulon",
+        "hezekiah",
+        "jane.roe",
+        "intra.example",
+    ),
     *("51habc123", "12345678", "hushdir", "hushfile", "hushprior", "hushterm", "hushfield"),
 ]
 # These exist to show sentences, and say so. The senses' are tested with their language model.
@@ -84,6 +91,7 @@ def test_nothing_that_is_handed_on_holds_the_text(model):
         *(f"thesaurus out/rules-{name} --format {name}" for name in writers._WRITERS),
         "thesaurus out/search.txt --search",
         "terms out/terms.tsv",
+        f"{BUILD} --recipe sp".replace("--name m", "--name out/built"),
         *["uses cat --by ward --plot out/plot.png"] * bool(find_spec("matplotlib")),
     ]
     assert {command.split()[0] for command in commands} | {"uses"} == writing_commands() - QUOTING
@@ -112,6 +120,14 @@ def test_every_command_that_names_a_file_to_write_has_the_gate():
     for name, command in all_commands():
         paths = {one.name for one in command.params if one.type is flags.PATH}
         assert paths <= inputs or name in writing_commands(), name
+
+
+def test_a_name_in_one_repeated_sentence_is_not_saved_as_a_long_form():
+    private = ["Then ring Anna Roe (RAR) or the farm."] * 2
+    public = [f"The World Health Organization (WHO) {verb}." for verb in ("met", "agreed")]
+    spembed.build([*FIELD_TEXT, *private, *public], patterns="schwartz2015").save("out")
+    saved = b"".join(contents("out").values()).lower()
+    assert b"anna roe" not in saved and b"world health organization" in saved
 
 
 def test_what_quotes_the_text_says_so(model):

@@ -219,7 +219,7 @@ def test_the_review_is_worked_through_by_keyboard(page):
     spembed.Workspace().build(FIELD_TEXT, name="m", **TINY_OPTIONS)
 
     def rules():
-        with urlopen(f"{url}api/download?format=tsv") as response:
+        with urlopen(f"{url.replace('?', 'api/download?')}&format=tsv") as response:
             rows = csv.reader(io.TextIOWrapper(response), delimiter="\t")
             return {tuple(row[:2]) for row in rows}
 

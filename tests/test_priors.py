@@ -1,6 +1,7 @@
 """Knowledge from outside the text, and vectors for words that a model lacks."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 from string import ascii_lowercase
@@ -176,3 +177,27 @@ def test_inference_is_marked_and_works_everywhere(built):
 def test_what_is_no_word_gets_a_clear_answer(word):
     run(f"build - {TINY_FLAGS}", input=TINY)
     refused(f"similar {word} --infer", "No vector can be inferred", "up to 200")
+
+
+def test_a_prior_that_was_edited_in_place_gives_a_new_name(prior):
+    names = [run_json(f"{HYBRID} --prior prior.txt")["name"] for _ in range(2)]
+    Path("prior.txt").write_text(Path("prior.txt").read_text().replace("tea", "teas"))
+    assert names[0] == names[1] != run_json(f"{HYBRID} --prior prior.txt")["name"]
+
+
+def test_a_prior_from_a_pipe_is_refused(tiny):
+    os.mkfifo("pipe")
+    refused(f"{HYBRID} --prior pipe", "a pipe", "Save it")
+
+
+def test_a_joint_model_lists_the_neighbours_of_a_word_that_only_the_other_has(prior):
+    joint = spembed.JointModel(spembed.Workspace().load(), spembed.load("prior.txt"))
+    assert {word for word, _ in joint.most_similar("kitten", topn=2)} == {"cat", "tea"}
+    with pytest.raises(spembed.UnknownWordError):
+        joint.most_similar("puppy")
+
+
+def test_a_judged_recipe_has_one_part_of_each_name_and_one_beta():
+    recipe = recipe_for(BuildOptions(judge="a/judge", beta=3)).changing({"antonyms.siblings": 0})
+    assert recipe.part("antonyms").siblings == 0
+    assert recipe.part("antonyms").beta == recipe.part("verdicts").beta == 3

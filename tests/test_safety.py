@@ -59,9 +59,8 @@ def test_a_piped_export_holds_only_vectors(tiny):
 
 def test_a_side_file_does_not_replace_the_users(tiny):
     Path("out.metadata.tsv").write_text("mine")
-    for _ in range(2):
-        run("export out.tsv --format projector")
-    assert [file.read_text() for file in Path().glob("out.metadata-*")] == ["mine"]
+    refused("export out.tsv --format projector", "out.metadata.tsv", "--force")
+    assert Path("out.metadata.tsv").read_text() == "mine" and not Path("out.tsv").exists()
 
 
 def test_a_bare_name_is_removed_only_from_the_workspace(tiny):
@@ -275,3 +274,21 @@ def test_threads_take_turns_at_parsing_array_headers(monkeypatch):
     monkeypatch.setattr(ast, "literal_eval", watched)
     Runner(4).each(lambda folder: folder.load("numbers"), [Folder(Path()), Snapshot(Path())] * 4)
     assert most == [1] * 8
+
+
+@pytest.mark.parametrize(
+    ("target", "value", "stage"),
+    [
+        ("counting.sampling.REACH", 5, "topicblock"),
+        ("counting.function_words.CLOSING_SHARE", 0.2, "terms"),
+        ("numeric.ranker.Ranker.digest", "refitted", "terms"),
+    ],
+)
+def test_all_that_decides_a_stage_is_in_its_key(tiny, monkeypatch, target, value, stage):
+    def stages():
+        run(f"build {TINY_FLAGS} --terms auto")
+        return set(Path("spembed-work").glob(f"*/*-{stage}-*"))
+
+    before = stages()
+    monkeypatch.setattr(f"spembed.{target}", value)
+    assert stages() - before

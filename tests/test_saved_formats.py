@@ -8,7 +8,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import SMALL_MODEL, TINY, TINY_OPTIONS, contents
+from support import (
+    SMALL_MODEL,
+    TINY,
+    TINY_FLAGS,
+    TINY_OPTIONS,
+    contents,
+    refused,
+    run,
+    write_protected,
+)
 
 import spembed
 from spembed.model import record
@@ -119,3 +128,78 @@ def test_every_kind_of_format_1_model_answers_as_it_did(name):
         assert found.similarity_without_beta == pytest.approx(expected["neutral"], abs=1e-3)
     elif name == "projected":
         assert found.similarity_without_beta == pytest.approx(found.similarity, abs=0.01)
+
+
+def unpack(version, folder="."):
+    shutil.unpack_archive(SAVED / f"format-{version}.zip", folder)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_migration_says_that_it_runs_once(version):
+    unpack(version)
+    assert "Migrating the workspace" in run("similar cat -w workspace").stderr
+    assert "Migrating" not in run("similar cat -w workspace").stderr
+
+
+@pytest.mark.parametrize("change", ["copied", "moved", "read-only", "from elsewhere"])
+def test_a_workspace_answers_wherever_it_lies(unpacked, change, monkeypatch):
+    if change == "read-only":
+        before = contents("workspace")
+        with write_protected(Path("workspace")):
+            check_answers()
+        assert contents("workspace") == before
+        return
+    Path("other").mkdir()
+    Path("answers.json").rename("other/answers.json")
+    if change == "from elsewhere":
+        Path("other/workspace").symlink_to(Path("workspace").absolute())
+    else:
+        (shutil.copytree if change == "copied" else shutil.move)("workspace", "other/workspace")
+    monkeypatch.chdir("other")
+    check_answers()
+
+
+def test_one_write_protected_model_stops_no_build():
+    unpack(2)
+    with write_protected(Path("workspace/models/sp-beta10")):
+        assert "cats" in spembed.Workspace("workspace").build(**TINY_OPTIONS, name="sp-beta10b")
+        assert spembed.Workspace("workspace").load("sp-beta10").explain("cats", "dogs").count
+    spembed.Workspace("workspace").load("sp-beta10")
+    assert not any(b"were in the" in data for data in contents("workspace/models").values())
+
+
+def test_a_migration_stays_inside_its_workspace():
+    unpack(2)
+    unpack(2, "other")
+    Path("workspace/models/linked").symlink_to(Path("other/workspace/models/sp-beta10").absolute())
+    before = contents("other")
+    for command in ("similar cat --name linked", f"build {TINY_FLAGS}", "models"):
+        run(f"{command} -w workspace")
+    refused(f"build {TINY_FLAGS} --name linked -w workspace", "not replaced")
+    assert contents("other") == before
+
+
+@pytest.mark.parametrize(("content", "is_kept"), [(TINY, False), ("other text", True)])
+def test_older_text_goes_only_if_its_file_has_the_same_content(content, is_kept):
+    unpack(2)
+    (record,) = Path("workspace/spembed-stages").glob("*-text-*/corpus.sp.json")
+    record.write_text(record.read_text().replace("<sentences>", "corpus.txt"))
+    Path("corpus.txt").write_text(content)
+    os.utime("corpus.txt", (0, 0))
+    refused("export corpus.txt -w workspace", "not replaced")
+    run(f"build - {TINY_FLAGS} -w workspace", input="oak and elm")
+    kept = [
+        json.loads(line)["text"]
+        for data in contents("workspace/kept").values()
+        for line in data.splitlines()
+    ]
+    assert kept == TINY.splitlines() * is_kept
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_models_count_is_the_sum_of_its_patterns(version):
+    unpack(version)
+    for name in ("sp-beta10", "hybrid-beta10"):
+        found = spembed.Workspace("workspace").load(name).explain("hot", "cold")
+        assert any(one.within for one in found.patterns)
+        assert found.count == sum(one.count for one in found.patterns)

@@ -8,7 +8,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import pytest
 from support import SMALL_MODEL, SPEMBED, TINY, TINY_OPTIONS, contents, refused, run_json, serving
@@ -22,6 +24,7 @@ DECISION = json.dumps({"word": "Cat", "entry": "feline", "decision": "accept"})
 
 def ask(url, path, body=None, **headers):
     connection = HTTPConnection(urlsplit(url).netloc, timeout=90)
+    headers = {"Authorization": f"token {urlsplit(url).query.partition('=')[2]}"} | headers
     connection.request("POST" if body else "GET", f"/api/{path}", body, headers)
     with connection.getresponse() as response:
         answer = response.status, json.load(response)
@@ -131,3 +134,23 @@ def test_senses_come_from_a_model_that_is_already_there(url, monkeypatch):
     monkeypatch.setattr(inducer, "DEFAULT_MODEL", SMALL_MODEL)
     senses = ask(url, "senses?word=dog")[1]["senses"]
     assert sum(sense["share"] for sense in senses) == pytest.approx(1, abs=0.01)
+
+
+def test_only_those_who_have_the_address_are_answered(url):
+    bare, _, token = url.partition("?token=")
+    for path in ("model", "word?word=cat", "uses?word=cat", "download", "openapi.json"):
+        assert ask(bare, path)[0] == ask(f"{bare}?token={token}x", path)[0] == 403
+    assert ask(bare, "review", DECISION, **JSON)[0] == 403 and not Path("review.tsv").exists()
+    assert "whole address" in ask(bare, "model")[1]["error"]
+    assert ask(bare, f"word?word=cat&token={token}")[0] == 200
+    with pytest.raises(HTTPError, match="403"):
+        urlopen(bare)
+
+
+def test_a_field_with_half_an_emoji_is_shown_and_years_are_found_in_any_case():
+    rows = ({"text": "cats and dogs", "Year": year, "by": "Al \ud83d"} for year in (1850, 1900))
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    spembed.Workspace().build("a.jsonl", name="m", **TINY_OPTIONS)
+    with serving(Path("spembed-work/models/m"), Path("review.tsv")) as url:
+        assert ask(url, "fields")[1]["by"] == "Year/5"
+        assert ask(url, "uses?word=cats")[1]["uses"][0]["fields"]["by"].startswith("Al ")

@@ -14,7 +14,7 @@ from spembed.errors import SpembedError, shown
 from spembed.model.scorers import Model
 from spembed.progress import log
 from spembed.runner import Runner
-from spembed.text.fields import Where
+from spembed.text.fields.subcorpora import Where
 
 # "rich:poor" or ("rich", "poor"), or several of either.
 Poles: TypeAlias = str | Sequence[str] | Iterable[str | Sequence[str]]

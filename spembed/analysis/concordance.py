@@ -9,7 +9,7 @@ from spembed.analysis.indexed_text import Found, IndexedText
 from spembed.analysis.sketch import Sketcher
 from spembed.arrays import Array, slices
 from spembed.model.token_tables import STOP
-from spembed.text.fields import Where
+from spembed.text.fields.subcorpora import Where
 from spembed.text.quotes import Quote
 
 # Two words are together if they are in one sentence, and near enough for one quote to show both.
@@ -94,8 +94,10 @@ def rate_interval(counts: Array, sizes: Array) -> tuple[float, float]:
 def frequencies(
     text: IndexedText, found: Found, by: str, documents: Array | None
 ) -> list[Frequency]:
-    (values, codes), sizes = text.fields.groups(by), text.document_sizes
-    codes = np.where((sizes > 0) & (True if documents is None else documents), codes, -1)
+    sizes = text.document_sizes
+    is_counted = (sizes > 0) & (True if documents is None else documents)
+    values, codes = text.fields.groups(by, is_counted)
+    codes = np.where(is_counted, codes, -1)
     counts = np.bincount(text.quoter.documents_at(found.positions), minlength=len(sizes))
     order, groups = np.argsort(codes, kind="stable"), []
     for value, members in zip(

@@ -228,10 +228,11 @@ def explain(
     used = [evidence for is_used, evidence in found if is_used]
     similarity = float(np.clip(model.cosines([(first, second)])[0], -1, 1))
     beta = evidence_reader.record.settings["beta"]
+    counts_nested = evidence_reader.record.counts_nested_patterns
     return Explanation(
         (model.words[rows[0]], model.words[rows[1]]),
         similarity,
-        sum(evidence.count for evidence in used if not evidence.within),
+        sum(evidence.count for evidence in used if counts_nested or not evidence.within),
         used,
         [evidence for is_used, evidence in found if not is_used],
         _shared_neighbours(model, model.space.rows(rows), rows),

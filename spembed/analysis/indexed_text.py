@@ -12,7 +12,7 @@ from spembed.model.migration import with_token_ids
 from spembed.model.saved import NO_TEXT
 from spembed.model.scorers import Model
 from spembed.model.token_tables import MARK, STOP
-from spembed.text.fields import Fields
+from spembed.text.fields.subcorpora import Fields
 from spembed.text.formats.layout import INNER_SPACE
 from spembed.text.quotes import Quote, Quoter
 

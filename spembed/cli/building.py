@@ -89,6 +89,8 @@ def terms(
     from spembed.storage.gate import Output
 
     output = file and Output(file, "table of terms", force)
+    if output:
+        output.check_suffix(output.path.suffix, (".csv", ".tsv"), "Name it .tsv or .csv.")
     found = list_terms(runtime, (2000 if file or as_json else 50) if top is None else top)
     if output:
         output.write_text(table_of(found, is_csv=output.path.suffix.lower() == ".csv"))
@@ -143,6 +145,7 @@ def _weights(
 )
 @click.option("--prior-weight", type=float, help="Its weight.  [default: by corpus size]")
 @click.option("--judge", metavar="MODEL", help="An entailment model that reads pairs of words.")
+@flags.device
 @click.option("--phrases", is_flag=True, help="Merge common word pairs and triples.")
 @click.option("--terms", metavar="FILE|auto", help="Terms of several words: a list, or the text's.")
 @click.option(
@@ -168,6 +171,7 @@ def _weights(
 @flags.metadata
 @flags.keep_case
 @flags.resources
+@flags.force
 @flags.gathered(runtime=RuntimeOptions, options=ReadOptions, choices=BuildOptions)
 def build(
     corpus: tuple[Path, ...],
@@ -175,6 +179,7 @@ def build(
     options: ReadOptions,
     choices: BuildOptions,
     name: str | None,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Build word vectors from CORPUS, or from the workspace's corpus."""
@@ -184,7 +189,7 @@ def build(
         from spembed.vectors import Vectors
 
         recipe = recipe_for(choices, options.encoding)
-        model, account = build_model(runtime, corpus or None, options, recipe, name)
+        model, account = build_model(runtime, corpus or None, options, recipe, name, force=force)
     vectors = Vectors(model)
     if as_json:
         sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}

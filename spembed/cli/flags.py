@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 import click
 
-from spembed.options import DEFAULT_RECIPE, RuntimeOptions
+from spembed.options import DEFAULT_RECIPE
 from spembed.progress import log
-from spembed.storage import ledger
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -59,7 +58,7 @@ where = click.option(
 )
 by = click.option("--by", metavar="FIELD", help="Group by a field. year/10 makes spans of ten.")
 force = click.option(
-    "--force", is_flag=True, help="Replace even an input, a review file or another model."
+    "--force", is_flag=True, help="Replace even what is not spembed's own, untouched output."
 )
 keep_case = click.option(
     "--keep-case/--no-keep-case", default=None, help="Tell `Apple` from `apple`."
@@ -67,6 +66,11 @@ keep_case = click.option(
 machine = group(
     click.option("-j", "--jobs", type=int, help="Threads.  [default: all cores]"),
     click.option("--memory", metavar="SIZE", help="A memory budget, such as 2G."),
+)
+device = click.option(
+    "--device",
+    help="Where pretrained models run: cpu, mps, cuda or cuda:N.  "
+    "[default: $SPEMBED_DEVICE, or the fastest]",
 )
 resources = group(
     machine,
@@ -120,10 +124,6 @@ class Subcommand(click.Command):
                 name = max(option.opts, key=len)
                 log.warning("%s was given %d times: all but the last have no effect.", name, times)
         return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        with ledger.recording(RuntimeOptions(ctx.params.get("workdir")).path):
-            return super().invoke(ctx)
 
 
 command = functools.partial(click.command, cls=Subcommand)

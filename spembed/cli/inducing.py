@@ -28,6 +28,7 @@ inducing = flags.group(
     click.option(
         "--precision", default="auto", show_default=True, help="auto, float32, bfloat16 or int8."
     ),
+    flags.device,
     click.option("--pattern/--no-pattern", default=True, help="Ablation: ask without a pattern."),
     click.option(
         "--lemmas/--no-lemmas", default=True, help="Ablation: keep substitutes inflected."
@@ -98,6 +99,7 @@ def induce(
 @click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
 @click.option("--assignments", type=flags.PATH, metavar="FILE", help="Write JSONL here instead.")
 @flags.reading
+@flags.device
 @flags.force
 @flags.workdir
 @flags.as_json
@@ -118,7 +120,7 @@ def assign(
     from spembed.senses.inventory import assign_uses
     from spembed.storage.gate import Output
 
-    found = spembed.load_senses(saved, cache=runtime.path)
+    found = spembed.load_senses(saved, cache=runtime.path, device=runtime.device)
     options = replace(options, language=options.language or found.language)
     with uses_in(found.word, corpus, runtime, options) as uses:
         placed = assign_uses(found, uses.fetch(np.arange(len(uses))))

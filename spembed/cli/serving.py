@@ -1,5 +1,8 @@
 """The command that shows a model in a browser."""
 
+import re
+import secrets
+import shlex
 from pathlib import Path
 
 import click
@@ -20,21 +23,39 @@ from spembed.options import RuntimeOptions, check_number
     help="Where decisions on thesaurus entries go.  [default: review.tsv]",
     default="review.tsv",
 )
+@click.option(
+    "--token",
+    envvar="SPEMBED_TOKEN",
+    help="The secret that each request must hold.  [default: $SPEMBED_TOKEN, or a random one]",
+)
 @flags.model
-def serve(port: int, review: Path, name: str | None, workdir: Path | None, as_json: bool) -> None:
+def serve(
+    port: int,
+    review: Path,
+    token: str | None,
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
+) -> None:
     """Explore the whole model in a browser, on this computer only."""
     for module in ("fastapi", "uvicorn"):
         import_extra(module, "serve", "`spembed serve`")
     from spembed.explorer import server
     from spembed.explorer.session import Session
 
+    token = token or secrets.token_urlsafe(24)
+    if not re.fullmatch(r"[\w.~-]+", token, re.ASCII):
+        raise click.BadParameter("Give only letters, digits and dashes.", param_hint="--token")
     with server.listen(check_number("port", port, 0, 65535, whole=True)) as listener:
         workspace = RuntimeOptions(workdir).path
         session = Session(lambda: find_model(workspace, name), review.absolute(), workspace)
-        url = f"http://{server.HOST}:{listener.getsockname()[1]}/"
+        url = f"http://{server.HOST}:{listener.getsockname()[1]}/?token={token}"
         if as_json:
-            print_json({"url": url, "review": str(review)})
+            print_json({"url": url, "token": token, "review": str(review)})
         else:
             say(f"Open {url} in a browser. Ctrl-C stops the server.")
-            say(f"Your decisions go to {review}, for `spembed thesaurus FILE --review {review}`.")
-        server.run(session, listener)
+            where: list[object] = ["--review", review.absolute(), "-w", workspace.absolute()]
+            where += ["--name", find_model(workspace, name).absolute()] if name else []
+            command = f"spembed thesaurus FILE {shlex.join(map(str, where))}"
+            say(f"Your decisions go to {review}, for `{command}`.")
+        server.run(session, listener, token)

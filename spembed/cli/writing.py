@@ -80,11 +80,10 @@ def thesaurus(
     from spembed.storage.tables import read_word_list
     from spembed.thesaurus.writers import thesaurus_format
 
-    format = thesaurus_format(file, format)
+    format = thesaurus_format(Output(file, "thesaurus", force), format)
     if given["review"] and given["review"].resolve() == file.resolve():
         raise click.UsageError(f"Writing {file} would replace the review. Give two names.")
     listed = None if words is None else read_word_list(words, "word list", given["encoding"])
-    Output(file, "thesaurus", force)
     vectors = spembed.Workspace(workdir).load(name)
     found = vectors.thesaurus(listed, topn=top, **given)
     files = spembed.write_thesaurus(found, file, format, force=force)

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import asdict, replace
 from functools import cached_property
+from typing import Any
 
 import msgspec
 
@@ -49,6 +50,8 @@ class CorpusStages:
         self.held, self.runner, self.manifest = held, held.runner, held.manifest
         self._unwritten_patterns: str | None = None
         self._replaced: Folder | None = None
+        # What a folder's walk skipped, though the text that it found had been read before.
+        self._passed_over: dict[str, list[str]] = {}
         self.discovered = PatternFile(())
 
     def _read_again(self, out: Folder) -> None:
@@ -74,7 +77,7 @@ class CorpusStages:
         tokenization["library"] = segmenter and segmenter_version(segmenter)
         return Stage(
             TEXT,
-            4,
+            5,
             [self.manifest.corpus, tokenization, constants_of(tokenizer)],
             (),
             self._read_again,
@@ -99,7 +102,8 @@ class CorpusStages:
             sources.account.warn()
             raise
         record = text.load_record("corpus")
-        (InputAccount.from_record(record["account"]) if is_cached else sources.account).warn()
+        self._passed_over = sources.account.skipped if is_cached else {}
+        (self._account_in(record) if is_cached else sources.account).warn()
         is_same = previous and record["sources"] == previous.load_record("corpus")["sources"]
         if is_same and not sources.metadata:
             self.manifest.corpus = before  # Nothing was new, so the cached stages still hold.
@@ -143,7 +147,7 @@ class CorpusStages:
         def make(out: Folder) -> None:
             build_vocabulary(self.held.open(text), out, tokenization, keep_case)
 
-        return Stage("vocabulary", 3, [keep_case, constants_of(normaliser)], [text], make)
+        return Stage("vocabulary", 4, [keep_case, constants_of(normaliser)], [text], make)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -167,7 +171,12 @@ class CorpusStages:
     @property
     def account(self) -> InputAccount:
         """What became of all the input that the corpus was read from."""
-        return InputAccount.from_record(self.vocabulary.corpus.load_record("corpus")["account"])
+        return self._account_in(self.vocabulary.corpus.load_record("corpus"))
+
+    def _account_in(self, record: dict[str, Any]) -> InputAccount:
+        account = InputAccount.from_record(record["account"])
+        account.skipped |= self._passed_over
+        return account
 
     @cached_property
     def lemma_filter(self) -> LemmaFilter | None:

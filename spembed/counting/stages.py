@@ -9,16 +9,16 @@ import msgspec
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.counting import surroundings
+from spembed.counting import function_words, sampling, surroundings
 from spembed.counting.corpus_stages import CorpusStages
 from spembed.counting.evidence import Evidence
-from spembed.counting.function_words import function_words
 from spembed.counting.lemmas import pooling, usage
 from spembed.counting.lemmas.lexicon import Lexicon, build_lexicon
 from spembed.counting.lemmas.pooling import Pooling, majority_lemmas, pool
-from spembed.counting.terms import features, finding
+from spembed.counting.terms import features, finding, ngrams
 from spembed.counting.terms.finding import Term, find_terms
 from spembed.errors import SpembedError, shown
+from spembed.numeric.ranker import shipped_ranker
 from spembed.parts import Part
 from spembed.patterns.discovery.selection import NoPatternError
 from spembed.patterns.files import (
@@ -189,7 +189,7 @@ class CountStages:
 
         lemmas = [language.code, metadata.version("simplemma")] if wanted else None
         facts = [language.facts.get(name) for name in ("lemmas", "endings", "same")]
-        settings = lemmas, facts, list(table.items()), constants_of(pooling, usage)
+        settings = lemmas, facts, list(table.items()), constants_of(pooling, usage, sampling)
         return Stage("pooling", 5, settings, [self._boilerplate_stage], make)
 
     @cached_property
@@ -205,7 +205,13 @@ class CountStages:
             found = find_terms(self._plain_text, self.pooled.heads, conjunction, least, self.runner)
             out.save_record("terms", {"found": msgspec.to_builtins(found)})
 
-        settings = conjunction, least, constants_of(finding, features)
+        constants = constants_of(finding, features, ngrams, function_words)
+        settings = (
+            conjunction,
+            least,
+            constants,
+            shipped_ranker(finding.__package__, "terms").digest,
+        )
         stage = Stage("terms", 2, settings, [self._pooling_stage], make)
         return msgspec.convert(self.open(stage).load_record("terms")["found"], list[Term])
 
@@ -308,7 +314,9 @@ class CountStages:
     @cached_property
     def function_rows(self) -> Array:
         """The rows of the function words. A verb that needs an object is not taken for one."""
-        rows = function_words(self.text, self.row_of_type, self.evidence.conjunction, self.runner)
+        rows = function_words.function_words(
+            self.text, self.row_of_type, self.evidence.conjunction, self.runner
+        )
         totals, (_, heads, uses) = self.row_counts, self.forms()
         inflects = np.bincount(heads, uses, len(totals))[rows] > 0.2 * totals[rows]
         return rows[~inflects | (totals[rows] > VERY_COMMON * self.size)]
@@ -317,7 +325,10 @@ class CountStages:
         def make(out: Folder) -> None:
             surroundings.save_uses(self.text, self.row_of_type, self.row_counts, out, self.runner)
 
-        settings = self.choice.only_joined and sorted(self.used_roles), constants_of(surroundings)
+        settings = (
+            self.choice.only_joined and sorted(self.used_roles),
+            constants_of(surroundings, sampling),
+        )
         return self.open(Stage("uses", 2, settings, [self.pair_stage], make))
 
     def _capitalised(self) -> Array:

@@ -20,7 +20,8 @@ from spembed.patterns.files import (
 from spembed.patterns.languages import load_language
 from spembed.progress import log
 from spembed.runner import MIB, Runner, single_threaded_blas
-from spembed.storage import ledger
+from spembed.storage import receipts
+from spembed.storage.folders import digest
 from spembed.storage.manifest import Manifest, ReadWith, read_manifest
 from spembed.storage.transaction import transaction
 from spembed.text.formats.accounting import InputAccount
@@ -33,12 +34,17 @@ def _real_paths(corpus: Corpus | None) -> list[str]:
     return sorted(os.path.realpath(path) for path in named_paths(corpus) if str(path) != "-")
 
 
-def _with_remembered(options: ReadOptions, manifest: Manifest) -> ReadOptions:
+def _with_remembered(options: ReadOptions, before: ReadWith) -> ReadOptions:
     """Fill in what the corpus was read with, where the user says nothing else."""
-    stored = msgspec.structs.asdict(manifest.read_with)
-    values = {name: v for name, v in stored.items() if v and getattr(options, name) is None}
+    stored = msgspec.structs.asdict(before)
+    values = {
+        name: v for name, v in stored.items() if v is not None and getattr(options, name) is None
+    }
     if values:
-        flags = (flag(name) + f" {value}" * (value is not True) for name, value in values.items())
+        flags = (
+            flag("no_" * (v is False) + name) + f" {v}" * isinstance(v, str)
+            for name, v in values.items()
+        )
         log.info("Reading with %s, as the corpus was read before.", " ".join(flags))
     return replace(options, **values, remembered=tuple(values))
 
@@ -60,8 +66,25 @@ def _sources(
     manifest = read_manifest(runtime.path)
     is_same_corpus = bool(manifest.paths) and manifest.paths == _real_paths(corpus)
     if corpus is not None and (extend or is_same_corpus):
-        options = _with_remembered(options, manifest)
+        own = manifest.added_with.get(digest(_real_paths(corpus))) if extend else None
+        options = _with_remembered(options, own or manifest.read_with)
     return Sources(corpus, options, runtime.path, memory)
+
+
+def _remember(
+    options: ReadOptions, corpus: Corpus | None, manifest: Manifest, *, extend: bool
+) -> None:
+    """Note how text was read. What `add` was given holds only for its own paths."""
+    given = {name: getattr(options, name) for name in ReadWith.__struct_fields__}
+    given["metadata"] = given["metadata"] and os.path.abspath(given["metadata"])
+    if corpus is None:
+        manifest.read_with = msgspec.structs.replace(manifest.read_with, metadata=given["metadata"])
+    elif not extend:
+        manifest.read_with = ReadWith(**given)
+    elif (paths := _real_paths(corpus)) and ReadWith(**given) != manifest.read_with:
+        manifest.added_with[digest(paths)] = ReadWith(**given)
+    elif paths:
+        manifest.added_with.pop(digest(paths), None)
 
 
 @contextmanager
@@ -74,8 +97,8 @@ def open_corpus(
     memory: int = 0,
 ) -> Iterator[CorpusStages]:
     """Hold a workspace, with `corpus` read into it. The work ahead needs `memory` bytes."""
-    runner = Runner.create(runtime.jobs, runtime.memory)
-    ledger.consult(runtime.path)
+    runner = Runner.create(runtime.jobs, runtime.memory, runtime.device)
+    receipts.consult(runtime.path)
     sources = _sources(runtime, corpus, options, runner.memory, extend=extend)
     extend = extend or corpus is None  # Metadata alone is added to the corpus.
     least, size = max(memory, LEAST_MEMORY), sources and sources.total_bytes()
@@ -88,12 +111,9 @@ def open_corpus(
         manifest = held.manifest
         if sources and not extend:  # A new corpus starts from the defaults.
             manifest.keep_case, manifest.language, manifest.threshold = False, None, None
-            manifest.paths, manifest.read_with = _real_paths(corpus), ReadWith()
+            manifest.paths, manifest.added_with = _real_paths(corpus), {}
         if sources:
-            given = {name: getattr(sources.options, name) for name in ReadWith.__struct_fields__}
-            given["metadata"] = given["metadata"] and os.path.abspath(given["metadata"])
-            given = {name: value for name, value in given.items() if value is not None}
-            manifest.read_with = msgspec.structs.replace(manifest.read_with, **given)
+            _remember(sources.options, corpus, manifest, extend=extend)
         manifest.language = language or manifest.language
         if options.keep_case is not None:
             manifest.keep_case = bool(options.keep_case)

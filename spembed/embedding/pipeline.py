@@ -18,7 +18,16 @@ from spembed.embedding.recipes import Recipe
 from spembed.embedding.steps.step import BuildContext
 from spembed.errors import require_extra
 from spembed.model import catalogue
-from spembed.model.folder import check_destination, clean_after_kill, origin_of, write_model
+from spembed.model.folder import (
+    check_destination,
+    check_replaceable,
+    clean_after_kill,
+    lies_in,
+    origin_of,
+    place_of,
+    write_model,
+)
+from spembed.model.migration import migrate_workspace
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.scorers import Model, open_model
@@ -49,8 +58,9 @@ class Builder:
         self.counts = counts
         self.recipe = replace(recipe.for_text(counts.language, counts.size), words=counts.choice)
 
-    def check_models(self) -> None:
-        """Fetch and try the prior and the judge, before the long work."""
+    @cached_property
+    def _model_identities(self) -> list[str]:
+        """Fetch and try the priors and the judge, and return what changes when they do."""
         recipe, counts = self.recipe, self.counts
         if recipe.pretrained:
             judge = (
@@ -64,10 +74,13 @@ class Builder:
         if recipe.judge:
             counts.opened[recipe.judge.source] = reader = Reader(recipe.judge.source, counts)
             reader.check()
+        return [
+            counts.opened[part.source].identity for part in (*recipe.priors, recipe.judge) if part
+        ]
 
     @cached_property
     def context(self) -> BuildContext:
-        self.check_models()
+        _ = self._model_identities
         counts = self.counts
         rows = len(counts.evidence.words)
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
@@ -95,7 +108,8 @@ class Builder:
         """Return a digest of all that decides the model. The files' names and dates do not."""
         counts = self.counts
         text = counts.reading.text_digest, counts.vocabulary.keep_case, counts.language.code
-        return digest([__version__, FORMAT, text, counts.patterns, counts.facts, self.recipe])
+        made_of = [__version__, FORMAT, text, counts.patterns, counts.facts, self.recipe]
+        return digest([*made_of, *self._model_identities])
 
     def _pattern_records(self) -> list[PatternRecord]:
         pairs = self.counts.evidence.counts
@@ -153,6 +167,7 @@ class Builder:
             neutral_is_finished=not space.axes_are_words,
             fingerprint=self.fingerprint(),
             origin=origin_of(counts.reading.held.path, path),
+            place=place_of(path),
         )
 
     def _save_vectors(self, out: Folder) -> ModelRecord:
@@ -247,7 +262,9 @@ def building(
             "sentence_transformers", "prior", "--pretrained" if recipe.pretrained else "--judge"
         )
     for block in () if corpus is None else recipe.blocks:
-        block.check(runtime.path, Runner.create(runtime.jobs, runtime.memory), opened)
+        block.check(
+            runtime.path, Runner.create(runtime.jobs, runtime.memory, runtime.device), opened
+        )
     with open_corpus(runtime, corpus, options, memory=least) as reading:
         counts = CountStages(reading, recipe.patterns, recipe.words, is_new=corpus is not None)
         counts.opened = opened
@@ -261,15 +278,21 @@ def build_model(
     options: ReadOptions,
     recipe: Recipe,
     name: PathLike | None,
+    *,
+    force: bool = False,
 ) -> tuple[Model, InputAccount]:
     """Build and save a model. Return it, and what became of the input."""
     models = runtime.path / MODELS
     path = None if name is None else catalogue.model_path(runtime.path, name)
     if path:
         check_destination(path)
+        migrate_workspace(runtime.path, wait=True)  # That takes the text out of older models.
+        if not force:
+            check_replaceable(path, runtime.path)
     with building(runtime, corpus, options, recipe) as builder:
         for model in {data.parent for data in models.glob("*/data-*")}:
-            clean_after_kill(model, runtime.path)
+            if lies_in(runtime.path, model):
+                clean_after_kill(model, runtime.path)
         step = recipe.part("antonyms")
         wanted = f"{recipe.title}-beta{step.beta:g}" if step else recipe.title
         path = path or models / catalogue.free_name(runtime.path, wanted, builder.fingerprint())

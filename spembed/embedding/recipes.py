@@ -98,6 +98,8 @@ class Recipe(Part):
             if not hasattr(recipe.part(name), setting):
                 raise KeyError(f"The recipe {self.title} has no setting {path}.")
             recipe = _rewritten(recipe, name, {setting: value})
+            if path == "antonyms.beta":  # One β serves the judge's step too.
+                recipe = _rewritten(recipe, ApplyVerdicts.name, {setting: value})
         return recipe
 
     def without(self, name: str) -> "Recipe":

@@ -30,7 +30,10 @@ _BETAS = (-1.0, 0.0, 3.0, 5.0, 7.0, 10.0, 15.0)
 _GRIDS: dict[tuple[type, bool], tuple[Sequence[int], Sequence[float]]] = {
     (Smooth, False): ((10, 50, 250), (0.01, 0.1, 1.0, 7.0)),
     (Smooth, True): ((5, 10, 50), (0.25, 0.5, 1.0)),
-    (SmoothBySynonymy, True): ((5, 20), (0.25, 0.5, 1.0)),
+    (SmoothBySynonymy, True): (
+        (5, SmoothBySynonymy.neighbours, 20),
+        (0.25, SmoothBySynonymy.alpha or 0, 1.0),
+    ),
     (SmoothByCosine, True): ((10, 30), (1.0, 2.0, 3.0)),
 }
 

@@ -4,10 +4,13 @@
 const POLL_MILLISECONDS = 250;
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+const token = new URLSearchParams(location.search).get("token") ?? "";
+
 // With `waiting`, a slow answer is asked for again and again, so that it holds no connection.
 async function ask(path, query, { body, waiting } = {}) {
   const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const parameters = new URLSearchParams(query);
+  parameters.set("token", token);
   if (waiting) parameters.set("wait", 0);
   for (;;) {
     const response = await fetch(`/api/${path}?${parameters}`, sent).catch(() => {

@@ -62,6 +62,7 @@ def write_report(
     model, runner = model_of(vectors), Runner.create()
     rows = min(check_number("words", words, 1, 1_000_000, whole=True), len(model.words))
     output = Output(Path(path), "report", force)
+    output.check_suffix(output.path.suffix, (".html", ".htm"), "Name it .html.")
     with single_threaded_blas():
         entries, whole = runner.both(
             lambda: _entries(model, rows, runner),

@@ -85,7 +85,7 @@ async function download() {
   const format = byId("format").value;
   await filling(byId("downloading"), async (waiting) => {
     await ask("queue", { kind: format === "terms" ? "term" : "" }, { waiting });
-    element("a", { href: `/api/download?${new URLSearchParams({ format })}`, download: "" }).click();
+    element("a", { href: `/api/download?${new URLSearchParams({ format, token })}`, download: "" }).click();
     return [];
   });
 }

@@ -12,10 +12,8 @@ from spembed.explorer.content import Item
 from spembed.model.scorers import Model
 from spembed.runner import Runner
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
-from spembed.thesaurus.review import ACCEPT, REJECT, Pair
+from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, REJECT, Pair
 from spembed.thesaurus.reviewing import (
-    KEPT,
-    LEFT_OUT,
     TERM,
     TERM_ENTRY,
     Decisions,
@@ -56,7 +54,7 @@ class Reviewer:
 
     def _taken(self) -> dict[Pair, str]:
         with self._lock:
-            return self._file.read().decisions()
+            return {p: row["decision"] for p, row in self._file.read().decided_rows().items()}
 
     def decisions_on(self, word: str, others: list[str]) -> dict[str, str]:
         """Return the decisions that cover a word's entries: those named, and any in the file."""
@@ -99,7 +97,7 @@ class Reviewer:
     def rules(self, found: Thesaurus, format: str) -> tuple[str, bytes]:
         """Return the name and content of the engine's file, or of an archive of several."""
         with self._lock:
-            rows = {pair: dict(row) for pair, row in self._file.read().rows.items()}
+            rows = self._file.read().decided_rows()
         final = decided(self._model, found, rows, ThesaurusOptions(), Runner.create())
         files = [
             "".join(part).encode("utf-8", "replace")

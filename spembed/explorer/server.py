@@ -1,10 +1,12 @@
 """The JSON API and the page, on the loopback address."""
 
+import json
 import os
+import secrets
 import socket
 from collections.abc import Awaitable, Callable
 from threading import Thread
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import uvicorn
 from fastapi import FastAPI, Query, Request, Response
@@ -44,11 +46,25 @@ class Decision(BaseModel):
     )
 
 
+class _Json(JSONResponse):
+    def render(self, content: Any) -> bytes:
+        """Half an emoji, or a file's name that is not Unicode, shows as a question mark."""
+        return json.dumps(content, ensure_ascii=False, allow_nan=False).encode("utf-8", "replace")
+
+
 def _refusal(status: int, message: str, **more: object) -> JSONResponse:
-    return JSONResponse({"error": message.encode("utf-8", "replace").decode(), **more}, status)
+    return _Json({"error": message, **more}, status)
 
 
-def _objection(request: Request, port: int) -> JSONResponse | None:
+def _has_token(request: Request, token: str) -> bool:
+    """No cookie holds it, since a browser would send that to every port of this computer."""
+    given = request.query_params.get("token") or request.headers.get("authorization", "")
+    return secrets.compare_digest(
+        given.rpartition(" ")[2].encode("utf-8", "replace"), token.encode()
+    )
+
+
+def _objection(request: Request, port: int, token: str) -> JSONResponse | None:
     """Another site may send a browser here, under its own name or from its own page."""
     hosts, headers = (
         [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")],
@@ -62,6 +78,12 @@ def _objection(request: Request, port: int) -> JSONResponse | None:
     )
     if is_foreign or not origin_is_ours:
         return _refusal(403, "The request comes from another site's page.")
+    if not _has_token(request, token):
+        return _refusal(
+            403,
+            "The token is missing or wrong. Open the whole address that `spembed serve` printed. "
+            "A script adds its ?token=… to each request, or the header `Authorization: token …`.",
+        )
     if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
         return _refusal(413, f"Send at most {MAX_BODY} bytes, with a Content-Length.")
     if request.method == "POST" and not headers.get("content-type", "").startswith(
@@ -71,10 +93,10 @@ def _objection(request: Request, port: int) -> JSONResponse | None:
     return None
 
 
-def _add_guards(app: FastAPI, port: int) -> None:
+def _add_guards(app: FastAPI, port: int, token: str) -> None:
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        response = _objection(request, port) or await answer(request)
+        response = _objection(request, port, token) or await answer(request)
         response.headers.update(_HEADERS)
         return response
 
@@ -99,15 +121,17 @@ def _add_guards(app: FastAPI, port: int) -> None:
         )
 
 
-def make_app(session: Session, port: int) -> FastAPI:
+def make_app(session: Session, port: int, token: str) -> FastAPI:
+    """Return the application, which answers only requests that hold the token."""
     app = FastAPI(
         title="spembed",
         version=__version__,
+        default_response_class=_Json,
         docs_url=None,
         redoc_url=None,
         openapi_url="/api/openapi.json",
     )
-    _add_guards(app, port)
+    _add_guards(app, port, token)
     html = page(None)
 
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
@@ -228,9 +252,9 @@ def listen(port: int) -> socket.socket:
         ) from error
 
 
-def run(session: Session, listener: socket.socket) -> None:
+def run(session: Session, listener: socket.socket, token: str) -> None:
     """Until interrupted."""
-    app = make_app(session, listener.getsockname()[1])
+    app = make_app(session, listener.getsockname()[1], token)
     Thread(target=session.view.reviewer.warm, daemon=True).start()
     config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, lifespan="off")
     with single_threaded_blas():

@@ -123,18 +123,7 @@ class View:
         fields = self._text(patient=patient).fields
 
         def describe() -> Item:
-            values = {name: fields.column(name)[0] for name in fields.names}
-            usual = next(
-                (name for name, seen in values.items() if 1 < len(seen) <= MOST_GROUPS), None
-            )
-            if years := [int(year) for year in values.get("year", []) if year.isdigit()]:
-                spans = (
-                    span
-                    for span in (1, 5, 10, 25, 50, 100)
-                    if max(years) - min(years) < MOST_GROUPS * span
-                )
-                span = next(spans, 1000)
-                usual = ("year" if span == 1 else f"year/{span}") if len(years) > 1 else usual
+            values, usual = fields.described(MOST_GROUPS)
             shown = {
                 name: list(
                     map(

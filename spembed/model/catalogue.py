@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from spembed.errors import SpembedError, shown
-from spembed.model.folder import remove_model
+from spembed.model.folder import check_replaceable, remove_model
 from spembed.model.migration import migrate_workspace
 from spembed.model.record import read_stored_record
 from spembed.model.saved import SavedModel
 from spembed.options import PathLike
 from spembed.progress import log
 from spembed.runner import Runner
-from spembed.storage import ledger
+from spembed.storage import receipts
 from spembed.storage.folders import MANIFEST, MODEL_RECORD, MODELS
 from spembed.storage.manifest import read_manifest
 from spembed.storage.transaction import transaction
@@ -64,7 +64,7 @@ def find_model(workdir: Path, name: PathLike | None, *, only_inside: bool = Fals
 
     A bare name may be a folder here too, unless it is looked for `only_inside` the workspace.
     """
-    ledger.consult(workdir)
+    receipts.consult(workdir)
     if name is not None and is_path(name):
         if not Path(name).is_dir():
             raise SpembedError(f"There is no model folder {name}. Check the path.")
@@ -95,11 +95,12 @@ def free_name(workdir: Path, wanted: str, fingerprint: str) -> str:
     for name in itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2))):
         path = workdir / MODELS / name
         try:
-            if path.is_file():
+            if path.is_file() or path.is_symlink():
                 continue
             if not (path / MODEL_RECORD).exists():
                 break
             if read_stored_record(path).get("fingerprint") == fingerprint:
+                check_replaceable(path, workdir)
                 break
         except SpembedError:
             continue

@@ -11,10 +11,10 @@ from spembed.errors import SpembedError, unknown_choice
 from spembed.model.migration import migrate_workspace
 from spembed.runner import Runner
 from spembed.storage.answers import ANSWERS
-from spembed.storage.folders import KEPT, MANIFEST, MODELS, TEXTS, Folder
+from spembed.storage.folders import KEPT, MANIFEST, MODELS, TEXTS, Folder, identity_of
 from spembed.storage.transaction import STAGES, TEXT, transaction
 from spembed.text.formats.accounting import listed
-from spembed.text.only_copies import KEPT_FILES, has_other_copy
+from spembed.text.only_copies import KEPT_FILES, only_copies
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,9 @@ class DiskUsage:
 
 def _corpus_note(text: Path) -> str:
     with suppress(SpembedError, KeyError, TypeError):
-        sources = Folder(text).load_record("corpus")["sources"]
-        if alone := [source["name"] for source in sources if not has_other_copy(source)]:
+        if alone := [
+            source["name"] for source, _ in only_copies(Folder(text).load_record("corpus"))
+        ]:
             return f"the only copy of {listed(alone)}"
     return ""
 
@@ -71,9 +72,9 @@ def holdings(workdir: Path) -> list[DiskUsage]:
     seen = set()
     for path, holding in _places(workdir):
         files = chain(path.rglob("*.sp.*"), path.glob(KEPT_FILES))
-        for status in (file.stat() for file in files if file.exists()):
-            sizes[holding] += status.st_size * (status.st_ino not in seen)
-            seen.add(status.st_ino)
+        for file in filter(Path.exists, files):
+            sizes[holding] += file.stat().st_size * (identity_of(file) not in seen)
+            seen.add(identity_of(file))
     return [replace(holding, bytes=size) for holding, size in sizes.most_common()]
 
 

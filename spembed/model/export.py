@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,11 +16,12 @@ from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
 from spembed.storage.gate import Output
 from spembed.storage.tables import as_text_cell
-from spembed.storage.targets import draft_folder, is_stream, keep_copy
+from spembed.storage.targets import draft_folder, is_stream
 
 DEFAULT_DIMENSIONS = 300
 MAX_SPARSE_ENTRIES = 500_000_000
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
+_BY_SUFFIX = {".bin": "word2vec-binary", ".npz": "scipy"}
 
 
 def export_keys(model: Model) -> tuple[list[str], Array]:
@@ -93,15 +93,10 @@ def _word2vec_binary(output: Output, keys: list[str], rows: Array, matrix: Array
 
 @contextmanager
 def _with_labels(output: Output, ending: str, lines: list[str]) -> Iterator[BinaryIO]:
-    """Write a file, and its rows' words beside it under a name that the user did not choose."""
-    path = output.path
-    labels, content = path.with_name(path.stem + ending), "\n".join([*lines, ""]).encode()
-    side_file = replace(output, path=labels)
-    if not path.exists():  # Then no earlier export wrote a file of that name.
-        keep_copy(labels, content)
-    with side_file.open() as words, output.open() as numbers:
-        words.write(content)
-        words.flush()
+    """Write a file, and its rows' words beside it."""
+    labels = output.path.with_name(output.path.stem + ending)
+    with output.open_all([output.path, labels]) as (numbers, words):
+        words.write("\n".join([*lines, ""]).encode())
         yield numbers
     log.info("The rows' words are in %s.", labels)
 
@@ -113,7 +108,7 @@ def _projector(output: Output, keys: list[str], rows: Array, matrix: Array) -> N
 
 def _spacy(output: Output, keys: list[str], rows: Array, matrix: Array, language: str) -> None:
     path, spacy = output.path, import_extra("spacy", "spacy", "The format spacy")
-    if path.is_file() or (any(path.glob("*")) and not (path / "vocab" / "key2row").exists()):
+    if path.is_file() or (any(path.glob("*")) and not (path / "vocab").is_dir()):
         raise SpembedError(f"{path} exists and is no spaCy folder. Give the name of a new folder.")
     try:
         pipeline = spacy.blank(language)
@@ -125,15 +120,8 @@ def _spacy(output: Output, keys: list[str], rows: Array, matrix: Array, language
     for key, row in zip(keys, rows.tolist(), strict=True):
         pipeline.vocab.vectors.add(pipeline.vocab.strings.add(key), row=row)
     with draft_folder(path) as scratch:
-        draft = scratch / "pipeline"
-        pipeline.to_disk(draft)
-        if not path.exists():
-            draft.rename(path)
-            return
-        for file in [file for file in draft.rglob("*") if file.is_file()]:
-            target = path / file.relative_to(draft)  # Other files in the folder stay.
-            target.parent.mkdir(exist_ok=True)
-            file.replace(target)
+        pipeline.to_disk(draft := scratch / "pipeline")
+        output.write_folder(draft)
 
 
 def _scipy(model: Model, output: Output) -> tuple[int, int]:
@@ -168,10 +156,12 @@ def export(
 ) -> tuple[int, int]:
     is_packed = path.suffix.lower() in _PACKED
     suffix = (Path(path.stem) if is_packed else path).suffix.lower()
-    format = format or {".bin": "word2vec-binary", ".npz": "scipy"}.get(suffix, "word2vec")
+    output = Output(path, "vectors", force)
+    if format is None:
+        output.check_suffix(suffix, _BY_SUFFIX, f"Give a --format: {', '.join(FORMATS)}.")
+    format = format or _BY_SUFFIX.get(suffix, "word2vec")
     if format not in FORMATS:
         raise unknown_choice("format", format, FORMATS)
-    output = Output(path, "vectors", force)
     if (is_packed or is_stream(path)) and format in ("projector", "spacy", "scipy"):
         raise SpembedError(f"The format {format} is several files. Give a name other than {path}.")
     if format == "scipy":

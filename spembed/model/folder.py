@@ -13,9 +13,10 @@ from pathlib import Path
 import msgspec
 
 from spembed.errors import SpembedError
-from spembed.model.record import DATA_NAME, ModelRecord
+from spembed.model.record import DATA_NAME, ModelRecord, read_stored_record
 from spembed.storage import folders
 from spembed.storage.folders import MODEL_RECORD, MODELS, TEXTS, Folder
+from spembed.storage.gate import refusal
 from spembed.storage.lock import attempt, locked
 from spembed.storage.targets import remove_abandoned_drafts, write_json
 
@@ -39,6 +40,35 @@ def workspace_around(path: Path) -> Path | None:
 def origin_of(workspace: Path, path: Path) -> str:
     """Return a digest that is the same for every model built under one name in one workspace."""
     return folders.digest([os.path.realpath(workspace), os.path.realpath(path)])
+
+
+def place_of(path: Path) -> str:
+    """Return a digest of where a model's folder lies."""
+    return folders.digest(os.path.realpath(path))
+
+
+def lies_in(workspace: Path, path: Path) -> bool:
+    """Return whether a folder is one of a workspace's own models, and no link to another's."""
+    home = workspace_around(path)
+    is_among_models = os.path.realpath(path.parent) == os.path.realpath(workspace / MODELS)
+    return is_among_models and not path.is_symlink() and (home is None or home.samefile(workspace))
+
+
+def check_replaceable(path: Path, workspace: Path) -> None:
+    """Refuse to build over a model that holds its own text, or that no build put there."""
+    if not (path / MODEL_RECORD).exists():
+        return
+    if any(path.glob("data-*/corpus.sp.json")):
+        raise refusal(path, "a model that holds its own text")
+    if lies_in(workspace, path):
+        return
+    try:
+        stored = read_stored_record(path)
+    except SpembedError as error:
+        raise refusal(path, "a model that cannot be read") from error
+    is_built_there = stored.get("place") == place_of(path) and not path.is_symlink()
+    if not is_built_there and not (workspace / TEXTS / stored["data"]).exists():
+        raise refusal(path, "a model that was copied or saved there")
 
 
 def write_model(path: Path, fill: Fill, workspace: Path | None = None) -> ModelRecord:

@@ -7,7 +7,7 @@ lies elsewhere, or cannot be written, is upgraded in memory and its files stay a
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,9 @@ from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, ModelRecord, checked_record, read_stored_record
 from spembed.model.token_tables import RARE, STOPS, save_token_tables
 from spembed.numeric import spaces
+from spembed.progress import log
 from spembed.runner import Runner
-from spembed.storage import folders, ledger, manifest
+from spembed.storage import folders, manifest
 from spembed.storage.folders import MANIFEST, MODEL_RECORD, MODELS, DamagedError, Folder
 from spembed.storage.lock import attempt, locked
 from spembed.storage.snapshot import Snapshot
@@ -52,10 +53,14 @@ def _misfits_as_damage(path: Path) -> Iterator[None]:
         raise DamagedError(path, f"it does not fit its format: {error!r}") from error
 
 
-def _located(name: str, workspace: Path | None) -> str | None:
-    """Older formats kept a source's name only as it was typed."""
-    places = (Path(base, name) for base in (".", workspace and workspace.absolute().parent) if base)
-    return next((os.path.realpath(place) for place in places if os.path.isfile(place)), None)
+def _located(name: str, workspace: Path | None) -> str:
+    """Return where a source's file probably is: older formats kept only its name as typed.
+
+    Nothing rests on this. Text is deleted only if the file there has its content.
+    """
+    bases = [workspace.absolute().parent, Path()] if workspace else [Path()]
+    places = [os.path.realpath(Path(base, name)) for base in bases]
+    return next(filter(os.path.isfile, places), places[0])
 
 
 def _upgraded_text(text: Folder, workspace: Path | None) -> dict[str, Any]:
@@ -70,13 +75,8 @@ def _upgraded_text(text: Folder, workspace: Path | None) -> dict[str, Any]:
         is_record = holds_records[np.searchsorted(offsets, lines, "right") - 1]
         starts.append(lines[is_record & (lines < edges[-1])])
     documents = np.unique(np.concatenate(starts))
-    for number, source in enumerate(sources):
-        # Any but the first may have come from `add`, which makes it worth keeping.
-        source |= {"path": _located(source["name"], workspace), "added": number > 0}
-        path = source["path"] and Path(source["path"])
-        if path and text.file("text-0").exists():
-            is_unchanged = path.stat().st_mtime <= text.file("text-0").stat().st_mtime
-            source["stamp"] = list(ledger.stamp_of(path)[1:]) if is_unchanged else None
+    for source in sources:
+        source["path"] = _located(source["name"], workspace)
     record.setdefault("tokenization", record.pop("writing", _FORMAT_1_TOKENIZATION))
     return {
         "corpus": {"account": {"files": len(sources)}} | record,
@@ -147,31 +147,29 @@ def upgraded(path: Path, stored: dict[str, Any], files: Snapshot) -> tuple[Model
 
 @contextmanager
 def _if_writable(lock: Path, *, wait: bool) -> Iterator[bool]:
-
-    if wait:
-        with locked(lock):
-            yield True
-        return
-    held = None
-    with suppress(OSError):
-        held = attempt(lock)
-    try:
+    """Yield whether the lock is held. What cannot be written is read as it is."""
+    with ExitStack() as stack:
+        is_locked = False
+        with suppress(OSError):
+            if wait and os.access(lock.parent, os.W_OK):
+                stack.enter_context(locked(lock))
+                is_locked = True
+            elif os.access(lock.parent, os.W_OK) and (held := attempt(lock)):
+                stack.callback(held.release)
+                is_locked = True
         with suppress(OSError):  # A query needs no room on the disk.
-            yield held is not None
-    finally:
-        if held:
-            held.release()
+            yield is_locked
 
 
-def migrate_model(path: Path, *, wait: bool, workspace: Path | None = None) -> None:
-    """Rewrite an older model of a workspace, moving its text out of its folder."""
-    workspace = workspace or folder.workspace_around(path)
-    if workspace is None:
+def migrate_model(path: Path, workspace: Path, *, wait: bool) -> None:
+    """Rewrite an older model of this workspace, moving its text out of its folder."""
+    if not folder.lies_in(workspace, path):
         return
     with _if_writable(path / folder.LOCK, wait=wait) as is_locked:
         stored = read_stored_record(path)
         if not is_locked or stored["format"] == FORMAT:
             return
+        log.info("Migrating the model %s from format %d to %d.", path, stored["format"], FORMAT)
         old, built_at = Folder(path / stored["data"]), (path / MODEL_RECORD).stat().st_mtime_ns
         original = Snapshot(old.path)
         record, files = upgraded(path, stored, original)
@@ -191,12 +189,18 @@ def migrate_workspace(path: Path, *, wait: bool) -> None:
         return
 
     with _if_writable(path / LOCK, wait=wait) as is_locked:
-        if not is_locked or manifest.read_manifest(path).format == manifest.FORMAT:
+        if not is_locked or (older := manifest.read_manifest(path).format) == manifest.FORMAT:
             return
+        log.warning(
+            "Migrating the workspace %s from format %d to %d. Its models give the same answers, "
+            "but earlier releases will no longer read it.",
+            *(path, older, manifest.FORMAT),
+        )
         for file in sorted(path.glob(f"{MODELS}/*/{MODEL_RECORD}")):
-            with suppress(SpembedError):  # A damaged model is named when it is asked for.
-                migrate_model(file.parent, wait=True, workspace=path)
-            folder.clean_after_kill(file.parent, path)
+            if folder.lies_in(path, file.parent):
+                with suppress(SpembedError):  # A damaged model is named when it is asked for.
+                    migrate_model(file.parent, path, wait=True)
+                folder.clean_after_kill(file.parent, path)
         held = Transaction(path, Runner())
         held.remove_drafts()
         if text := held.stored_text():
@@ -213,10 +217,6 @@ def _migrate_text(text: Folder, current: manifest.Manifest, workspace: Path) -> 
     for name, array in arrays.items():
         text.save(name, array)
     text.save_record("corpus", record)
-    for source in record["sources"]:
-        if source["path"]:
-            ledger.note_read(Path(source["path"]), "corpus")
-    ledger.save(workspace)
     inputs = (current.patterns or {}).get("inputs") or [None]
     if inputs[0] == current.corpus:  # Edits to patterns.txt now go with the text's content.
         inputs[0] = manifest.text_digest(record)

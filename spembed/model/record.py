@@ -78,6 +78,13 @@ class ModelRecord(Struct, kw_only=True):
     # Digests of what went into the model, and of the workspace and name that it was built under.
     fingerprint: str
     origin: str = ""
+    # A digest of the folder that the build wrote to, which tells that model from its copies.
+    place: str = ""
+
+    @property
+    def counts_nested_patterns(self) -> bool:
+        """Whether `either a or b` counts for `X or Y` as well, as before the third format."""
+        return "pretrained" not in self.settings
 
     @property
     def built_with(self) -> dict[str, Any]:

@@ -29,8 +29,8 @@ class SavedModel:
     @classmethod
     def open(cls, path: Path, workspace: Path | None = None) -> "SavedModel":
         """The text is looked for around the folder, in `workspace`, and in the default one."""
-        if read_stored_record(path)["format"] < FORMAT:
-            migration.migrate_model(path, wait=False)
+        if read_stored_record(path)["format"] < FORMAT and workspace:
+            migration.migrate_model(path, workspace, wait=False)
         homes = [
             home for home in (workspace_around(path), workspace, RuntimeOptions().path) if home
         ]

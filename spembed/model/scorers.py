@@ -238,9 +238,14 @@ class Mixture(Scorer):
     def scores(self, sums: Sequence[WordSum]) -> Array:
         if any(isinstance(word, np.ndarray) for terms in sums for word, _ in terms):
             raise SpembedError("A joint model has two spaces, so it takes no vector. Give words.")
-        known = [[term for term in terms if self.other.has(term[0])] for terms in sums]
-        other = self.other.scores(known)[:, self._other_rows] * (self._other_rows >= 0)
-        return self.gamma * self.ours.scores(sums) + (1 - self.gamma) * other
+        self.rows(str(word) for terms in sums for word, _ in terms if not self.has(word))
+        ours, other = (
+            model.scores([[term for term in terms if model.has(term[0])] for terms in sums])
+            for model in (self.ours, self.other)
+        )
+        return self.gamma * ours + (1 - self.gamma) * other[:, self._other_rows] * (
+            self._other_rows >= 0
+        )
 
 
 def _normaliser(saved: SavedModel) -> NormaliserSettings:

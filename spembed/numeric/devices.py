@@ -1,5 +1,6 @@
 """Where a neural model runs fastest, and how its batches are made and run."""
 
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from spembed import progress
 from spembed.arrays import Array, slices
+from spembed.errors import SpembedError, shown
 from spembed.runner import Runner
 
 _BATCH_PIECES = {"cpu": 1024, "mps": 8192, "cuda": 16384}
@@ -20,25 +22,34 @@ def has_fast_bfloat16(torch: Any) -> bool:
     return any(getattr(torch.cpu, check, bool)() for check in checks)
 
 
-def fastest_device(torch: Any) -> tuple[str, str]:
-    """Return the names of the device and of the type of number."""
+def fastest_device(torch: Any, wanted: str | None = None) -> tuple[str, str]:
+    """Return the names of the wanted or else the fastest device, and of its type of number."""
     from spembed.numeric.int8 import has_int8
 
-    if torch.cuda.is_available():
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    present = [*["cuda"] * bool(gpus), *gpus, *["mps"] * torch.backends.mps.is_available(), "cpu"]
+    wanted = (wanted or os.environ.get("SPEMBED_DEVICE") or "auto").lower()
+    if (device := present[0] if wanted == "auto" else wanted) not in present:
+        raise SpembedError(
+            f"There is no device {shown(device)} here. Give --device one of: {', '.join(present)}."
+        )
+    if device.startswith("cuda"):
         is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-        return "cuda", "bfloat16" if is_native else "float32"
-    if torch.backends.mps.is_available():
-        return "mps", "float32"
+        return device, "bfloat16" if is_native else "float32"
+    if device == "mps":
+        return device, "float32"
     if has_fast_bfloat16(torch):
         return "cpu", "bfloat16"
     return "cpu", "int8" if has_int8(torch) else "float32"
 
 
-def accelerate(model: Any, torch: Any, trial: Callable[[], Array]) -> None:
-    """Put a float32 model where it runs fastest. It stays so if 8 bits would spoil `trial`."""
+def accelerate(
+    model: Any, torch: Any, placement: tuple[str, str], trial: Callable[[], Array]
+) -> None:
+    """Put a float32 model on a device, at a precision. It stays so if 8 bits spoil `trial`."""
     from spembed.numeric.int8 import quantise, restore
 
-    device, precision = fastest_device(torch)
+    device, precision = placement
     if precision != "int8":
         model.to(device, getattr(torch, precision))
         return
@@ -52,12 +63,13 @@ def in_batches(
     work: Callable[[Array], Array],
     lengths: Array,
     torch: Any,
+    device: str,
     runner: Runner,
     label: str,
     unit: str,
 ) -> Iterator[tuple[Array, Array]]:
     """Yield the indices of some inputs of one length, and what `work` makes of them."""
-    device = fastest_device(torch)[0]
+    device = device.partition(":")[0]
     groups = ((n, np.flatnonzero(lengths == n)) for n in np.unique(lengths).tolist())
     batches = [
         rows[part]

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import resources
 
 import numpy as np
+import xxhash
 
 from spembed.arrays import Array, slices
 from spembed.numeric.jit import kernel
@@ -42,6 +43,11 @@ class Ranker:
     asked: Array
     cuts: Array
     leaves: Array
+
+    @property
+    def digest(self) -> str:
+        """A value that changes when the ranker is fitted again."""
+        return xxhash.xxh3_64_hexdigest(b"".join(array.tobytes() for array in vars(self).values()))
 
     def probabilities(self, described: Mapping[str, Array], runner: Runner) -> Array:
         columns = [described[name] for name in self.features]

@@ -14,7 +14,7 @@ from spembed.patterns.languages import Language
 from spembed.runner import Runner
 from spembed.senses.describing import Grouping
 from spembed.senses.uses import Use
-from spembed.text.fields import Fields, Where
+from spembed.text.fields.subcorpora import Fields, Where
 from spembed.text.quotes import Quoter
 from spembed.text.stream import TokenStream
 from spembed.text.tokens.normaliser import Tokenization
@@ -46,10 +46,8 @@ class Uses:
         return replace(self, positions=self.positions[is_kept])
 
     def grouping(self, by: str, chosen: Array) -> Grouping:
-        (values, codes), documents = (
-            Fields(self.quoter).groups(by),
-            self.quoter.documents_at(self.positions[chosen]),
-        )
+        documents = self.quoter.documents_at(self.positions[chosen])
+        values, codes = Fields(self.quoter).groups(by, np.unique(documents))
         return Grouping(values, codes[documents], documents)
 
     def fetch(self, chosen: Array) -> Iterator[Use]:

@@ -40,9 +40,9 @@ from spembed.senses.splitters import Split, split_by_substitutes
 from spembed.senses.states import STATES_MODEL, StateSource, split_by_states
 from spembed.senses.substitutes import SubstituteSource
 from spembed.senses.uses import Use
-from spembed.storage import ledger
+from spembed.storage import receipts
 from spembed.storage.gate import Output
-from spembed.text.fields import Where
+from spembed.text.fields.subcorpora import Where
 from spembed.text.sources import named_paths
 
 DEFAULT_SAMPLE, SLOW_SAMPLE = 300, 100
@@ -56,7 +56,7 @@ def uses_in(
 ) -> Iterator[Uses]:
     """A word's uses in a corpus, which is read aside, or else in the workspace's own."""
     single_word(word)
-    ledger.consult(runtime.path)
+    receipts.consult(runtime.path)
     with ExitStack() as stack:
         if corpus is None:
             options = ReadOptions(language=options.language)
@@ -114,6 +114,7 @@ class SenseInducer:
         language: str | None = None,
         conjunction: str | None = None,
         precision: str = "auto",
+        device: str | None = None,
         pattern: bool = True,
         lemmas: bool = True,
         tfidf: bool = True,
@@ -123,7 +124,7 @@ class SenseInducer:
         self._name, self._is_ablated = recipe, not (pattern and lemmas and tfidf)
         self._seed = check_number("seed", seed, 0, 2**32, whole=True)
         self._language, self._conjunction = language, conjunction
-        self._runtime = RuntimeOptions(RuntimeOptions(workdir).path)
+        self._runtime = RuntimeOptions(RuntimeOptions(workdir).path, device=device)
         self._model, self._precision = model and str(model), precision
         self._sources: dict[str, SubstituteSource] = {}
         check_precision(precision)
@@ -137,7 +138,10 @@ class SenseInducer:
                 *(name, language.name),
             )
         return self._sources.setdefault(
-            name, SubstituteSource(name, self._precision, self._runtime.path)
+            name,
+            SubstituteSource(
+                name, self._precision, self._runtime.path, device=self._runtime.device
+            ),
         )
 
     def _vectors(self, corpus: Corpus | None) -> Model:
@@ -166,7 +170,9 @@ class SenseInducer:
         if name == STATES:
             return partial(
                 split_by_states,
-                StateSource(self._model or STATES_MODEL, self._runtime.path),
+                StateSource(
+                    self._model or STATES_MODEL, self._runtime.path, device=self._runtime.device
+                ),
                 clusters,
             )
         recipe = in_language(self._recipe, language, self._conjunction)
@@ -183,7 +189,7 @@ class SenseInducer:
         assignments: PathLike | None = None,
         encoding: str | None = None,
         field: str | None = None,
-        unwrap: bool = False,
+        unwrap: bool | None = None,
         tokenized: bool = False,
         force: bool = False,
         where: Where = None,

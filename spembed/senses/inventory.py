@@ -23,7 +23,7 @@ from spembed.senses.mixture import MixtureSplitter
 from spembed.senses.splitters import Split, Splitter, SubstituteSplitter
 from spembed.senses.states import StateSplitter
 from spembed.senses.uses import Use
-from spembed.storage import folders, ledger
+from spembed.storage import folders
 from spembed.storage.gate import Output
 from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.segmenters import segmenter_for
@@ -115,13 +115,13 @@ def inventory_of(
     return inventory
 
 
-def _from_record(record: dict[str, Any], cache: Path | None) -> SenseInventory:
+def _from_record(record: dict[str, Any], cache: Path | None, device: str | None) -> SenseInventory:
     splitter: Splitter
     if record["recipe"] == MIXTURE:
         splitter = MixtureSplitter.from_record(record)
     else:
         kind = StateSplitter if record["recipe"] == STATES else SubstituteSplitter
-        splitter = kind.from_record(record, cache)
+        splitter = kind.from_record(record, cache, device)
     senses = [Sense(**sense) for sense in record["senses"]]
     inventory = SenseInventory(record["word"], record["language"], senses, splitter)
     inventory.uses = record["uses"]
@@ -129,18 +129,20 @@ def _from_record(record: dict[str, Any], cache: Path | None) -> SenseInventory:
 
 
 def load_senses(
-    path: str | os.PathLike[str], *, cache: str | os.PathLike[str] | None = None
+    path: str | os.PathLike[str],
+    *,
+    cache: str | os.PathLike[str] | None = None,
+    device: str | None = None,
 ) -> SenseInventory:
-    """Open saved senses. `cache` is a folder in which to keep the model's answers."""
+    """Open saved senses. `cache` is a folder for the model's answers, and `device` its place."""
     file = Path(path)
     if not file.is_file():
         raise SpembedError(
             f"There is no file {file}. Write one with `spembed senses induce WORD --save FILE`."
         )
-    ledger.note_read(file, "file of senses")
     record = folders.read_json(file)
     folders.check_format(file, record, FORMAT)
     try:
-        return _from_record(record, None if cache is None else Path(cache))
+        return _from_record(record, None if cache is None else Path(cache), device)
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise folders.DamagedError(file, f"it holds no senses: {error}") from error

@@ -1,6 +1,5 @@
 """A masked language model, asked for the words that fit one position."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.errors import SpembedError, import_extra, shown, unknown_choice
-from spembed.numeric.devices import fastest_device
+from spembed.errors import SpembedError, shown, unknown_choice
+from spembed.model.hub import Checkpoint
 from spembed.numeric.int8 import has_int8, quantise
 from spembed.senses.uses import Use
 
@@ -39,47 +38,41 @@ def check_precision(precision: str) -> None:
         raise unknown_choice("precision", precision, PRECISIONS)
 
 
-def _load(name: str, offline: bool = False) -> tuple[Any, Any]:
-    transformers = import_extra("transformers", "senses", "Inducing senses")
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
+def masked_checkpoint(name: str, offline: bool = False, device: str | None = None) -> Checkpoint:
     fix = f"Give --model the hub name or folder of a masked model, such as {DEFAULT_MODEL}."
-    safely = {"trust_remote_code": False, "local_files_only": offline}
-    try:
-        config = transformers.AutoConfig.from_pretrained(name, **safely)
-        if (
-            type(config) not in transformers.MODEL_FOR_MASKED_LM_MAPPING
-            or config.is_encoder_decoder
-        ):
-            raise SpembedError(
-                f"{name} is a {config.model_type}, not a masked language model. {fix}"
-            )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **safely)
+    fix = "Run `spembed senses induce WORD` once to fetch it." if offline else fix
+    return Checkpoint(name, "language model", "senses", fix, offline, device)
+
+
+def _load(name: str, offline: bool = False) -> tuple[Any, Any]:
+    checkpoint = masked_checkpoint(name, offline)
+    transformers = checkpoint.library("transformers")
+    with checkpoint.loading() as folder:
+        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        if not is_masked or config.is_encoder_decoder:
+            raise checkpoint.refusal(f"is a {config.model_type}, not a masked language model")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-            name, weights_only=True, output_loading_info=True, **safely
+            folder, weights_only=True, output_loading_info=True, trust_remote_code=False
         )
-    except SpembedError:
-        raise
-    except Exception as error:  # The hub's client and each file format have their own kinds.
-        if offline:
-            raise SpembedError(
-                f"The model {name} is not on this computer, and nothing is downloaded here. Run "
-                "`spembed senses induce WORD` once to fetch it."
-            ) from error
-        verb = "loaded" if os.path.isdir(name) else "downloaded"
-        cause = shown(" ".join(str(error).split()), 200)
-        raise SpembedError(
-            f"The model {shown(name, 200)} could not be {verb} ({cause}). Check the name and the "
-            f"network. {fix}"
-        ) from error
     if loading["missing_keys"] or tokenizer.mask_token_id is None:
-        raise SpembedError(f"{name} lacks the output layer of a masked language model. {fix}")
+        raise checkpoint.refusal("lacks the output layer of a masked language model")
     return tokenizer, model.float().eval()
 
 
 class MaskedModel:
-    def __init__(self, name: str, precision: str = "auto", *, offline: bool = False) -> None:
-        self._torch = import_extra("torch", "senses", "Inducing senses")
+    def __init__(
+        self,
+        name: str,
+        precision: str = "auto",
+        *,
+        offline: bool = False,
+        device: str | None = None,
+    ) -> None:
+        checkpoint = masked_checkpoint(name, offline, device)
+        self._torch = checkpoint.library("torch")
+        self._device, self._fastest = checkpoint.placement
         self._tokenizer, self._model = _load(name, offline)
         try:
             self._prepare(precision)
@@ -99,14 +92,13 @@ class MaskedModel:
         # The output layer is applied apart: at one position, to whole words, without its bias.
         self._model.base_model.register_forward_hook(self._keep_asked_positions)
         output.forward = self._capture
-        self._device, fastest = fastest_device(torch)
         if precision == "int8":
             self._device = "cpu"
             if not has_int8(torch):
                 raise RuntimeError("8 bits need an x86 processor")
             quantise(self._model.base_model, torch)
         else:  # 8 bits are not known to keep the senses of every model, so they must be asked for.
-            chosen = fastest.replace("int8", "float32") if precision == "auto" else precision
+            chosen = self._fastest.replace("int8", "float32") if precision == "auto" else precision
             self._model.to(self._device, getattr(torch, chosen))
         self._frame = self._tokenizer("")["input_ids"]
         longest = getattr(self._model.config, "max_position_embeddings", 512)

@@ -66,7 +66,9 @@ class SubstituteSplitter:
         }
 
     @classmethod
-    def from_record(cls, record: dict[str, Any], cache: Path | None) -> "SubstituteSplitter":
+    def from_record(
+        cls, record: dict[str, Any], cache: Path | None, device: str | None
+    ) -> "SubstituteSplitter":
         views = tuple(tuple(Query(**query) for query in view) for view in record["recipe"]["views"])
         recipe = SenseRecipe(**{**record["recipe"], "views": views})
         words, blocks = record["words"], 1 if recipe.representatives else len(views)
@@ -74,7 +76,7 @@ class SubstituteSplitter:
         means = np.array(record["means"], np.float32).reshape(
             len(record["senses"]), blocks * len(words)
         )
-        source = SubstituteSource(record["model"], record["precision"], cache)
+        source = SubstituteSource(record["model"], record["precision"], cache, device=device)
         found = Clustering(words, idf, means)
         return cls(record["word"], record["language"], found, recipe, source, int(record["seed"]))
 

@@ -34,10 +34,12 @@ _CHARACTERS = 20 * CONTEXT_PIECES
 class StateSource:
     """Loads the encoder only when the cache in `folder` lacks an answer."""
 
-    def __init__(self, name: str, folder: Path | None, *, offline: bool = False) -> None:
+    def __init__(
+        self, name: str, folder: Path | None, *, offline: bool = False, device: str | None = None
+    ) -> None:
         fix = "Run `spembed senses induce WORD` once with a network, or give --recipe mixture."
         self.name, self._folder = name, folder
-        self._checkpoint = Checkpoint(name, "encoder", "senses", fix, offline)
+        self._checkpoint = Checkpoint(name, "encoder", "senses", fix, offline, device)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
@@ -50,6 +52,7 @@ class StateSource:
             accelerate(
                 model.eval(),
                 self._checkpoint.library("torch"),
+                self._checkpoint.placement,
                 lambda: self._states(model, trial, places),
             )
         return tokenizer, model
@@ -81,7 +84,10 @@ class StateSource:
             return self._states(model, [pieces[at] for at in batch], np.array(places)[batch])
 
         lengths, torch = np.array(list(map(len, pieces))), self._checkpoint.library("torch")
-        return in_batches(work, lengths, torch, Runner.create(), f"Asking {self.name}", "uses")
+        device = self._checkpoint.placement[0]
+        return in_batches(
+            work, lengths, torch, device, Runner.create(), f"Asking {self.name}", "uses"
+        )
 
     def states(self, word: str, uses: Sequence[Use]) -> Array:
         """Return a row for each use. The headword replaces its form, to hide the ending."""
@@ -91,7 +97,7 @@ class StateSource:
         if self._folder is None:
             indices, rows = map(np.concatenate, zip(*self._ask(asked.tolist()), strict=True))
             return rows[np.argsort(indices)][order]
-        known = AnswerCache(self._folder, [self._checkpoint.identity, LAYERS, CONTEXT_PIECES])
+        known = AnswerCache(self._folder, [*self._checkpoint.answers_key, LAYERS, CONTEXT_PIECES])
         return known.answers(asked.tolist(), self._ask).astype(np.float32)[order]
 
 
@@ -120,10 +126,14 @@ class StateSplitter:
         return {"format": 2, "recipe": "states", "model": self.source.name, **numbers}
 
     @classmethod
-    def from_record(cls, record: dict[str, Any], cache: Path | None) -> "StateSplitter":
+    def from_record(
+        cls, record: dict[str, Any], cache: Path | None, device: str | None
+    ) -> "StateSplitter":
         centre = np.array(record["centre"], np.float32)
         means = np.array(record["means"], np.float32).reshape(len(record["senses"]), len(centre))
-        return cls(record["word"], StateSource(str(record["model"]), cache), centre, means)
+        return cls(
+            record["word"], StateSource(str(record["model"]), cache, device=device), centre, means
+        )
 
 
 def _labels(points: Array, clusters: int | None) -> Array:

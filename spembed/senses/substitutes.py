@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -17,7 +16,13 @@ from spembed import progress
 from spembed.arrays import Array, best_first, slices
 from spembed.counting.lemmas.dictionary import lemmatizer
 from spembed.errors import SpembedError
-from spembed.senses.language_model import CONTEXT_PIECES, MaskedModel, Query, check_precision
+from spembed.senses.language_model import (
+    CONTEXT_PIECES,
+    MaskedModel,
+    Query,
+    check_precision,
+    masked_checkpoint,
+)
 from spembed.senses.methods import SenseRecipe
 from spembed.senses.uses import Use
 
@@ -39,24 +44,28 @@ class SubstituteSource:
     """Loads the model only when the cache lacks an answer."""
 
     def __init__(
-        self, model: str, precision: str, folder: Path | None, *, offline: bool = False
+        self,
+        model: str,
+        precision: str,
+        folder: Path | None,
+        *,
+        offline: bool = False,
+        device: str | None = None,
     ) -> None:
         check_precision(precision)
-        self._offline = offline
+        self._checkpoint = masked_checkpoint(model, offline, device)
         self._lemmatised: dict[str, tuple[Array, Array]] = {}
         self.name, self.precision, self._folder = model, precision, folder
-        # A folder's model may be retrained in place.
-        files = sorted(Path(model).iterdir()) if os.path.isdir(model) else []
-        self._identity = [
-            model,
-            precision,
-            CONTEXT_PIECES,
-            [file.stat().st_mtime_ns for file in files],
-        ]
+
+    @cached_property
+    def _identity(self) -> list[object]:
+        chosen = self._checkpoint.placement[1] if self.precision == "auto" else ""
+        return [self._checkpoint.identity, self.precision, chosen, CONTEXT_PIECES]
 
     @cached_property
     def _model(self) -> MaskedModel:
-        return MaskedModel(self.name, self.precision, offline=self._offline)
+        offline, device = self._checkpoint.offline, self._checkpoint.device
+        return MaskedModel(self.name, self.precision, offline=offline, device=device)
 
     @contextmanager
     def _cache(self) -> Iterator[sqlite3.Connection]:

@@ -4,24 +4,27 @@ import codecs
 import io
 import re
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO
 
 import chardet
+import webencodings
 
 from spembed.errors import SpembedError, shown
 from spembed.progress import log
-from spembed.storage import ledger
 from spembed.storage.unpacking import UnpackLimit, unpacked
 
 MAX_LIST_CHARACTERS = 1 << 27
 _CONTROL = re.compile("[\0-\x08\x0e-\x19]")
 _ERAS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.DOS
+# The WHATWG Encoding Standard reads these so, and webencodings does not.
+_SUPERSETS = {"gbk": "gb18030", "euc_jp": "euc_jis_2004"}
 _faults = threading.local()
 _GIVE_TEXT = (
     "Give plain text, Markdown, HTML, XML, subtitles, mail, JSONL, CSV, TSV, CoNLL-U or Parquet, "
@@ -72,19 +75,62 @@ def check_encoding(encoding: str) -> None:
         ) from error
 
 
+def codec_for(label: str) -> str | None:
+    """Return the codec for an encoding that a file declares, or None if it is unknown.
+
+    Like a browser, it takes the usual superset: pages that say gb2312 or us-ascii often hold more.
+    """
+    known = webencodings.lookup(label)
+    is_usable = known is not None and known.name not in ("replacement", "x-user-defined")
+    name = known.codec_info.name if is_usable else label
+    try:
+        check_encoding(name)
+    except SpembedError:
+        return None
+    return _SUPERSETS.get(name, name)
+
+
+@dataclass
+class EncodingDoubts:
+    """The files whose encoding was guessed, and those with bytes that do not fit, by codec."""
+
+    guessed: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
+    misfits: dict[str, Counter[str]] = field(default_factory=dict)
+
+    def warnings(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield one message for each codec and kind of doubt, with the files that {} stands for."""
+        for codec, (words, names) in self.guessed.items():
+            yield (
+                f"{{}} is not Unicode, and was read as {codec}, which gives: {words}. If those "
+                "words look wrong, give the right --encoding, such as utf-8.",
+                names,
+            )
+        for codec, counts in self.misfits.items():
+            yield (
+                f"{{}}: replaced {counts.total()} byte sequence(s) that are not {codec}. If the "
+                "text has another encoding, give --encoding.",
+                list(counts),
+            )
+
+
 @dataclass
 class Decoded:
-    """`doubt` is a warning about the guessed encoding, for whoever relies on it."""
+    """A file's text. `guess` names its encoding if that was only guessed."""
 
     sample: str
     raw: IO[bytes]
     codec: str
-    doubt: str
+    guess: str
+    is_read: bool = False
+
+    def declare(self, label: str) -> None:
+        """Take the file's own word for its encoding, before it is read."""
+        if (codec := codec_for(label)) and not codec.startswith("utf"):
+            self.codec, self.guess = codec, ""
 
     @cached_property
     def stream(self) -> io.TextIOWrapper:
-        if self.doubt:
-            log.warning("%s", self.doubt)
+        self.is_read = True
         return io.TextIOWrapper(self.raw, self.codec, "spembed-replace")
 
 
@@ -96,11 +142,18 @@ def _refuse_known_binary(head: bytes, name: str) -> None:
 
 @contextmanager
 def decoded(
-    head: bytes, stream: IO[bytes], name: str, encoding: str | None, *, insist: bool = True
+    head: bytes,
+    stream: IO[bytes],
+    name: str,
+    encoding: str | None,
+    *,
+    insist: bool = True,
+    doubts: EncodingDoubts | None = None,
 ) -> Iterator[Decoded]:
     """Decode a stream, with every kind of line end as \\n.
 
     One --encoding serves all of a command's files, so it yields to Unicode unless told to insist.
+    What is in doubt goes into `doubts`, or else into a warning.
     """
     _refuse_known_binary(head, name)
     if encoding is not None:
@@ -108,30 +161,26 @@ def decoded(
     detected = chardet.detect(head, encoding_era=_ERAS)["encoding"]
     is_unicode = not detected or head.isascii() or detected.lower().startswith("utf")
     guess = "utf-8" if not detected or (head.isascii() and b"\0" not in head) else detected
+    guess = guess if is_unicode else codec_for(guess) or guess
     chosen = codecs.lookup(encoding if encoding and (insist or not is_unicode) else guess).name
     codec = "utf-8-sig" if chosen == "utf-8" else chosen
     sample = io.StringIO(head.decode(codec, "replace"), newline=None).read()
     if len(_CONTROL.findall(sample)) > max(1, len(sample) // 100):
         raise NotTextError(name, "binary data, not text")
-    doubt = ""
-    if not encoding and not is_unicode:
-        words = dict.fromkeys(word[:30] for word in sample.split() if not word.isascii())
-        doubt = (
-            f"{name} is not Unicode, and was read as {detected}, which gives: "
-            f"{' '.join(islice(words, 5))}. If those words look wrong, give the right --encoding, "
-            "such as utf-8."
-        )
-    before = getattr(_faults, "count", 0)
+    text = Decoded(sample, stream, codec, "" if encoding or is_unicode else str(detected))
+    found, before = doubts or EncodingDoubts(), getattr(_faults, "count", 0)
     try:
-        yield Decoded(sample, stream, codec, doubt)
+        yield text
     except UnicodeError as error:
         raise SpembedError(f"{name} is not {chosen} ({error}). Give its --encoding.") from error
-    if replaced := getattr(_faults, "count", 0) - before:
-        log.warning(
-            "%s: replaced %d byte sequence(s) that are not %s. If the file has another encoding, "
-            "give --encoding.",
-            *(name, replaced, chosen),
-        )
+    finally:
+        if text.guess and text.is_read:
+            words = dict.fromkeys(word[:30] for word in sample.split() if not word.isascii())
+            found.guessed.setdefault(text.guess, (" ".join(islice(words, 5)), []))[1].append(name)
+        if replaced := getattr(_faults, "count", 0) - before:
+            found.misfits.setdefault(text.codec.removesuffix("-sig"), Counter())[name] = replaced
+        for message, _ in () if doubts else found.warnings():
+            log.warning("%s", message.replace("{}", name, 1))
 
 
 @contextmanager
@@ -140,7 +189,6 @@ def opened(path: Path, kind: str) -> Iterator[tuple[bytes, IO[bytes]]]:
     if path.is_dir() or not path.exists():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise SpembedError(f"The {kind} {path} {problem}. Give the path of a file.")
-    ledger.note_read(path, kind)
     limit = UnpackLimit(str(path), path.stat().st_size)
     with (
         path.open("rb") as raw,

@@ -64,6 +64,18 @@ def digest(value: object) -> str:
     return _short_hash(described(value))
 
 
+def stamp_of(path: Path) -> tuple[int, int, int]:
+    """Return a file's inode, size and time of change, which show that it was saved again."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def identity_of(path: Path) -> object:
+    """Return a value that all names of one file share. Some drives number no file."""
+    status = path.stat()
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
 def random_name() -> str:
     return secrets.token_hex(8)
 

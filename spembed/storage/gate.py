@@ -1,20 +1,29 @@
-"""The gate for every file that a user asks spembed to write."""
+"""The gate for every file that a user asks spembed to write.
+
+A file that is not empty is replaced only if spembed wrote it as the same kind of output and it
+is unchanged since, or if it already holds what would be written.
+"""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from spembed.errors import SpembedError
-from spembed.storage import ledger
-from spembed.storage.folders import KEPT, MANIFEST, MODEL_RECORD, OWN_SUFFIXES
-from spembed.storage.tables import find_review_header
+from spembed.progress import log
+from spembed.storage.receipts import Receipt, Receipts
+from spembed.storage.stage import checksum
 from spembed.storage.targets import check_parent, is_stream, target_file
 
-_HEADER_BYTES = 1 << 14
+# Other programs would take a file with one of these names for what it is not.
+_FORMAT_SUFFIX = re.compile(
+    r"\.(arrow|csv|db|docx|feather|h5|hdf5|html?|joblib|jsonl?|kv|mat|model|np[yz]|ods|onnx|parquet"
+    r"|pdf|pickle|pkl|png|pth?|rds|safetensors|sqlite|tar|tsv|xlsx?|xml|ya?ml|zip)"
+)
 
 
 def refusal(path: Path, taken_for: str) -> SpembedError:
@@ -24,27 +33,15 @@ def refusal(path: Path, taken_for: str) -> SpembedError:
     )
 
 
-def _is_review_file(path: Path) -> bool:
-    with path.open("rb") as file:
-        head = file.read(_HEADER_BYTES)
-    # The header's names are ASCII, in whichever encoding a spreadsheet saved it.
-    lines = head.replace(b"\0", b"").decode("ascii", "ignore").splitlines()
-    return find_review_header(lines) is not None
-
-
-def _is_own_file(path: Path) -> bool:
-    if path.name in (MANIFEST, MODEL_RECORD, ledger.LEDGER) or path.name.endswith(OWN_SUFFIXES):
-        return True
-    if re.fullmatch(r"patterns(-\d+)?\.txt", path.name):
-        return (path.parent / MANIFEST).exists()
-    return path.parent.parent.name == KEPT and (path.parents[2] / MANIFEST).exists()
+def _has_content(path: Path) -> bool:
+    return not is_stream(path) and path.is_file() and path.stat().st_size > 0
 
 
 @dataclass(frozen=True)
 class Output:
     """A file to write. Making one checks the path, so make it before the slow work.
 
-    `kind` names the output, such as "thesaurus". An earlier one of that kind is replaced.
+    `kind` names the output, such as "thesaurus".
     """
 
     path: Path
@@ -53,27 +50,80 @@ class Output:
 
     def __post_init__(self) -> None:
         check_parent(self.path)
-        self._check()
+        receipts = self._receipts()
+        if receipts.name_of(self.path) in receipts.by_name:  # Any other may prove to be the same.
+            self._check(self.path, receipts)
 
-    def _check(self) -> None:
-        path = self.path
-        if self.force or is_stream(path) or not path.is_file():
+    def _receipts(self) -> Receipts:
+        return Receipts(Path(os.path.realpath(self.path)).parent)
+
+    def _check(self, file: Path, receipts: Receipts, new_checksum: str = "") -> None:
+        if self.force or not _has_content(file) or (kind := receipts.kind_of(file)) == self.kind:
             return
-        if _is_review_file(path):
-            raise refusal(path, "a review file, with a column of decisions")
-        if _is_own_file(Path(os.path.realpath(path))):
-            raise refusal(path, "part of a spembed workspace or model")
-        if kind := ledger.read_as(path, self.kind):
-            raise refusal(path, f"an input, which was read as a {kind}")
+        if new_checksum and checksum(file) == new_checksum:
+            return
+        if kind:
+            raise refusal(file, f"another kind of output ({kind})")
+        is_edited = receipts.name_of(file) in receipts.by_name
+        raise refusal(
+            file, "edited since spembed wrote it" if is_edited else f"not spembed's own {self.kind}"
+        )
+
+    def check_suffix(self, suffix: str, fitting: Collection[str], advice: str) -> None:
+        """Refuse a suffix that names another format than the `fitting` ones."""
+        if _FORMAT_SUFFIX.fullmatch(suffix.lower()) and suffix.lower() not in fitting:
+            self._check(self.path, self._receipts())
+            raise SpembedError(f"{self.path} is named as a format that is not written. {advice}")
+
+    @contextmanager
+    def open_all(self, files: Sequence[Path]) -> Iterator[list[BinaryIO]]:
+        """Yield a stream for each file of the output. If one is refused, none is written.
+
+        Untouched files that an earlier run wrote for this output, and this one does not, go.
+        """
+        with ExitStack() as stack:
+            drafts = [stack.enter_context(target_file(file)) for file in files]
+            yield drafts
+            if is_stream(self.path):
+                return
+            receipts, checksums = self._receipts(), {}
+            for file, draft in zip(files, drafts, strict=True):
+                draft.flush()
+                checksums[receipts.name_of(file)] = new = checksum(Path(draft.name))
+                self._check(file, receipts, new)
+            own = receipts.name_of(self.path)
+            receipts.update(lambda stored: self._note(stored, checksums, own))
+        for name, receipt in receipts.by_name.items():
+            if receipt.output == own and name not in checksums and ".." not in Path(name).parts:
+                self._remove_leftover(receipts.folder / name, receipts)
+
+    def _note(self, stored: dict[str, Receipt], checksums: dict[str, str], own: str) -> None:
+        for name, new in checksums.items():
+            earlier = stored.get(name)
+            last = earlier.checksums[-1:] if earlier and earlier.kind == self.kind else []
+            stored[name] = Receipt(self.kind, own, [*last, new])
+
+    def _remove_leftover(self, file: Path, receipts: Receipts) -> None:
+        if receipts.kind_of(file) == self.kind:
+            file.unlink()
+            log.info("Removed %s, which is no longer part of the %s.", file.name, self.kind)
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        self._check()
-        with target_file(self.path) as out:
+        with self.open_all([self.path]) as (out,):
             yield out
-        if not is_stream(self.path):
-            ledger.note_written(self.path, self.kind)
 
     def write_text(self, pieces: Iterable[str]) -> None:
         with self.open() as out:
             out.writelines(piece.encode("utf-8", "replace") for piece in pieces)
+
+    def write_folder(self, draft: Path) -> None:
+        """Make the output a folder with the files of a draft. Any others in it stay."""
+        files = sorted(file for file in draft.rglob("*") if file.is_file())
+        targets = [self.path / file.relative_to(draft) for file in files]
+        for target in targets:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        with self.open_all(targets) as streams:
+            for file, out in zip(files, streams, strict=True):
+                with file.open("rb") as content:
+                    shutil.copyfileobj(content, out)

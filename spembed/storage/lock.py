@@ -60,3 +60,13 @@ def locked(file: Path, *, quietly: bool = False) -> Iterator[None]:
     finally:
         if lock:
             lock.release()
+
+
+@contextmanager
+def briefly_locked(file: Path) -> Iterator[None]:
+    """Hold a lock among the user's own files, and leave nothing behind."""
+    with locked(file, quietly=True):
+        try:
+            yield
+        finally:
+            discard(file)

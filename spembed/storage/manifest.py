@@ -32,6 +32,8 @@ class Manifest(Struct):
     # The paths that the corpus was given as, and the options that it was read with.
     paths: list[str] = []
     read_with: ReadWith = ReadWith()
+    # The options of each `add` that had its own, by a digest of its paths.
+    added_with: dict[str, ReadWith] = {}
 
 
 def read_manifest(path: Path) -> Manifest:

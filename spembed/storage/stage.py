@@ -1,6 +1,6 @@
 """A stage: a folder of arrays, declared by everything that decides its contents."""
 
-import hashlib
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,9 +46,14 @@ class Stage:
             return False
 
 
-def checksum(file: Path) -> str:
+def checksum(file: Path, size: int = sys.maxsize) -> str:
+    """Return a hash of a file's bytes, or of only the first `size`."""
+    found = xxhash.xxh3_64()
     with file.open("rb", buffering=0) as content:
-        return hashlib.file_digest(content, xxhash.xxh3_64).hexdigest()
+        while block := content.read(min(size, 1 << 18)):
+            found.update(block)
+            size -= len(block)
+    return found.hexdigest()
 
 
 def constants_of(*modules: ModuleType) -> dict[str, object]:

@@ -154,14 +154,6 @@ def read_each_way(lines: Iterable[str], first: str = "\t") -> Iterator[tuple[int
             )
 
 
-def find_review_header(lines: Sequence[str]) -> tuple[int, str, list[str]] | None:
-    """Return the index, separator and cells of a review file's header, if the lines have one."""
-    for at, separator, cells in read_each_way(lines[:10]):
-        if {"decision", "word", "entry"} <= {cell.strip().lower() for cell in cells}:
-            return at, separator, [cell.strip() for cell in cells]
-    return None
-
-
 def as_text_cell(text: str) -> str:
     """Keep a spreadsheet from reading a TSV cell as a formula or a quoted field."""
     flat = " ".join(CONTROL.sub(" ", text).split())

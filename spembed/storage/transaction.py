@@ -15,7 +15,7 @@ import msgspec
 from spembed.errors import SpembedError
 from spembed.progress import log
 from spembed.runner import Runner
-from spembed.storage import folders, ledger
+from spembed.storage import folders
 from spembed.storage.folders import MANIFEST, Folder
 from spembed.storage.lock import locked
 from spembed.storage.manifest import read_manifest
@@ -78,7 +78,6 @@ class Transaction:
 
     def commit(self) -> None:
         write_json(self.path / MANIFEST, msgspec.to_builtins(self.manifest))
-        ledger.save(self.path)
         self._made.clear()
         by_kind = defaultdict(list)
         for path in self.stages.iterdir():

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -22,7 +22,10 @@ class DocumentWriter:
     def __init__(self, index: IO[bytes], fields: IO[bytes]) -> None:
         self._index, self._fields, self._fields_end = index, fields, 0
 
-    def add(self, start: int, fields: Mapping[str, str]) -> None:
+    def __len__(self) -> int:
+        return self._index.tell() // 16
+
+    def add(self, start: int, fields: Mapping[str, Any]) -> None:
         if fields:
             self._fields_end += self._fields.write(json.dumps(fields).encode())
         self._index.write(start.to_bytes(8, "little") + self._fields_end.to_bytes(8, "little"))
@@ -75,10 +78,14 @@ class Documents:
         """Return the number of the document that holds a byte of the text."""
         return max(0, bisect_right(self.starts, offset) - 1)
 
-    def fields(self, number: int) -> dict[str, str]:
-        """Return a document's fields, other than `file`."""
+    def stored(self, number: int) -> dict[str, Any]:
+        """Return a document's fields, with what a metadata table noted under the name ""."""
         stored = self.json[self.index[number - 1, 1] if number else 0 : self.index[number, 1]]
         try:
-            return {str(k): str(v) for k, v in json.loads(stored.tobytes() or b"{}").items()}
+            return dict(json.loads(stored.tobytes() or b"{}").items())
         except (ValueError, AttributeError, RecursionError) as error:
             raise DamagedError(self._folder.file(FIELDS), error) from error
+
+    def fields(self, number: int) -> dict[str, str]:
+        """Return a document's fields, other than `file`."""
+        return {name: str(value) for name, value in self.stored(number).items() if name}

@@ -47,6 +47,8 @@ class Quoter:
             )
             self.source_offsets = [int(source["offset"]) for source in record["sources"]]
             self.names = [str(source["name"]) for source in record["sources"]]
+            # A file that was added again after it had grown starts further down.
+            self._lines_before = [int(one.get("lines_before", 0)) for one in record["sources"]]
             self._tokenization = msgspec.convert(record["tokenization"], Tokenization)
         except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
             raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
@@ -144,6 +146,7 @@ class Quoter:
         offset = self.first_bytes[shard] + start
         source = bisect_right(self.source_offsets, offset) - 1
         number = self._line_at(offset) - self._first_line(self.source_offsets[source]) + 1
+        number += self._lines_before[source]
         sentence = before + word + after
         span = len(before), len(before) + len(word)
         fields = self.documents.fields(self.documents.at(offset))

@@ -124,6 +124,7 @@ def _stored_blocks(
     if [checksum.hexdigest() for checksum in checksums] != expected:
         raise DamagedError(stored.path, "its text is not what was read")
     record["sources"], record["account"] = sources, found.get("account", {})
+    record["marks_metadata"] = found.get("marks_metadata", False)
 
 
 def read_corpus(
@@ -144,7 +145,10 @@ def read_corpus(
     if sources.metadata:
         first_new = len(before) if before and sources.items else 0
         insist = "metadata" not in sources.options.remembered
-        sources.metadata.join(folder, first_new, sources.account, insist=insist)
+        is_unmarked = not (sources.items or record.get("marks_metadata"))
+        sources.metadata.join(
+            folder, first_new, sources.account, insist=insist, is_unmarked=is_unmarked
+        )
     account = InputAccount.from_record(record["account"]) + sources.account
     folder.save_record("corpus", record | {"account": vars(account)})
     _save_lemmas(supplied_lemmas(extend) + intake.lemmas, folder)
@@ -175,6 +179,7 @@ def _new_record(tokenization: Tokenization) -> dict[str, Any]:
         "shards": [],
         "sources": [],
         "account": {},
+        "marks_metadata": True,
         "tokenization": msgspec.to_builtins(tokenization),
     }
 

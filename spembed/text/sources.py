@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -17,14 +18,15 @@ import numpy as np
 from spembed.errors import SpembedError, shown
 from spembed.options import Corpus, ReadOptions
 from spembed.progress import Advance
-from spembed.storage import ledger
-from spembed.storage.decoding import NotTextError, check_encoding
-from spembed.storage.folders import KEPT, MANIFEST, MODEL_RECORD, MODELS, TEXTS
+from spembed.storage.decoding import EncodingDoubts, NotTextError, check_encoding
+from spembed.storage.folders import KEPT, MANIFEST, MODEL_RECORD, MODELS, TEXTS, identity_of
+from spembed.storage.receipts import RECEIPTS, WORKSPACE_LIST, Receipts
 from spembed.storage.unpacking import UnpackLimit, unpacked
+from spembed.text.fields.metadata import Metadata
 from spembed.text.formats import archives, parquet, registry
 from spembed.text.formats.accounting import InputAccount, listed
 from spembed.text.formats.document import Document
-from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile
+from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile, in_blocks
 from spembed.text.formats.layout import as_tokens, without_colours
 from spembed.text.formats.records import (
     find_column,
@@ -34,10 +36,9 @@ from spembed.text.formats.records import (
     record_document,
     record_text,
 )
-from spembed.text.metadata import Metadata
 
 _OWN_MARKERS = ("spembed-stages", MODEL_RECORD)
-_OWN_NAMES = {"spembed-stages", "spembed.lock", MANIFEST, MODELS, TEXTS, KEPT, ledger.LEDGER}
+_OWN_NAMES = {"spembed-stages", "spembed.lock", MANIFEST, MODELS, TEXTS, KEPT, WORKSPACE_LIST}
 LETTER = re.compile(rb"[0-9A-Za-z\x80-\xff]")
 _MIME_TYPES = mimetypes.MimeTypes()
 
@@ -49,14 +50,14 @@ class Source:
     # Texts given in Python, each with its other columns.
     records: Iterable[tuple[Any, Iterable[tuple[str, object]]]] | None = None
     in_folder: bool = False
-    # Of an archive, whose path it then has.
-    is_member: bool = False
+    # Its path inside the archive at `path`.
+    member: str | None = None
     # How often the file gives each form each lemma. It fills as the file is read.
     lemmas: Counter[tuple[str, str]] = field(default_factory=Counter)
 
 
-# Takes a document's first byte within its source's text, and its fields.
-OnDocument = Callable[[int, dict[str, str]], None]
+# Takes a document's first byte and its end within its source's text, and its fields.
+OnDocument = Callable[[int, int, dict[str, str]], None]
 
 
 class Sources:
@@ -72,15 +73,16 @@ class Sources:
         if options.encoding is not None:
             check_encoding(options.encoding)
         self.options, self.account = options, InputAccount()
-        self._longest_record = longest_record(memory)
+        self._longest_record, self._encodings = longest_record(memory), EncodingDoubts()
         self.items: list[Source] = []
         self._workdir = os.path.realpath(workdir) if workdir else None
-        self._seen: set[tuple[int, int]] = set()
+        self._seen: set[object] = set()
+        self._receipts = cache(Receipts)
         self._given: list[str] = []
         self.metadata = None
         if options.metadata is not None:
             self.metadata = Metadata.read(Path(options.metadata), options.encoding)
-            self._seen.add(_identity(self.metadata.path))  # It may lie among the texts.
+            self._seen.add(identity_of(self.metadata.path))  # It may lie among the texts.
         if hasattr(corpus, "columns") or hasattr(corpus, "column_names"):
             self._add_records(_rows(corpus, options.field))
         elif paths := named_paths(corpus):
@@ -106,7 +108,6 @@ class Sources:
         self._given.append(str(path))
         if str(path) == "-":
             self.items.append(Source("<stdin>"))
-            ledger.note_read(Path("/dev/stdin"), "corpus")  # A file, if the shell redirected it.
         elif not os.path.exists(path):
             raise SpembedError(
                 f"The corpus {shown(path, 200)} does not exist. Give a file, a folder, or - for "
@@ -123,8 +124,8 @@ class Sources:
             path = stack.pop()
             try:
                 reason = self._reason_to_skip(path) if path is not top else None
-                if not reason and (identity := _identity(path)) in self._seen:
-                    is_table = self.metadata and identity == _identity(self.metadata.path)
+                if not reason and (identity := identity_of(path)) in self._seen:
+                    is_table = self.metadata and identity == identity_of(self.metadata.path)
                     reason = (
                         "the metadata" if is_table else "already listed under another name or link"
                     )
@@ -133,10 +134,10 @@ class Sources:
                     continue
                 self._seen.add(identity)
                 if path.is_dir():
-                    stack.extend(sorted(path.iterdir(), reverse=True))
+                    inside = (one for one in path.iterdir() if one.name != RECEIPTS)
+                    stack.extend(sorted(inside, reverse=True))
                 else:
                     self.items.append(Source(str(path), path, in_folder=path is not top))
-                    ledger.note_read(path, "corpus")
             except OSError as error:
                 if path is top:
                     raise
@@ -148,6 +149,8 @@ class Sources:
         is_own_name = path.name in _OWN_NAMES or re.fullmatch(r"patterns(-\d+)?\.txt", path.name)
         if is_own_name and (path.parent / _OWN_MARKERS[0]).exists():
             return "part of a spembed workspace"
+        if self._receipts(path.parent).has_output(path.name):
+            return "written by spembed; give its name to read it"
         if path.is_dir():
             is_own = any((path / marker).exists() for marker in _OWN_MARKERS)
             is_own |= os.path.realpath(path) == self._workdir
@@ -185,6 +188,15 @@ class Sources:
         self, advance: Advance, on_document: OnDocument
     ) -> Iterator[tuple[Source, Iterator[bytes]]]:
         """Yield each source with its text as blocks of UTF-8. Read each before taking the next."""
+        try:
+            yield from self._texts(advance, on_document)
+        finally:
+            for message, names in self._encodings.warnings():
+                self.account.doubts.setdefault(message, []).extend(names)
+
+    def _texts(
+        self, advance: Advance, on_document: OnDocument
+    ) -> Iterator[tuple[Source, Iterator[bytes]]]:
         for source in self.items:
             if source.records is not None:
                 yield source, self._encoded(self._records(source.records, advance), on_document)
@@ -217,8 +229,16 @@ class Sources:
             file.bytes_read += size
 
         head, stream = closing.enter_context(unpacked(raw, source.name, on_packed, on_unpacked))
-        shared = self.options, self.account, closing, limit, source.lemmas, self._longest_record
-        path = None if source.is_member else source.path
+        shared = (
+            self.options,
+            self.account,
+            closing,
+            limit,
+            source.lemmas,
+            self._longest_record,
+            self._encodings,
+        )
+        path = None if source.member else source.path
         file = InputFile(source.name, head, stream, path, *shared)
         return file
 
@@ -242,7 +262,7 @@ class Sources:
                 raise archives.damaged(member.name, error) from error
 
         for path, content in archives.members(archive, limit):
-            member = Source(f"{archive.name}/{path}", archive.path, in_folder=True, is_member=True)
+            member = Source(f"{archive.name}/{path}", archive.path, in_folder=True, member=path)
             reason = content if isinstance(content, str) else _reason_by_name(Path(path).parts)
             if reason or isinstance(content, str):
                 self.account.skip(member.name, str(reason))
@@ -296,7 +316,7 @@ class Sources:
         held, size, last = bytearray(), 0, b"\n"
         for document in documents:
             start, has_text = size, False
-            for block in _batched(without_colours(document.text)):
+            for block in in_blocks(without_colours(document.text)):
                 marked = as_tokens(block) if self.options.tokenized else block
                 last = marked.encode("utf-8", "replace")
                 size, has_text = size + len(last), has_text or not block.isspace()
@@ -305,7 +325,7 @@ class Sources:
                     yield bytes(held)
                     held.clear()
             if has_text:
-                on_document(start, document.fields)
+                on_document(start, size, document.fields)
         yield bytes(held) + b"\n" * (not last.endswith(b"\n"))
 
     def describe(self) -> str:
@@ -322,7 +342,8 @@ def _reason_by_name(parts: Sequence[str]) -> str | None:
     kind = _MIME_TYPES.guess_type(parts[-1])[0] or ""
     if kind in ("text/css", "text/javascript", "application/javascript"):
         return "a web page's style or script"
-    return "an image, sound or video" if kind.startswith(("image", "audio", "video")) else None
+    # Sound and video are known by their content: `.ass` names both sound and subtitles.
+    return "an image" if kind.startswith("image") else None
 
 
 def named_paths(corpus: Corpus | None) -> list[Path]:
@@ -345,24 +366,3 @@ def _rows(frame: Any, field: str | None) -> Iterator[tuple[Any, list[tuple[str, 
         others = list(zip(names, values, strict=True))
         text = others.pop(column or 0)[1]
         yield text if isinstance(text, Iterable) else "", others
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
-
-
-def _batched(pieces: Iterable[str]) -> Iterator[str]:
-    """Regroup text into blocks of moderate size, none of them empty."""
-    held: list[str] = []
-    size = 0
-    for piece in pieces:
-        held.append(piece)
-        size += len(piece)
-        if size >= BLOCK_CHARACTERS:
-            text = "".join(held)
-            for start in range(0, size, 2 * BLOCK_CHARACTERS):
-                yield text[start : start + 2 * BLOCK_CHARACTERS]
-            held, size = [], 0
-    if size:
-        yield "".join(held)

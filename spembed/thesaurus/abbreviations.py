@@ -31,6 +31,8 @@ class Definition:
     count: int
     # Where one of them stands: its shard and its bytes.
     place: tuple[int, int, int]
+    # Whether it has a capital, and all its definitions are copies of one sentence.
+    may_be_private: bool
 
 
 def _is_short(text: str) -> bool:
@@ -106,16 +108,23 @@ def _skeleton(long: str) -> str:
     return re.sub(r"[\W_]", "", long).removesuffix("s")
 
 
+def _names_someone(long: str, sentences: Iterator[str]) -> bool:
+    first = " ".join(next(sentences).split())
+    return long not in first and all(" ".join(other.split()) == first for other in sentences)
+
+
 def find_definitions(quoter: Quoter) -> dict[str, list[Definition]]:
     """Each short form's meanings, commonest first. Spellings of one meaning count together."""
     wordings: defaultdict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
-    places = {}
+    places = defaultdict(list)
     for shard in range(len(quoter.first_tokens) - 1):
         for short, long, place in _defined(quoter, shard):
             wordings[short.lower(), _skeleton(long)][short, long] += 1
-            places[short, long] = place
+            places[short, long].append(place)
     meanings = defaultdict(list)
     for (key, _), seen in sorted(wordings.items(), key=lambda item: -item[1].total()):
         usual = seen.most_common(1)[0][0]
-        meanings[key].append(Definition(*usual, seen.total(), places[usual]))
+        everywhere = (place for wording in seen for place in places[wording])
+        is_private = _names_someone(usual[1], ("".join(quoter.around(*at)) for at in everywhere))
+        meanings[key].append(Definition(*usual, seen.total(), places[usual][-1], is_private))
     return meanings

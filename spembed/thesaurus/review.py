@@ -1,33 +1,35 @@
-"""A table in which a person accepts, rejects and adds entries."""
+"""A table in which a person accepts, rejects and adds entries.
+
+A pair is accepted only where someone wrote `accept` beside it, and the pair is what the row's
+cells show. A row's `key` only tells whether spembed may refresh or drop that row, and which words
+a spreadsheet may have turned into dates.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
 from spembed.errors import SpembedError, shown
 from spembed.storage.decoding import read_lines
-from spembed.storage.tables import as_text_cell, find_review_header
+from spembed.storage.tables import as_text_cell, read_each_way
+from spembed.thesaurus.spreadsheets import looks_rewritten, may_show
 
 ACCEPT, REJECT = "accept", "reject"
+KEPT, LEFT_OUT = "kept", "left out"
+REVISION = "file_revision"
 COLUMNS = (
-    "decision",
-    "word",
-    "entry",
-    "kind",
-    "if_undecided",
-    "judge",
-    "confidence",
-    "word_count",
-    "entry_count",
-    "word_sentence",
-    "evidence",
-    "new",
-    "key",
+    *("decision", "word", "entry", "kind", "if_undecided", "judge", "confidence"),
+    *("word_count", "entry_count", "word_sentence", "evidence", "new", "key", REVISION),
 )
+# Whether a person changed one of these shows in the key's checksum. The others hold only marks.
+_TEXT_COLUMNS = "kind", "judge", "word_sentence", "evidence"
+_MARK_COLUMNS = "if_undecided", "confidence", "word_count", "entry_count", "new"
+_MARK = re.compile(rf"[\d\s.,%e+-]*|new|{KEPT}|{LEFT_OUT}", re.IGNORECASE)
 _DECISIONS = {
     **dict.fromkeys(
         ["accept", "accepted", "a", "yes", "y", "ok", "keep", "add", "added", "true", "1"], ACCEPT
@@ -35,40 +37,97 @@ _DECISIONS = {
     **dict.fromkeys(["reject", "rejected", "r", "no", "n", "drop", "false", "0"], REJECT),
     "": "",
 }
-# The number is the revision of the file that the row was written in.
-_KEY = re.compile(r"key(\d{0,12}) (.+) >> (.+)")
-# What a spreadsheet makes of words like sept1, 2e5 and true.
-_MANGLED = re.compile(
-    r"[\d\s/.,:+e%-]+|\d{1,4}[ ./-]+[^\W\d]{3,9}\.?([ ./-]+\d{2,4})?|[^\W\d]{3,9}\.?[ ./-]+\d{1,4}"
-    r"|#.+[?!]|.*[?\ufffd].*|true|false",
-    re.IGNORECASE,
-)
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec)"
-_DATE = re.compile(
-    rf"\d+([/.-])\d\d?\1\d+( [\d:]+)?|\d\d?[ .-]+{_MONTH}\.?([ -]\d+)?|{_MONTH}-\d\d", re.IGNORECASE
-)
+# Earlier releases wrote the file's revision after `key`, and no checksum.
+_KEY = re.compile(r"key(\d{0,12})(?:-(\w+))? (.+) >> (.+)", re.IGNORECASE)
+_OWN_ROW, _HEADER_LINES = "own", 1000
 # It holds the place of the revision in a line. Unicode keeps it for such uses.
-_REVISION = "\uffff"
+_PLACEHOLDER = "\uffff"
 
 Pair = tuple[str, str]
+Cells = dict[str, str]
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"^'(?=[=+@\"-])", "", " ".join(cell.split()))
+    return re.sub(r"^'(?=[=+@\"\d-])", "", " ".join(cell.split()))
+
+
+def _checksum(cells: Cells) -> str:
+    """It ignores what a spreadsheet's encoding may lose."""
+    text = "".join(cells.get(name, "") for name in _TEXT_COLUMNS)
+    return f"{zlib.crc32(re.sub('[^0-9A-Za-z]', '', text).encode()):08x}"
+
+
+@dataclass
+class Row:
+    """One row's cells by column. It `is_untouched` while its text is as spembed wrote it."""
+
+    cells: Cells
+    is_untouched: bool = False
+    # The cells as they were last written, and their line, so that a decision writes one anew.
+    written: tuple[Cells, str] | None = None
+
+    @property
+    def decision(self) -> str:
+        return self.cells.get("decision", "")
+
+    @property
+    def has_note(self) -> bool:
+        own = (cell for name, cell in self.cells.items() if name not in COLUMNS)
+        return any(own) or not all(_MARK.fullmatch(self.cells.get(n, "")) for n in _MARK_COLUMNS)
+
+    def refresh(self, proposed: Cells) -> None:
+        """Take what spembed now has to say, except where a person wrote."""
+        for name, cell in proposed.items():
+            old = self.cells.get(name, "")
+            if not old or (_MARK.fullmatch(old) if name in _MARK_COLUMNS else self.is_untouched):
+                self.cells[name] = cell
+
+
+class _Keys:
+    """The pairs that spembed wrote. A sort may have parted the keys from their rows."""
+
+    def __init__(self, rows: list[Cells]) -> None:
+        found = [_KEY.fullmatch(row.get("key", "").strip()) for row in rows]
+        self.revisions = [int(key[1] or 0) for key in found if key and not key[2]]
+        self.checksums = {(key[3], key[4]): key[2] for key in found if key}
+        self._are_in_place = all(
+            _shown_pair(row) == (key[3], key[4]) or _shown_pair(row) not in self.checksums
+            for row, key in zip(rows, found, strict=True)
+            if key
+        )
+
+    def pair_of(self, row: Cells) -> Pair | None:
+        """Return the one pair of the keys that a row shows, as a spreadsheet may have saved it."""
+        if (cells := _shown_pair(row)) in self.checksums:
+            return cells
+        own = _KEY.fullmatch(row.get("key", "").strip())
+        if own and self._are_in_place:
+            pairs: Iterable[Pair] = [(own[3], own[4])]
+        else:
+            pairs = self.checksums if any(map(looks_rewritten, cells)) else ()
+        fitting = [pair for pair in pairs if all(map(may_show, pair, cells))]
+        return fitting[0] if len(fitting) == 1 else None
+
+
+def _shown_pair(row: Cells) -> Pair:
+    return _plain(row.get("word", "")), _plain(row.get("entry", ""))
 
 
 @dataclass
 class Review:
-    """A review file's table. `rows` has the cells by column, the person's own included."""
+    """A review file's table, with the rows of each pair.
+
+    `revision` counts the changes that spembed made. It is None if the file no longer shows it.
+    """
 
     path: Path
     separator: str
     columns: list[str] = field(default_factory=lambda: list(COLUMNS))
-    rows: dict[Pair, dict[str, str]] = field(default_factory=dict)
-    revision: int = 0
-    has_keys: bool = True
-    # Each row as it was last written, and its line, so that a decision writes only one anew.
-    _lines: dict[Pair, tuple[dict[str, str], str]] = field(default_factory=dict)
+    rows: dict[Pair, list[Row]] = field(default_factory=dict)
+    revision: int | None = 0
+    # A person's lines above the header, and their rows that name no pair.
+    preamble: list[str] = field(default_factory=list)
+    remarks: list[Cells] = field(default_factory=list)
 
     @classmethod
     def read(cls, path: Path, fold: Callable[[str], str], encoding: str | None = None) -> "Review":
@@ -78,111 +137,137 @@ class Review:
         return review
 
     def _find_header(self, lines: list[str]) -> int:
-        if (found := find_review_header(lines)) is None:
-            raise SpembedError(
-                f"{self.path} is no review file: it has no header with decision, word and entry. "
-                "Restore its first row, or give --review the name of a new file."
-            )
-        at, self.separator, cells = found
-        named = (cell.lower() if cell.lower() in COLUMNS else cell for cell in cells)
-        self.columns = [
-            name if name and cells.index(cells[n]) == n else f"column {n + 1}"
-            for n, name in enumerate(named)
-        ]
-        return at
-
-    def _parse(self, lines: list[str], fold: Callable[[str], str]) -> None:
-        header = self._find_header(lines)
-        self.has_keys = "key" in self.columns
-        reader = csv.reader(
-            (f"{line}\n" for line in lines[header + 1 :]), delimiter=self.separator, strict=True
+        for at, separator, cells in read_each_way(lines[:_HEADER_LINES]):
+            cells = [cell.strip() for cell in cells]
+            if {"decision", "word", "entry"} <= {cell.lower() for cell in cells}:
+                named = [cell.lower() if cell.lower() in COLUMNS else cell for cell in cells]
+                self.separator, self.preamble = separator, lines[:at]
+                self.columns = [
+                    name if name and named.index(name) == n else f"column {n + 1}"
+                    for n, name in enumerate(named)
+                ]
+                return at
+        raise SpembedError(
+            f"{self.path} is no review file: it has no header with decision, word and entry. "
+            "Restore its first row, or give --review the name of a new file."
         )
+
+    def _refusal(self, line: int, cause: object) -> SpembedError:
+        return SpembedError(
+            f"{self.path}, line {line}: {cause}. Mend that row. The file is unchanged."
+        )
+
+    def _numbered_rows(self, lines: list[str]) -> Iterator[tuple[int, Cells]]:
+        header = self._find_header(lines)
+        below = (f"{line}\n" for line in lines[header + 1 :])
+        reader = csv.reader(below, delimiter=self.separator, strict=True, skipinitialspace=True)
         try:
             for cells in reader:
                 if any(cell.strip(" \x1a") for cell in cells):
                     self.columns += [
                         f"column {n + 1}" for n in range(len(self.columns), len(cells))
                     ]
-                    self._take(dict(zip(self.columns, cells, strict=False)), fold)
-        except (ValueError, csv.Error) as error:
-            raise SpembedError(
-                f"{self.path}, line {header + 1 + reader.line_num}: {error}. Mend that row. "
-                "The file is unchanged."
-            ) from error
+                    yield header + 1 + reader.line_num, dict(zip(self.columns, cells, strict=False))
+        except csv.Error as error:
+            raise self._refusal(header + 1 + reader.line_num, error) from error
+
+    def _parse(self, lines: list[str], fold: Callable[[str], str]) -> None:
+        numbered = list(self._numbered_rows(lines))
+        keys = _Keys([cells for _, cells in numbered])
+        marks = (re.fullmatch(r"r(\d{1,12})", c.get(REVISION, "").strip()) for _, c in numbered)
+        self.revision = max([*keys.revisions, *(int(m[1]) for m in marks if m)], default=None)
+        for line, cells in numbered:
+            try:
+                self._take(cells, keys, fold)
+            except ValueError as error:
+                raise self._refusal(line, error) from error
         self.columns += [name for name in COLUMNS if name not in self.columns]
 
-    def _take(self, row: dict[str, str], fold: Callable[[str], str]) -> None:
-        typed = row.get("decision", "").strip()
-        if (decision := _DECISIONS.get(typed.lower())) is None:
+    def _take(self, cells: Cells, keys: _Keys, fold: Callable[[str], str]) -> None:
+        typed = cells.get("decision", "").strip()
+        decision, known = _DECISIONS.get(typed.lower().rstrip(".")), keys.pair_of(cells)
+        word, entry = map(fold, known or _shown_pair(cells))
+        if not (word and entry):
+            if decision:
+                raise ValueError("the word or the entry is empty")
+            return self.remarks.append(cells)
+        if decision is None:
             raise ValueError(f"the decision {shown(typed)} is not accept, reject or empty")
-        cells, key = (
-            [_plain(row.get(name, "")) for name in ("word", "entry")],
-            _KEY.fullmatch(row.get("key", "").strip()),
-        )
-        originals = key.groups()[1:] if key else ("", "")
-        self.revision = max(self.revision, int(key[1] or 0) if key else 0)
-        word, entry = (
-            original if original and _MANGLED.fullmatch(cell) else fold(cell)
-            for cell, original in zip(cells, originals, strict=True)
-        )
-        for cell, original in zip((word, entry), originals, strict=True):
-            if not cell or (cell != original and _DATE.fullmatch(cell)):
-                cause = (
-                    "looks like a word that a spreadsheet turned into a date"
-                    if cell
-                    else "is empty"
+        for cell in (cells["word"], cells["entry"]) if decision and not known else ():
+            if looks_rewritten(cell.strip()):
+                raise ValueError(
+                    f"{shown(fold(cell))} looks like a word that a spreadsheet turned into a date "
+                    "or could not encode. If it is meant so, put ' before it"
                 )
-                raise ValueError(f"the word or entry {shown(cell)} {cause}")
-        # A row that spembed did not write, or whose words were changed, is the person's own.
-        # Without keys, that cannot be told.
-        is_own = self.has_keys and (word, entry) != originals
-        row["decision"] = decision or (ACCEPT if is_own else "")
-        before = self.rows.setdefault((word, entry), row)
-        if len({before["decision"], row["decision"]} - {""}) > 1:
+        row = Row(cells | {"decision": decision})
+        if known:
+            if known != _shown_pair(cells):
+                row.cells |= {"word": known[0], "entry": known[1]}
+            row.is_untouched = keys.checksums[known] in (None, _checksum(cells))
+        rows = self.rows.setdefault((word, entry), [])
+        rows.append(row)
+        if {ACCEPT, REJECT} <= {one.decision for one in rows}:
             raise ValueError(f"{shown(word)} and {shown(entry)} are both accepted and rejected")
-        before.update({name: cell for name, cell in row.items() if cell})
 
-    def decisions(self) -> dict[Pair, str]:
-        return {pair: row["decision"] for pair, row in self.rows.items() if row["decision"]}
+    def decision_on(self, pair: Pair) -> str:
+        return max((row.decision for row in self.rows.get(pair, ())), default="")
 
-    def propose(self, proposed: dict[Pair, dict[str, str]], key: Callable[[Pair], object]) -> None:
-        """Rows with no decision and no note give way to these. Pairs of one `key` share a row."""
-        own = [name for name in self.columns if name not in COLUMNS]
+    def decided_rows(self) -> dict[Pair, Cells]:
+        """Return the cells of each pair that has a decision."""
+        return {p: dict(row.cells) for p, rows in self.rows.items() for row in rows if row.decision}
+
+    def decide(self, pair: Pair, decision: str, kind: str) -> None:
+        """Set a pair's decision in all its rows. If it has none, one is added."""
+        if decision and pair not in self.rows:
+            self.rows[pair] = [Row({"word": pair[0], "entry": pair[1], "kind": kind}, True)]
+        for row in self.rows.get(pair, ()):
+            row.cells["decision"] = decision
+
+    def propose(self, proposed: dict[Pair, Cells], key: Callable[[Pair], object]) -> None:
+        """Rows that no person has touched give way to these. Pairs of one `key` share a row."""
         seen, self.rows = self.rows, {}
-        kept = {p: row for p, row in seen.items() if row["decision"] or any(map(row.get, own))}
+        kept = {
+            pair: own
+            for pair, rows in seen.items()
+            if (
+                own := [row for row in rows if row.decision or row.has_note or not row.is_untouched]
+            )
+        }
         known, taken = set(map(key, seen)), set(map(key, kept))
         for pair, cells in proposed.items():
             if pair in kept or key(pair) not in taken:
-                new = {"new": "" if key(pair) in known else "new"}
-                self.rows[pair] = {"decision": ""} | seen.get(pair, {}) | cells | new
+                self.rows[pair] = kept.get(pair) or [Row({"word": pair[0], "entry": pair[1]}, True)]
+                self.rows[pair][0].refresh(cells | {"new": "" if key(pair) in known else "new"})
                 taken.add(key(pair))
-        self.rows |= {
-            pair: row | {"new": ""} for pair, row in kept.items() if pair not in self.rows
-        }
+        for pair in [pair for pair in kept if pair not in self.rows]:
+            self.rows[pair] = kept[pair]
+            kept[pair][0].refresh({"new": ""})
 
     def _line(self, cells: Iterable[str]) -> str:
         text = io.StringIO()
         csv.writer(text, delimiter=self.separator, lineterminator="\n").writerow(cells)
         return text.getvalue()
 
-    def _row_line(self, pair: Pair, row: dict[str, str]) -> str:
-        written = self._lines.get(pair)
-        if written is None or written[0] != row:
-            key = f"key{_REVISION} {pair[0]} >> {pair[1]}"
-            cells = row | {"word": pair[0], "entry": pair[1], "key": key}
-            named = ((name, cells.get(name, "")) for name in self.columns)
-            line = self._line(
-                as_text_cell(cell) if name in COLUMNS else cell for name, cell in named
-            )
-            written = self._lines[pair] = dict(row), line
-        return written[1]
+    def _cells_line(self, cells: Cells) -> str:
+        named = ((name, cells.get(name, "")) for name in self.columns)
+        return self._line(as_text_cell(cell) if name in COLUMNS else cell for name, cell in named)
+
+    def _row_line(self, row: Row) -> str:
+        if row.written is None or row.written[0] != row.cells:
+            word, entry = _shown_pair(row.cells)
+            key = f"key-{_checksum(row.cells) if row.is_untouched else _OWN_ROW} {word} >> {entry}"
+            line = self._cells_line(row.cells | {"key": key, REVISION: f"r{_PLACEHOLDER}"})
+            row.written = dict(row.cells), line
+        return row.written[1]
 
     def as_bytes(self) -> bytes:
         """New rows come first, and decided ones last."""
         groups: list[list[str]] = [[], [], []]
-        for pair, row in self.rows.items():
-            groups[2 if row["decision"] else not row.get("new")].append(self._row_line(pair, row))
-        text = "".join(
-            ["\ufeff", self._line(self.columns), *chain(*groups)]
-        )  # Excel needs the mark.
-        return text.replace(_REVISION, str(self.revision or "")).encode("utf-8", "replace")
+        for row in chain(*self.rows.values()):
+            group = 2 if row.decision else row.cells.get("new") != "new"
+            groups[group].append(self._row_line(row))
+        remarks = [self._cells_line(cells | {"key": "", REVISION: ""}) for cells in self.remarks]
+        above = [f"{line}\n" for line in self.preamble]
+        lines = ["\ufeff", *above, self._line(self.columns), *remarks, *chain(*groups)]
+        text = "".join(lines)  # Excel needs the mark at its start.
+        return text.replace(_PLACEHOLDER, str(self.revision or 0)).encode("utf-8", "replace")

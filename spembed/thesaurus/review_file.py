@@ -1,8 +1,8 @@
 """A review file that the page, `thesaurus --review` and a spreadsheet all write to.
 
 spembed's writers take turns, and each changes the file as it then is. A spreadsheet takes no turn,
-and saves the rows that it loaded. So the page's decisions also go into a journal beside the file,
-and those that are newer than the file's rows are put back.
+and saves the rows that it loaded. So the decisions on each pair that the page has touched also go
+into a journal beside the file. A cell that a spreadsheet left as it loaded it gets the latest.
 """
 
 import os
@@ -14,33 +14,54 @@ from pathlib import Path
 import msgspec
 
 from spembed.errors import SpembedError, shown
-from spembed.storage.folders import discard
-from spembed.storage.ledger import stamp_of
-from spembed.storage.lock import locked
+from spembed.storage.folders import discard, stamp_of
+from spembed.storage.lock import briefly_locked
 from spembed.storage.tables import CONTROL
 from spembed.storage.targets import check_parent, target_file
-from spembed.thesaurus.review import Review
+from spembed.thesaurus.review import Pair, Review
 
 
 class _Decided(msgspec.Struct, array_like=True):
+    """One change. `sheet` is the revision that a spreadsheet had loaded, if it made the change."""
+
     revision: int
     word: str
     entry: str
     kind: str
     before: str
     decision: str
+    sheet: int | None = None
 
 
 class _SavedMeanwhile(Exception):
     """A spreadsheet saved the file after it was read."""
 
 
-def _apply(review: Review, decided: _Decided) -> None:
-    """Unless the spreadsheet's user has decided the same pair in the meantime."""
-    row = review.rows.setdefault((decided.word, decided.entry), {"kind": decided.kind})
-    if row.get("decision", "") in ("", decided.before):
-        row["decision"] = decided.decision
-    review.revision = decided.revision
+def _loaded_revision(review: Review, journal: list[_Decided]) -> int:
+    """A file that has lost its revision is as new as the last of the page's decisions in it."""
+    if review.revision is not None:
+        return review.revision
+    made = (one for one in journal if one.decision and one.sheet is None)
+    shown = (one for one in made if review.decision_on((one.word, one.entry)) == one.decision)
+    return max((one.revision for one in shown), default=0)
+
+
+def _merged(review: Review, journal: list[_Decided]) -> list[_Decided]:
+    """Put the later decisions into a review, and return the journal with the review's own."""
+    loaded, histories = _loaded_revision(review, journal), dict[Pair, list[_Decided]]()
+    for one in journal:
+        histories.setdefault((one.word, one.entry), []).append(one)
+    newest, changes = max([loaded, *(one.revision for one in journal)]), []
+    for pair, history in histories.items():
+        later, last = [one for one in history if one.revision > loaded], history[-1]
+        saved_before = [one.decision for one in later if one.sheet == loaded]
+        had = saved_before[-1] if saved_before else later[0].before if later else last.decision
+        if (cell := review.decision_on(pair)) != had:
+            changes.append(_Decided(newest + 1, *pair, last.kind, last.decision, cell, loaded))
+        elif cell != last.decision:
+            review.decide(pair, last.decision, last.kind)
+    review.revision = newest + bool(changes)
+    return journal + changes
 
 
 @dataclass(frozen=True)
@@ -50,8 +71,8 @@ class ReviewFile:
     path: Path
     fold: Callable[[str], str]
     encoding: str | None = None
-    # The review as it was last read or written, under the stamp that the file had then.
-    _held: dict[object, Review] = field(default_factory=dict)
+    # The review and journal as last read or written, under the stamp that the file had then.
+    _held: dict[object, tuple[Review, list[_Decided]]] = field(default_factory=dict)
 
     def _beside(self, purpose: str) -> Path:
         real = Path(os.path.realpath(self.path))
@@ -70,53 +91,53 @@ class ReviewFile:
         if not (self.path.exists() and file.exists()):
             return []
         try:
-            return msgspec.json.decode(file.read_bytes(), type=list[_Decided])
+            stored = msgspec.json.decode(file.read_bytes(), type=list[_Decided])
         except msgspec.DecodeError as error:
             raise SpembedError(
                 f"{file} is damaged ({error}). Delete it: {self.path} has the decisions too."
             ) from error
+        for one in stored:  # Another model may have told letter case apart.
+            one.word, one.entry = self.fold(one.word), self.fold(one.entry)
+        return stored
 
-    def _hold(self, stamp: object, review: Review) -> Review:
-        self._held.clear()
-        return self._held.setdefault(stamp, review)
+    def _current(self) -> tuple[Review, list[_Decided]]:
+        check_parent(self.path)
+        if (stamp := self.stamp) not in self._held:
+            review = Review.read(self.path, self.fold, self.encoding)
+            self._held.clear()
+            self._held[stamp] = review, _merged(review, self._journal())
+        return self._held[stamp]
 
     def read(self) -> Review:
         """Return the review as the file has it now. Change it only through `update`."""
-        check_parent(self.path)
-        if (stamp := self.stamp) in self._held:
-            return self._held[stamp]
-        review = Review.read(self.path, self.fold, self.encoding)
-        for decided in self._journal():
-            if decided.revision > review.revision:
-                _apply(review, decided)
-        return self._hold(stamp, review)
+        return self._current()[0]
 
     def update(self, change: Callable[[Review], object]) -> Review:
         """Apply a change to the file as it is now, and return the result."""
         check_parent(self.path)
-        with locked(lock := self._beside("lock"), quietly=True):
-            try:
-                while True:
-                    with suppress(_SavedMeanwhile):
-                        return self._try_update(change)
-            finally:
-                discard(lock)
+        with briefly_locked(self._beside("lock")):
+            while True:
+                with suppress(_SavedMeanwhile):
+                    return self._try_update(change)
 
     def _try_update(self, change: Callable[[Review], object]) -> Review:
-        stamp, journal, review = self.stamp, self._journal(), self.read()
+        stamp, (review, journal) = self.stamp, self._current()
         self._held.clear()  # It is about to differ from the file.
-        decided = change(review)
+        if isinstance(decided := change(review), _Decided):
+            journal = [*journal, decided]
         with target_file(self.path) as out:
             out.write(content := review.as_bytes())
             if self.stamp != stamp:
                 raise _SavedMeanwhile
-        if isinstance(decided, _Decided):
+        if journal:
             with target_file(self._beside("journal")) as out:
-                out.write(msgspec.json.encode([*journal, decided]))
-        elif not journal:
+                out.write(msgspec.json.encode(journal))
+        else:
             discard(self._beside("journal"))
         stamp = self.stamp
-        return self._hold(stamp, review) if self.path.read_bytes() == content else review
+        if self.path.read_bytes() == content:
+            self._held[stamp] = review, journal
+        return review
 
     def decide(self, word: str, entry: str, decision: str, kind: str) -> None:
         """Record a decision, or take one back with an empty one."""
@@ -128,9 +149,9 @@ class ReviewFile:
                 )
 
         def change(review: Review) -> _Decided:
-            before = review.rows.get(pair, {}).get("decision", "")
-            decided = _Decided(review.revision + 1, *pair, kind, before, decision)
-            _apply(review, decided)
+            review.revision = (review.revision or 0) + 1
+            decided = _Decided(review.revision, *pair, kind, review.decision_on(pair), decision)
+            review.decide(pair, decision, kind)
             return decided
 
         self.update(change)

@@ -12,11 +12,10 @@ from spembed.runner import Runner
 from spembed.text.analysers import stems_of
 from spembed.thesaurus.compiling import SEARCH_WEIGHTS, ThesaurusCompiler
 from spembed.thesaurus.entries import KINDS, SYNONYM, Entries, Entry, Thesaurus, ThesaurusOptions
-from spembed.thesaurus.review import ACCEPT, REJECT, Pair
+from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, REJECT, Pair
 from spembed.thesaurus.review_file import ReviewFile
 from spembed.thesaurus.variants import variants_of
 
-KEPT, LEFT_OUT = "kept", "left out"
 # The kind and the entry of a row that decides on a proposed term.
 TERM, TERM_ENTRY = "term", "(term)"
 
@@ -121,12 +120,8 @@ def decided(
     options: ThesaurusOptions,
     runner: Runner,
 ) -> Thesaurus:
-    """Return the thesaurus with the decisions in a review's rows applied."""
-    taken = {
-        pair: row["decision"]
-        for pair, row in rows.items()
-        if row["decision"] and pair[1] != TERM_ENTRY
-    }
+    """Return the thesaurus with a review's decided rows applied."""
+    taken = {pair: row["decision"] for pair, row in rows.items() if pair[1] != TERM_ENTRY}
     decisions, compiler = (
         Decisions(taken, PairKeys(model)),
         ThesaurusCompiler(model, options, runner),
@@ -166,9 +161,9 @@ def reviewed(
     """Return the thesaurus with a review's decisions applied, and add what is new to it."""
     proposed = proposals(model, found, runner)
     review = file.update(lambda review: review.propose(proposed, PairKeys(model)))
-    new = sum(bool(row["new"]) for row in review.rows.values())
+    new = sum(rows[0].cells.get("new") == "new" for rows in review.rows.values())
     log.info(
         "%s has %d new entries at its top. Write accept or reject beside them.%s",
         *(review.path, new, " It quotes your text." * bool(model.saved and model.saved.has_text)),
     )
-    return decided(model, found, review.rows, options, runner)
+    return decided(model, found, review.decided_rows(), options, runner)

@@ -73,7 +73,7 @@ class Variants:
 
     @property
     def shareable(self) -> list[Variant]:
-        """The variants that give nothing away: one definition may be any words of a sentence."""
+        """The variants that give nothing away: one sentence's definition may be any words."""
         least = self._saved.record.settings["min_count"]
 
         def is_shareable(variant: Variant) -> bool:
@@ -115,11 +115,12 @@ class Variants:
                 share = 1.0 if meaning is meanings[0] else min(0.49, meaning.count / total)
                 is_drowned = self.text.count_of(long) > _DROWNED * self.text.count_of(short)
                 back = 0.45 if is_drowned else max(share, 0.6 * (meaning.count >= _OFTEN))
+                definitions = 1 if meaning.may_be_private else meaning.count
                 yield Variant(
-                    short, long, ABBREVIATION, sure * share, ambiguous, evidence, meaning.count
+                    short, long, ABBREVIATION, sure * share, ambiguous, evidence, definitions
                 )
                 yield Variant(
-                    long, short, ABBREVIATION, sure * back, ambiguous, evidence, meaning.count
+                    long, short, ABBREVIATION, sure * back, ambiguous, evidence, definitions
                 )
 
 

@@ -141,13 +141,21 @@ _WRITERS: dict[str, Callable[[Entries, str], Iterator[str]]] = {
     "tsv": _tsv,
     "json": _json,
 }
+_BY_SUFFIX = {".tsv": "tsv", ".json": "json"}
 
 
-def thesaurus_format(path: Path, format: str | None) -> str:
-    chosen = format or {".tsv": "tsv", ".json": "json"}.get(path.suffix.lower(), "solr")
-    if chosen not in _WRITERS:
-        raise unknown_choice("format", chosen, _WRITERS)
-    return chosen
+def thesaurus_format(output: Output, format: str | None) -> str:
+    """Return the format that was named, or else the one that the file's suffix stands for."""
+    suffix = output.path.suffix.lower()
+    if format is None:
+        output.check_suffix(suffix, _BY_SUFFIX, f"Give a --format: {', '.join(_WRITERS)}.")
+    return _known(format or _BY_SUFFIX.get(suffix, "solr"))
+
+
+def _known(format: str) -> str:
+    if format not in _WRITERS:
+        raise unknown_choice("format", format, _WRITERS)
+    return format
 
 
 def _parts(rules: Iterator[str]) -> list[list[str]]:
@@ -161,9 +169,13 @@ def _parts(rules: Iterator[str]) -> list[list[str]]:
     return parts
 
 
+def _numbered(first: Path, number: int) -> Path:
+    return first.with_stem(f"{first.stem}-{number}")
+
+
 def thesaurus_files(thesaurus: Entries, format: str, language: str) -> list[list[str]]:
     """Return the rules of each file that an engine needs for a thesaurus."""
-    rules = _WRITERS[thesaurus_format(Path(), format)](thesaurus, language)
+    rules = _WRITERS[_known(format)](thesaurus, language)
     return [list(rules)] if format in ("tsv", "json") else _parts(rules)
 
 
@@ -184,17 +196,21 @@ def write_thesaurus(
         path: The file to write.
         format: solr, elasticsearch, opensearch, querqy, tsv or json; by default as the suffix says.
         language: That of the engine's analyser. By default it is the model's, or else English.
-        force: Replace the file even if it was an input or is a review file.
+        force: Replace the file even if it is not spembed's own, untouched thesaurus.
     """
-    first, format = Path(path), thesaurus_format(Path(path), format)
+    output = Output(Path(path), "thesaurus", force)
+    first, format = output.path, thesaurus_format(output, format)
     for entry in (e for entries in thesaurus.values() for e in entries if type(e) is not Entry):
         raise SpembedError(f"{shown(entry)} is no entry. Give `spembed.Entry(word, score)`.")
     code = load_language(language or getattr(thesaurus, "language", "en")).code
     parts = thesaurus_files(thesaurus, format, code)
     parts = [list(chain(*parts))] if is_stream(first) else parts
-    paths = [first, *(first.with_stem(f"{first.stem}-{n + 1}") for n in range(1, len(parts)))]
-    for output, part in zip([Output(one, "thesaurus", force) for one in paths], parts, strict=True):
-        output.write_text(part)
+    paths = [first, *(_numbered(first, n + 1) for n in range(1, len(parts)))]
+    with output.open_all(paths) as streams:
+        for out, part in zip(streams, parts, strict=True):
+            out.writelines(rule.encode("utf-8", "replace") for rule in part)
+    if not is_stream(first) and (stray := _numbered(first, len(paths) + 1)).exists():
+        log.warning("%s is no part of this thesaurus. If it has old rules, delete it.", stray)
     if len(paths) > 1:
         log.info(
             "The rules are past what an engine takes in one file, so they are in %s, the most "

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from spembed.arrays import best_first
-from spembed.counting import links
+from spembed.counting import links, sampling
 from spembed.counting.cooccurrence import CooccurrenceCounts, count_contexts
 from spembed.counting.sampling import chances_for
 from spembed.counting.stages import CountStages
@@ -15,7 +15,7 @@ from spembed.embedding.blocks.window import WindowBlock
 
 class LinksBlock(WindowBlock):
     name = "links"
-    counted_by = (links,)
+    counted_by = (links, sampling)
     weight: float = 1.6
     dimensions: int = 310
     contexts: int = 30_000

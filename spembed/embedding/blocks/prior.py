@@ -57,13 +57,13 @@ class PriorBlock(Block):
         if self.source in opened:
             return
         prior = opened[self.source] = open_prior(self.source, runner)
-        if not AnswerCache(workspace, prior.identity):
+        if not AnswerCache(workspace, prior.answers_key):
             prior.rows(["a"])
 
     def _asked(self, counts: CountStages) -> tuple[Array, str]:
         """The prior's rows for the model's words, and its identity."""
         prior = counts.opened.pop(self.source, None) or open_prior(self.source, counts.runner)
-        cache = AnswerCache(counts.reading.held.path, prior.identity)
+        cache = AnswerCache(counts.reading.held.path, prior.answers_key)
         return cache.answers(counts.spellings, prior.batches), prior.identity
 
     def _agreement(self, rows: Array, counts: CountStages) -> Array:

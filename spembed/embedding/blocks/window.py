@@ -9,7 +9,7 @@ from typing import ClassVar
 from scipy import sparse
 
 from spembed.arrays import Array
-from spembed.counting import windows
+from spembed.counting import sampling, windows
 from spembed.counting.cooccurrence import CooccurrenceCounts, count_contexts
 from spembed.counting.sampling import chances_for
 from spembed.counting.stages import CountStages
@@ -63,7 +63,7 @@ class BagRows(Block):
 class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
-    counted_by = (windows,)
+    counted_by = (windows, sampling)
     version = 6
     dimensions: int = 182
     contexts: int = 5000

@@ -78,7 +78,7 @@ class EntailmentModel:
         names = {str(name).lower()[:6]: at for at, name in self._model.config.id2label.items()}
         self._order = [names.get(label[:6], -1) for label in LABELS]
         if -1 not in self._order and passes(self._order):
-            return accelerate(self._model, self._torch, trial)
+            return accelerate(self._model, self._torch, self._checkpoint.placement, trial)
         for order in filter(passes, permutations(range(len(LABELS)))):
             right = ", ".join(f"{at} {LABELS[order.index(at)]}" for at in sorted(order))
             raise self._checkpoint.refusal(
@@ -112,19 +112,19 @@ class EntailmentModel:
             return self._probabilities(encoded, batch.tolist())[:, self._order]
 
         lengths = np.array(list(map(len, encoded["input_ids"])))
-        return in_batches(work, lengths, self._torch, runner, label, "questions")
+        device = self._checkpoint.placement[0]
+        return in_batches(work, lengths, self._torch, device, runner, label, "questions")
 
     def word_rows(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
         """Yield some words' indices and rows: their pieces' mean input vector, and how many."""
-        table = self._model.get_input_embeddings().weight.detach()
+        table = self._model.get_input_embeddings().weight.detach().cpu()  # Not every GPU has bags.
         for part in slices(len(words), 4096):
             spaced = [f" {word}" for word in words[part]]
             cut = self._tokenizer(spaced, add_special_tokens=False, split_special_tokens=True)
             sizes = np.array(list(map(len, cut["input_ids"])))
             flat = [piece for pieces in cut["input_ids"] for piece in pieces]
             ids, starts = (
-                self._torch.tensor(one, device=table.device).long()
-                for one in (flat, np.cumsum(sizes) - sizes)
+                self._torch.tensor(one).long() for one in (flat, np.cumsum(sizes) - sizes)
             )
             means = self._torch.nn.functional.embedding_bag(ids, table, starts)
-            yield np.arange(len(words))[part], np.column_stack([means.float().cpu().numpy(), sizes])
+            yield np.arange(len(words))[part], np.column_stack([means.float().numpy(), sizes])

@@ -32,9 +32,16 @@ class Reader:
     """Answers from the workspace's cache. The model is loaded only for new questions."""
 
     def __init__(self, source: str, counts: CountStages) -> None:
-        self._checkpoint, self._counts = Checkpoint(source, "judge", "prior", JUDGE_FIX), counts
-        caches = ([self._checkpoint.identity, counts.language.code], [self._checkpoint.identity])
-        self._verdicts, self._rows = (AnswerCache(counts.reading.held.path, key) for key in caches)
+        self._checkpoint = Checkpoint(
+            source, "judge", "prior", JUDGE_FIX, device=counts.runner.device
+        )
+        self._counts, self.identity, key = (
+            counts,
+            self._checkpoint.identity,
+            self._checkpoint.answers_key,
+        )
+        caches = [*key, counts.language.code], key
+        self._verdicts, self._rows = (AnswerCache(counts.reading.held.path, one) for one in caches)
 
     @cached_property
     def _model(self) -> EntailmentModel:

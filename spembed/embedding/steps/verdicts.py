@@ -17,6 +17,7 @@ class ApplyVerdicts(AntonymStep):
     First a regression moves every row as the judged ones suggest, and then each judged row moves.
     """
 
+    name = "verdicts"
     # The regressions' strengths, and then the graphs'. Those that part words are for β = 10.
     expected_synonyms: float = 1.3
     expected_opposites: float = 0.5

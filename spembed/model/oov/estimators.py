@@ -104,7 +104,9 @@ class PriorEstimator:
         files, name = model.evidence("Inferring").files, f"prior-{number}"
         self._map = load_numbers(files, name, (None, model.space.shape[1]))
         self._identity = files.load_record(name).get("identity") if files.has_record(name) else None
-        self._prior: Prior | None = open_prior(source, Runner.create(), offline=True)
+        self._prior: Prior | None = open_prior(
+            source, Runner.create(), offline=True, known_as=self._identity
+        )
 
     def guesses(self, words: Sequence[str]) -> tuple[Array, Array]:
         """Return the guesses, and whether the prior knows each word."""

@@ -29,6 +29,7 @@ def _lacking_weights(model: Any, folder: str) -> list[str]:
 class Encoder:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._torch, self._name = checkpoint.library("torch"), checkpoint.source
+        self._device = checkpoint.placement[0]
         library = checkpoint.library("sentence_transformers")
         with checkpoint.loading() as folder:
             self._model = library.SentenceTransformer(
@@ -43,7 +44,9 @@ class Encoder:
             self._tokenizer = type(tokenizer).from_str(tokenizer.to_str())
             self._tokenizer.no_padding()
             self._unknown = set(map(self._tokenizer.token_to_id, ("[UNK]", "<unk>")))
-            accelerate(self._model, self._torch, lambda: self._encoded(_TRIAL_WORDS))
+            accelerate(
+                self._model, self._torch, checkpoint.placement, lambda: self._encoded(_TRIAL_WORDS)
+            )
             self.width = self._encoded(_TRIAL_WORDS).shape[1]
 
     def _encoded(self, words: list[str]) -> Array:
@@ -70,4 +73,4 @@ class Encoder:
             return self._encoded([words[at] for at in batch])
 
         lengths, label = (pieces + 2) * (pieces > 0), f"Encoding with {self._name}"
-        return in_batches(work, lengths, self._torch, runner, label, "words")
+        return in_batches(work, lengths, self._torch, self._device, runner, label, "words")

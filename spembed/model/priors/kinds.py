@@ -27,13 +27,18 @@ PRIOR_FIX = (
 
 
 class Prior(ABC):
-    def __init__(self, source: str, runner: Runner, *, offline: bool) -> None:
-        self.source, self.runner, self.offline = source, runner, offline
+    def __init__(self, source: str, runner: Runner, *, offline: bool, known_as: str | None) -> None:
+        self.source, self.runner, self.offline, self.known_as = source, runner, offline, known_as
 
     @cached_property
     def identity(self) -> str:
         """A value that changes when the prior's vectors do."""
         return content_digest(Path(self.source))
+
+    @property
+    def answers_key(self) -> object:
+        """What its cached rows are kept under."""
+        return self.identity
 
     @abstractmethod
     def batches(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
@@ -81,7 +86,15 @@ class _Listed(Prior):
 class _Encoded(Prior):
     @cached_property
     def _checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.source, "encoder", "prior", PRIOR_FIX, self.offline)
+        return Checkpoint(
+            self.source,
+            "encoder",
+            "prior",
+            PRIOR_FIX,
+            self.offline,
+            self.runner.device,
+            self.known_as,
+        )
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -91,6 +104,10 @@ class _Encoded(Prior):
     @cached_property
     def identity(self) -> str:
         return self._checkpoint.identity
+
+    @property
+    def answers_key(self) -> object:
+        return self._checkpoint.answers_key
 
     def batches(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
         pieces = self._encoder.pieces(words).astype(np.float32)
@@ -103,8 +120,10 @@ def is_familiar(words: Sequence[str], pieces: Array) -> Array:
     return (pieces > 0) & (pieces <= [1 + word.count(" ") + len(word) // 7 for word in words])
 
 
-def open_prior(source: str, runner: Runner, *, offline: bool = False) -> Prior:
-    """Nothing is read until it is asked for vectors."""
+def open_prior(
+    source: str, runner: Runner, *, offline: bool = False, known_as: str | None = None
+) -> Prior:
+    """Return a prior that reads nothing yet. `known_as` is the identity that it had in a build."""
     path = Path(source)
     is_listed = (path / MODEL_RECORD).exists() if path.is_dir() else path.is_absolute()
-    return (_Listed if is_listed else _Encoded)(source, runner, offline=offline)
+    return (_Listed if is_listed else _Encoded)(source, runner, offline=offline, known_as=known_as)

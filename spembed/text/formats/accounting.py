@@ -29,6 +29,8 @@ class InputAccount:
     skipped: dict[str, list[str]] = field(default_factory=dict)
     doubts: dict[str, list[str]] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
+    # The column on which a metadata table was last joined.
+    metadata_key: str | None = None
 
     def skip(self, name: str, reason: str) -> None:
         self.skipped.setdefault(reason, []).append(name)
@@ -64,7 +66,10 @@ class InputAccount:
             log.warning("Skipped %d %s.", count, reason)
 
     def __add__(self, other: "InputAccount") -> "InputAccount":
-        total = InputAccount(left_out=self.left_out + other.left_out)
+        total = InputAccount(
+            left_out=self.left_out + other.left_out,
+            metadata_key=other.metadata_key or self.metadata_key,
+        )
         for one in (self, other):
             total.files += one.files
             total.records += one.records
@@ -91,6 +96,8 @@ class InputAccount:
             "skipped_records": self.skipped_records,
             "skipped": skipped,
             "warnings": [text.replace("{}", ", ".join(on), 1) for text, on in self.doubts.items()],
+            "left_out": dict(self.left_out),
+            "metadata_key": self.metadata_key,
         }
 
 
@@ -101,4 +108,5 @@ def describe_input(summary: dict[str, Any]) -> str:
         parts.append("{files:,} file(s) read, {skipped_files:,} skipped")
     if summary["records"] or summary["skipped_records"]:
         parts.append("{records:,} record(s) read, {skipped_records:,} skipped for lack of text")
+    parts += ["metadata joined on its column {metadata_key!r}"] * bool(summary["metadata_key"])
     return f"Input: {'; '.join(parts).format(**summary)}."

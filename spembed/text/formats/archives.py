@@ -13,6 +13,7 @@ from spembed.storage.unpacking import UnpackLimit
 from spembed.text.formats.input_file import InputFile
 
 _MAX_HEADER = 1 << 20
+_BOOK_PACKAGING = re.compile(r"mimetype|META-INF/.*|.*\.(opf|ncx|smil|xpgt|plist)", re.IGNORECASE)
 
 
 def _is_zip(file: InputFile) -> bool:
@@ -33,14 +34,18 @@ def _zip_members(file: InputFile) -> Iterator[tuple[str, int, IO[bytes] | str]]:
             is_sheet = "xl/workbook.xml" in names or b".spreadsheet" in file.head[:200]
             kind = "a spreadsheet, such as Excel's" if is_sheet else "an office document"
             raise NotTextError(file.name, kind, f"Save it as {'CSV' if is_sheet else 'text'}.")
+        if start := min((member.header_offset for member in archive.infolist()), default=0):
+            yield f"its first {start:,} bytes", 0, "another zip archive; give each as a file"
         is_book = "META-INF/container.xml" in names
         for member in sorted(archive.infolist(), key=lambda member: member.filename.split("/")):
-            if member.is_dir() or (is_book and not re.search(r"\.x?html?$", member.filename)):
+            if member.is_dir():
                 continue
             # zipfile bounds the memory that it unpacks into only for these two methods.
             is_usual = member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
             if member.flag_bits & 1 or not is_usual:
                 yield member.filename, 0, "encrypted, or not packed by deflate; unpack it first"
+            elif is_book and _BOOK_PACKAGING.fullmatch(member.filename):
+                yield member.filename, 0, "an e-book's list of its files"
             elif member.external_attr >> 28 == 0o12:
                 yield member.filename, 0, "a link"
             else:

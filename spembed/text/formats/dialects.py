@@ -26,6 +26,10 @@ class Dialect:
     spaced: frozenset[str] = _names("lb pb cb w break")
     # Whether an element's text may itself be HTML, as in a feed.
     holds_html: bool = False
+    # Elements whose children are readings of one passage. The first that is not skipped is read.
+    alternatives: frozenset[str] = frozenset()
+    # The element of each document, in a file that holds several.
+    document: str = ""
 
 
 OTHER_XML = Dialect(holds_html=True)
@@ -53,11 +57,12 @@ JATS = Dialect(
         "tex-math label object-id permissions supplementary-material processing-meta fn"
     ),
     kept=_names("abstract"),
+    document="article",
 )
 TEI = Dialect(
     skipped=_names(
         "teiheader titlepage facsimile standoff note fw table formula listbibl bibl biblstruct del "
-        "choice/sic choice/orig choice/abbr choice/am ref.bibr ref.figure ref.table ref.foot rdg "
+        "choice/sic choice/orig choice/abbr choice/am ref.bibr ref.figure ref.table ref.foot "
         "witdetail wit surplus figdesc gap/desc incident vocal kinesic spangrp linkgrp fs"
     ),
     blocks=_names(
@@ -67,4 +72,6 @@ TEI = Dialect(
     ),
     inline=None,
     spaced=_names("lb pb cb w s gap space milestone"),
+    alternatives=_names("app rdggrp choice"),
+    document="tei",
 )

@@ -1,6 +1,7 @@
 """The fields in the header of a TEI or JATS document."""
 
 import re
+from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
@@ -27,6 +28,8 @@ JATS_HEADER = {
     "id": ["article-meta/article-id"],
 }
 _DATE_ATTRIBUTES = "when", "when-iso", "from", "notBefore"
+# What stands inside a name or a title and is no part of it.
+_ASIDES = frozenset(["idno", "note", "email", "affiliation", "ptr", "birth", "death"])
 # Headers come first, so the elements after these need not be looked at.
 _BODIES = "text", "body"
 
@@ -39,6 +42,16 @@ class Header:
         self._path: list[str] = []
         self._texts: dict[str, list[str]] = {}
         self._open: list[tuple[int, list[str]]] = []
+        self._earlier: deque[dict[str, str]] = deque()
+
+    def start_document(self) -> None:
+        """Put aside what was found, since the element just opened is another document."""
+        self._earlier.append(self._found())
+        self._is_over, self._path, self._texts, self._open = False, [""], {}, []
+
+    def fields(self) -> dict[str, str]:
+        """Return the fields of the next document whose text has been read."""
+        return self._earlier.popleft() if self._earlier else self._found()
 
     def start(self, name: str, attributes: Any) -> None:
         self._is_over |= name in _BODIES
@@ -54,20 +67,21 @@ class Header:
                 self._open += [] if dates else [(len(self._path), self._texts[place])]
 
     def data(self, text: str) -> None:
-        for _, pieces in self._open:
-            pieces.append(text)
+        for depth, pieces in self._open:
+            if _ASIDES.isdisjoint(self._path[depth:]):
+                pieces.append(text)
 
     def end(self) -> None:
         if not self._is_over:
             self._open = [entry for entry in self._open if entry[0] < len(self._path)]
-            self._path.pop()
+            del self._path[-1:]
 
-    def fields(self) -> dict[str, str]:
+    def _found(self) -> dict[str, str]:
         """Return what was found. A date also gives a year."""
         fields = {}
         for name, places in self._places.items():
             texts = ("".join(self._texts.get(place, ())).strip() for place in places)
             fields[name] = next(filter(None, texts), "")
-        if year := re.search(r"\b\d{4}\b", fields.get("date", "")):
-            fields["year"] = year[0]
+        if year := re.search(r"(^-|\b)\d{4}\b", fields.get("date", "")):
+            fields["year"] = str(int(year[0]))
         return fields

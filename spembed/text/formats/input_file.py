@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from spembed.options import ReadOptions
-from spembed.storage.decoding import Decoded, NotTextError, decoded
+from spembed.storage.decoding import Decoded, EncodingDoubts, NotTextError, decoded
 from spembed.storage.unpacking import SAMPLE_BYTES, UnpackLimit
 from spembed.text.formats.accounting import InputAccount
 
@@ -33,6 +34,7 @@ class InputFile:
     # How often the file gives each form each lemma.
     lemmas: Counter[tuple[str, str]]
     longest_record: int
+    encoding_doubts: EncodingDoubts
     bytes_read: int = 0
 
     @property
@@ -42,7 +44,9 @@ class InputFile:
     @cached_property
     def text(self) -> Decoded:
         encoding, insist = self.options.encoding, "encoding" not in self.options.remembered
-        decoding = decoded(self.head, self.stream, self.name, encoding, insist=insist)
+        decoding = decoded(
+            self.head, self.stream, self.name, encoding, insist=insist, doubts=self.encoding_doubts
+        )
         text = self.closing.enter_context(decoding)
         if not text.sample.strip() and len(self.head) < SAMPLE_BYTES:
             raise NotTextError(self.name, "empty")
@@ -57,3 +61,19 @@ class InputFile:
     @cached_property
     def start(self) -> str:
         return self.text.sample.lstrip()
+
+
+def in_blocks(pieces: Iterable[str]) -> Iterator[str]:
+    """Regroup text into blocks of moderate size, none of them empty."""
+    held: list[str] = []
+    size = 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        if size >= BLOCK_CHARACTERS:
+            text = "".join(held)
+            for start in range(0, size, 2 * BLOCK_CHARACTERS):
+                yield text[start : start + 2 * BLOCK_CHARACTERS]
+            held, size = [], 0
+    if size:
+        yield "".join(held)

@@ -47,6 +47,8 @@ def _documents(records: Iterable[tuple[str, Any]], file: InputFile) -> Iterator[
         others = []
         if isinstance(record, dict):
             column = find_column(list(record), field)
+            if column is None and "field" in file.options.remembered:
+                column = find_column(list(record), None)
             if column is None:
                 lacking += 1
                 columns.update(dict.fromkeys(islice(record, 30)) if not found else {})

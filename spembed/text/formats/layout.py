@@ -10,11 +10,20 @@ OWN_TOKEN, INNER_SPACE = "\x1d", "\x1e"
 # A hyphen at a line's end. The text's other words decide whether it belongs to the word.
 BROKEN_WORD = "\u00ad-"
 
+HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+# The scripts without spaces: Thai and Lao, Burmese, Khmer, kana, and Chinese characters.
+UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\uff66-\uff9f{HAN}"
+
 _SPACES = re.compile(r"[^\S\n\r\x1d-\x1f]+")
 _BREAK = re.compile(r"[-\u00ad\u2010¬⸗](?<=[^\W\d_].)[ \t]*([\n\r])[ \t]*([^\W\d_]\S{0,99})")
 
 _BEFORE_TEXT = re.compile(r"[\n\r](?![ \t]*[\n\r])")
-_INNER_GAP, _CARRIED = re.compile(r"(?<=\S) (?=\S)"), 400
+_INNER_GAP, _CARRIED = re.compile(r"(?<=\S) (?=\S)|(?<=[，。、])(?=\S)"), 400
+_BROKEN_RUN = re.compile(
+    rf"(?<![{UNSPACED}])[{UNSPACED}]++(?:[ \t]*+[\n\r][ \t]*+[{UNSPACED}]++)++"
+    "[、。，！？；：”」』）]*"
+)
+_HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}[mK]")
 _UNFINISHED_COLOUR = re.compile(r"\x1b(\[[0-9;]{0,40})?\Z")
 
@@ -36,6 +45,22 @@ def as_written(text: str) -> str:
     return text.replace(OWN_TOKEN, "").replace(INNER_SPACE, " ").replace(SOFT_LINE_END, " ")
 
 
+def _whole_runs(text: str) -> str:
+    """Return text whose line ends inside a script without spaces stand after the clause."""
+
+    def mended(run: re.Match[str]) -> str:
+        return "".join(run[0].split()) + SOFT_LINE_END * run[0].count("\n")
+
+    return (
+        text if text.isascii() or not _HAS_UNSPACED.search(text) else _BROKEN_RUN.sub(mended, text)
+    )
+
+
+def softly_broken(text: str) -> str:
+    """Return a paragraph whose line ends are no boundaries."""
+    return _whole_runs(text).replace("\n", SOFT_LINE_END) if "\n" in text else text
+
+
 def _join_lines(text: str) -> str:
     def mended(found: re.Match[str]) -> str:
         """The line end moves behind the word, so that the file keeps its number of lines."""
@@ -43,7 +68,7 @@ def _join_lines(text: str) -> str:
         return hyphen + found[2] + (SOFT_LINE_END if found[1] == "\n" else " ")
 
     return _BEFORE_TEXT.sub(
-        lambda end: SOFT_LINE_END if end[0] == "\n" else " ", _BREAK.sub(mended, text)
+        lambda end: SOFT_LINE_END if end[0] == "\n" else " ", _BREAK.sub(mended, _whole_runs(text))
     )
 
 
@@ -76,13 +101,3 @@ def without_colours(blocks: Iterable[str]) -> Iterator[str]:
             text = _COLOUR.sub("", text.removesuffix(carried))
         yield text
     yield carried
-
-
-def looks_wrapped(sample: str) -> bool:
-    """Whether most lines stop at about one width, in the middle of a sentence."""
-    lines = [line for line in map(str.rstrip, sample.split("\n")) if line]
-    if len(lines) < 8:
-        return False
-    width = sorted(map(len, lines))[len(lines) * 9 // 10]
-    full = sum(width - 15 <= len(line) <= width + 8 and line[-1] not in '.!?"”' for line in lines)
-    return 30 <= width <= 130 and full > 0.5 * len(lines)

@@ -8,9 +8,10 @@ from email.header import decode_header, make_header
 from email.message import Message
 from email.utils import parsedate
 
+from spembed.storage.decoding import codec_for
 from spembed.text.formats.document import Document
 from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile
-from spembed.text.formats.layout import SOFT_LINE_END, looks_wrapped, unwrap_record
+from spembed.text.formats.layout import SOFT_LINE_END
 from spembed.text.formats.markup import html_text
 from spembed.text.formats.records import record_document, record_text
 
@@ -66,13 +67,11 @@ def _bodies(part: Message, depth: int = 0) -> list[Message]:
 
 def _body_text(part: Message, file: InputFile) -> str:
     content, charset = _content(part), part.get_content_charset()
-    try:
-        text = content.decode(charset or file.text.codec, "replace")
-    except (LookupError, ValueError):
+    if not (codec := codec_for(charset) if charset else file.text.codec):
         file.account.doubt_once(
             file.name, "{} names a character set that is unknown. It was read as UTF-8."
         )
-        text = content.decode("utf-8", "replace")
+    text = content.decode(codec or "utf-8", "replace")
     if part.get_content_subtype() == "html":
         return html_text(text)
     text, quoted = _QUOTED.subn("", text.replace("\r\n", "\n").replace("\n>From ", "\nFrom "))
@@ -81,13 +80,17 @@ def _body_text(part: Message, file: InputFile) -> str:
     )
     if str(part.get_param("format")).lower() == "flowed":
         return text.replace(" \n", "" if str(part.get_param("delsp")).lower() == "yes" else " ")
-    return unwrap_record(text) if looks_wrapped(text) else text
+    return text
 
 
 def _fields(message: Message) -> Iterator[tuple[str, object]]:
     for name in ("subject", "from", "date"):
         with suppress(LookupError, ValueError, email.errors.HeaderParseError):
-            yield name, str(make_header(decode_header(message.get(name, ""))))
+            parts = decode_header(message.get(name, ""))
+            yield (
+                name,
+                str(make_header([(part, label and codec_for(label)) for part, label in parts])),
+            )
     yield "year", (parsedate(str(message.get("date", ""))) or [None])[0]
 
 

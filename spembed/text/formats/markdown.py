@@ -6,7 +6,7 @@ from typing import Any
 
 from spembed.text.formats.document import Document, short_fields
 from spembed.text.formats.input_file import InputFile
-from spembed.text.formats.layout import SOFT_LINE_END
+from spembed.text.formats.layout import SOFT_LINE_END, softly_broken
 from spembed.text.formats.markup import html_text
 from spembed.text.formats.records import record_lines
 
@@ -17,7 +17,7 @@ _FRONT_MATTER = re.compile(
 _FIELD = re.compile(r"""^([\w-]+) ?[:=] *["']?(.*?)["']?$""")
 # A large file is parsed in parts, each ending at the first empty line outside code after this.
 _PART_CHARACTERS = 1 << 18
-_BREAKS = {"softbreak": SOFT_LINE_END, "hardbreak": "\r" + SOFT_LINE_END, "image": " "}
+_BREAKS = {"softbreak": "\n", "hardbreak": "\r" + SOFT_LINE_END, "image": " "}
 
 
 def claims(file: InputFile) -> bool:
@@ -40,7 +40,8 @@ def _parts(lines: Iterator[str]) -> Iterator[str]:
 def _inline_text(child: Any) -> str:
     if child.type == "html_inline":
         return "\r" if child.content.lower().startswith("<br") else ""
-    return child.content if child.type in ("text", "code_inline") else _BREAKS.get(child.type, "")
+    is_text = child.type in ("text", "code_inline")
+    return child.content.replace("\n", " ") if is_text else _BREAKS.get(child.type, "")
 
 
 def _prose(part: str, parser: Any) -> Iterator[str]:
@@ -49,9 +50,11 @@ def _prose(part: str, parser: Any) -> Iterator[str]:
         if token.type in ("inline", "html_block"):
             is_html = token.type == "html_block"
             text = (
-                html_text(token.content) if is_html else "".join(map(_inline_text, token.children))
+                html_text(token.content).replace("\n", " ")
+                if is_html
+                else "".join(map(_inline_text, token.children))
             )
-            text, lines = text.replace("\n", " "), max(0, (token.map or [0])[0] - written)
+            text, lines = softly_broken(text), max(0, (token.map or [0])[0] - written)
             written += lines + text.count(SOFT_LINE_END)
             yield "\n" * lines + text + "\r"
     yield "\n" * (part.count("\n") - written)

@@ -60,9 +60,9 @@ def _lines(block: Any) -> list[tuple[int, str]]:
 def _text(file: InputFile) -> Iterator[str]:
     from lxml import etree
 
-    (pieces, encoding), written, fed = parser_input(file, is_html=False), 1, 1
-    blocks = "{*}TextBlock", "{*}TextRegion", "{*}Page"
-    parser = etree.XMLPullParser(tag=blocks, encoding=encoding, resolve_entities=False)
+    pieces, written, fed = parser_input(file, is_html=False), 1, 1
+    blocks = "{*}TextBlock", "{*}TextRegion", "{*}TableCell", "{*}Page"
+    parser = etree.XMLPullParser(tag=blocks, encoding="utf-8", resolve_entities=False)
     try:
         for piece in filter(None, pieces):
             parser.feed(piece)

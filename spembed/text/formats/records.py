@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from spembed.errors import SpembedError, shown
@@ -17,6 +18,8 @@ from spembed.text.formats.document import Document, short_fields
 from spembed.text.formats.input_file import InputFile
 from spembed.text.formats.layout import OWN_TOKEN, own_tokens, unwrap_record
 from spembed.text.formats.markup import STRUCTURE, html_text, unescaped
+from spembed.text.formats.ruby import without_ruby
+from spembed.text.formats.wrapping import UNWRAPPED, unwrap_if_wrapped
 
 MAX_RECORD_CHARACTERS, _BYTES_PER_CHARACTER = 1 << 26, 24
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -40,7 +43,10 @@ def record_document(
         return Document([text, "\n"])
     account.records += 1
     if not options.tokenized and OWN_TOKEN not in text:
-        text = without_markup(text)
+        text = without_ruby(without_markup(text), account)
+        if options.unwrap is None and ("\r" in text or "\n" in text):
+            note = partial(account.doubt_once, "some records", UNWRAPPED)
+            text = "".join(unwrap_if_wrapped([text], note))
     text = unwrap_record(text) if options.unwrap else text
     return Document([text, "\n"], short_fields(others, account))
 

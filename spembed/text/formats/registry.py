@@ -25,7 +25,7 @@ from spembed.text.formats import (
 from spembed.text.formats.input_file import InputFile
 
 # Raise it when a file would be read as other text.
-VERSION = 5
+VERSION = 6
 READERS = (
     *(parquet, markdown, subtitles, mail, json_records, web_page, ocr, vertical, wiki),
     *(xml_document, tabular, tagged, plain),

@@ -8,8 +8,9 @@ from functools import partial
 from spembed.errors import SpembedError, shown
 from spembed.text.formats.document import Document
 from spembed.text.formats.input_file import InputFile
-from spembed.text.formats.layout import SOFT_LINE_END, own_tokens
-from spembed.text.formats.records import record_lines
+from spembed.text.formats.layout import SOFT_LINE_END, UNSPACED, own_tokens
+from spembed.text.formats.markup import unescaped
+from spembed.text.formats.records import find_column, record_lines
 from spembed.text.formats.sections import split_documents
 
 _NUMBER = re.compile(r"[0-9]{1,9}([-.][0-9]{1,9})?")
@@ -17,6 +18,17 @@ _ASIDE = re.compile(
     r"#(\s[^\t]*=.*| [^\t]*|[a-z_]+.*=.*|new(doc|par))|</?[A-Za-z][^\t]*>|-DOCSTART-.*"
 )
 _TAG = re.compile(r"[A-Z][A-Za-z]?[A-Z0-9$:+_.-]*(:[a-z:]+)?|\W+")
+# The commonest tags of Universal Dependencies, Penn, CLAWS, STTS, TreeTagger and named entities.
+_KNOWN_TAG = re.compile(
+    r"NOUN|PROPN|VERB|AUX|ADJ[AD]?|ADV|ADP|PRON|DET|[CS]CONJ|PUNCT|N[NPE]\w{0,2}|V[BVAHM]\w{0,3}"
+    r"|JJ\w?|RB\w?|DT|IN|CC|TO|PR[PE]\$?|PP|AT0?|ART|APPR|KON|NOM|NAM|PUN|PON|SENT|[A-Z]{3}:\w+"
+    r"|O|[BI]-[A-Z]+|\$?[,.]"
+)
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+_SUFFIXES = ".conll", ".conllx", ".vert", ".vrt"
+_DECLARATION = re.compile(
+    r"^[ \t]*(</s>[ \t]*$|# ?(sent_id|newdoc|global\.columns)\b|-DOCSTART-)", re.M
+)
 _BOUNDARY = re.compile(
     r"</?(s|p|u|l|ab|sp|doc|text|div\d?|head|title|item|sent\w*|para\w*)\b|[^<]", re.I
 )
@@ -39,57 +51,62 @@ def _share(flags: list[bool]) -> float:
     return sum(flags) / max(len(flags), 1)
 
 
-def _are_tags(column: list[str], words: list[str]) -> bool:
-    """Tags in small letters are short, and fewer than the `words` that they stand beside."""
-    is_short = _share(
-        [len(cell) <= 6 and not cell.isdigit() and " " not in cell for cell in column]
-    )
-    is_small = is_short > 0.9 and len(set(column)) < len(set(words))
-    return is_small or _share([bool(_TAG.fullmatch(cell)) for cell in column]) > 0.9
-
-
 def _is_prose(line: str, width: int) -> bool:
     """Whether a line has more words than a row of that width would."""
     return "\t" not in line and len(line.split()) > width + 1 and not _ASIDE.fullmatch(line)
 
 
+def _are_known_tags(column: list[str]) -> bool:
+    known = [cell for cell in column if _KNOWN_TAG.fullmatch(cell)]
+    return len(known) > len(column) / 2 and len(set(known)) > 1
+
+
+def _are_bare_tokens(file: InputFile, words: list[str]) -> bool:
+    """Whether punctuation has lines of its own, as no list of words or short texts has it."""
+    marks = _share([word in (".", ",", "!", "?", ";", ":") for word in words])
+    return (
+        marks > 0.03
+        and not _UNSPACED.search(file.text.sample)
+        and file.suffix not in (".csv", ".tsv")
+    )
+
+
+def _is_declared(file: InputFile) -> bool:
+    """Whether the file's suffix, its sentence tags or its header say that it is vertical."""
+    return file.suffix in _SUFFIXES or bool(_DECLARATION.search(file.text.sample))
+
+
 def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
-    """The columns of the form and the lemma and the number of columns, if the file is vertical."""
+    """The columns of the form and the lemma and the number of columns, if the file is vertical.
+
+    Only part of each line is kept, so the file must be declared so, or have parts of speech.
+    """
     if file.suffix == ".conllu":
         return 1, 2, 10
-    rows = _rows(file)
-    if len(rows) < 3 or file.options.field in rows[0]:
+    rows, is_declared = _rows(file), _is_declared(file)
+    if not rows or (
+        len(rows[0]) > 1
+        and find_column(rows[0], file.options.field) is not None
+        and not is_declared
+    ):
         return None
     width = Counter(map(len, rows)).most_common(1)[0][0]
     usual = [row for row in rows if len(row) == width]
+    if len(usual) < 0.9 * len(rows) or any(_is_prose(line.strip(), width) for line in file.lines):
+        return None
     form = int(width > 2 and _share([bool(_NUMBER.fullmatch(row[0])) for row in usual]) > 0.9)
-    words = [row[form] for row in usual]
-    is_word = [
-        len(word) <= 25 and " " not in word and not re.search(r"\w[,;|]\D", word) for word in words
-    ]
-    if len(usual) < 0.9 * len(rows) or _share(is_word) < 0.9:
-        return None
-    if any(_is_prose(line.strip(), width) for line in file.lines):
-        return None
-    if width == 1:
-        is_table = file.suffix in (".csv", ".tsv")
-        return None if is_table else (0, None, 1)
     columns = [[row[at] for row in usual] for at in range(width)]
+    words = columns[form]
+    is_declared |= width == 1 and _are_bare_tokens(file, words)
+    if not (is_declared or any(map(_are_known_tags, columns[form + 1 :]))):
+        return None
+    if file.suffix not in _SUFFIXES and _share([" " not in word for word in words]) < 0.9:
+        return None
     alike = [
         _share([a[:1].lower() == b[:1].lower() for a, b in zip(words, column, strict=True)]) > 0.6
         for column in columns
     ]
-    has_tabs = _share(["\t" in line for line in file.lines if line.strip()]) > 0.5
-    tagged = [
-        _are_tags(column, words if has_tabs and not is_alike else [])
-        for column, is_alike in zip(columns, alike, strict=True)
-    ]
-    has_names = any(
-        len(set(column)) > 1 for column, is_tag in zip(columns, tagged, strict=True) if is_tag
-    )
-    is_declared = file.suffix in (".vert", ".vrt", ".conll") or "</s>" in map(str.strip, file.lines)
-    if not (form and width == 10) and (tagged[form] or not (has_names or is_declared)):
-        return None
+    tagged = [_share([bool(_TAG.fullmatch(cell)) for cell in column]) > 0.9 for column in columns]
     # A column may repeat the word, as it is or in small letters.
     lemmas = [at for at in range(form + 1, width) if alike[at] and not tagged[at]]
     lowered = [word.lower() for word in words]
@@ -112,7 +129,7 @@ def _text(
             covered = 0
             yield "\n" if not bare or _BOUNDARY.match(bare) else SOFT_LINE_END
             continue
-        cells = _cells(bare)
+        cells = list(map(unescaped, _cells(bare)))
         if not form and "\t" not in bare and len(cells) > width:  # Prose, past the sample.
             yield f"\r{bare}\n" if _is_prose(bare, width) else own_tokens(cells) + SOFT_LINE_END
             continue

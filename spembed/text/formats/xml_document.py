@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from spembed.storage.decoding import NotTextError
 from spembed.text.formats.dialects import FEED, JATS, OTHER_XML, TEI
 from spembed.text.formats.document import Document, short_fields
 from spembed.text.formats.headers import JATS_HEADER, TEI_HEADER, Header
 from spembed.text.formats.input_file import InputFile
-from spembed.text.formats.markup import running_text
+from spembed.text.formats.markup import NEXT_DOCUMENT, running_text
 
 _ROOT = re.compile(r"<(?:\w+:)?([^\W\d][\w.-]*)[\s>]")
 _DIALECTS = {"TEI": TEI, "TEI.2": TEI, "teiCorpus": TEI, "rss": FEED, "feed": FEED}
@@ -46,9 +47,20 @@ def read(file: InputFile) -> Iterator[Document]:
     dialect = _DIALECTS.get(root_of(file), JATS if _is_jats(file) else OTHER_XML)
     header = Header({TEI: TEI_HEADER, JATS: JATS_HEADER}.get(dialect, {}))
 
-    def text() -> Iterator[str]:
-        yield from running_text(file, dialect, header)
+    pieces = running_text(file, dialect, header)
+    rest: list[str] = [""]
+
+    def text(document: Document) -> Iterator[str]:
+        """Yield the text up to the next document, and leave what follows it in `rest`."""
+        for piece in chain([rest.pop()], pieces):
+            own, *following = piece.split(NEXT_DOCUMENT, 1)
+            yield own
+            if following:
+                rest.extend(following)
+                break
         document.fields = short_fields(header.fields().items(), file.account)
 
-    document = Document(text())
-    yield document
+    while rest:
+        document = Document(())
+        document.text = text(document)
+        yield document

@@ -11,13 +11,13 @@ from spembed.text.tokens.normaliser import Tokenization
 CHARACTERS = 0x20000
 EMOJI_RANGES = slice(0x2600, 0x27C0), slice(0x2B1B, 0x2B56), slice(0x1F000, 0x1FB00)
 
-_OTHER, _GERSHAYIM, _EMOJI, _DIGIT, _LOWER, _UPPER = range(6)
+_OTHER, _IN_ADDRESS, _GERSHAYIM, _EMOJI, _DIGIT, _LOWER, _UPPER = range(7)
 _HEBREW_LEAD = 0xD7
 _OWN_TOKEN, _INNER_SPACE = 0x1D, 0x1E
 _DOT, _COMMA, _HYPHEN, _APOSTROPHE, _PLUS, _HASH, _AT, _SLASH = b".,-'+#@/"
 _UNDERSCORE, _AMPERSAND, _COLON, _EQUALS, _OPEN, _CLOSE, _LESS, _MORE, _QUOTE = b'_&:=()<>"'
 _MIDDLE_DOT, _EMOJI_LINK = 0xB7, 0x200D
-_RADIX = 1_000_003
+_RADIX, _LONGEST_NAME = 1_000_003, 64
 _WWW = ord("w") * (_RADIX**2 + _RADIX + 1)
 
 
@@ -27,6 +27,7 @@ def classes_of(is_letter: Array, is_digit: Array, is_mark: Array, version: int) 
     for emoji in EMOJI_RANGES:
         classes[emoji][is_mark[emoji]] = _EMOJI
     classes[[_QUOTE, 0x5F4, 0x201D]] = _GERSHAYIM if version > 2 else _OTHER
+    classes[list(b"+.%=")] = _IN_ADDRESS if version > 3 else _OTHER
     return classes
 
 
@@ -140,6 +141,22 @@ def _emoji_end(text: Array, starts: Array, ends: Array, last: Integer, classes: 
 
 
 @lean_kernel
+def _leads_to_at_sign(text: Array, at: Integer, classes: Array) -> bool:
+    """Whether the rest of an e-mail address's name starts here."""
+    for place in range(at, min(at + _LONGEST_NAME, len(text) - 1)):
+        byte = text[place]
+        if byte == _AT:
+            return bool(place > at and _class_at(text, place + 1, classes) >= _DIGIT)
+        if byte >= 0x80 or (
+            classes[byte] < _DIGIT
+            and classes[byte] != _IN_ADDRESS
+            and byte not in (_HYPHEN, _UNDERSCORE)
+        ):
+            break
+    return False
+
+
+@lean_kernel
 def _word_end(text: Array, starts: Array, ends: Array, first: Integer, classes: Array) -> Integer:
     """The last piece of the word that starts with piece `first`."""
     last, dots, longest = first, 0, np.int64(ends[first] - starts[first])
@@ -157,7 +174,10 @@ def _word_end(text: Array, starts: Array, ends: Array, first: Integer, classes: 
         if is_scheme or (is_www and mark == _DOT and is_single and is_inner):
             return _url_end(text, starts, ends, last, classes)
         has_letter = before != _DIGIT or _class_at(text, starts[first], classes) != _DIGIT
-        if mark == _DOT and is_single:
+        is_in_address = is_inner and is_single and _class_at(text, at, classes) == _IN_ADDRESS
+        if is_in_address and _leads_to_at_sign(text, at + 1, classes):
+            pass
+        elif mark == _DOT and is_single:
             is_number = before == _DIGIT and after == _DIGIT
             is_initial = before == _UPPER and after == _UPPER and at - starts[last] <= 2
             is_initial &= is_inner and ends[min(end + 1, len(ends) - 1)] - ends[end] == 1

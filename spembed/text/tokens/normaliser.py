@@ -37,6 +37,15 @@ _EMOJI_LINK, _KEPT_LINK = re.compile(f"\u200d(?=[{_EMOJI}])"), "\x1c"
 _SAME_LETTERS = {_KEPT_LINK: "\u200d", "ſ": "s", "ŀ": "l·", "\u00b5": "\u03bc"}
 # Chinese and Japanese type Latin letters and digits in two widths.
 _NARROW = {code + 0xFEE0: code for code in range(0x80) if chr(code).isalnum()}
+GERESH = "\u05f3"
+# Thai and Lao vowels that keyboards let one type as two other letters.
+TYPED_AS_TWO = {"\u0e40\u0e40": "\u0e41", "\u0e4d\u0e32": "\u0e33", "\u0ec0\u0ec0": "\u0ec1"}
+_USUAL = TYPED_AS_TWO | {GERESH: "'"}
+_TYPED_ALIKE = re.compile("|".join([*_USUAL, "[\uff66-\uff9f]+"]))  # And half-width katakana.
+
+
+def _as_usual(typed: re.Match[str]) -> str:
+    return _USUAL.get(typed[0]) or unicodedata.normalize("NFKC", typed[0])
 
 
 def _plain(text: str) -> str:
@@ -48,16 +57,17 @@ class Tokenization(Struct, frozen=True):
     """How a text is cut into tokens and folded. A model keeps its own, for queries and quotes.
 
     Version 1 knew only letters, digits, hyphens and apostrophes. Version 2 cut Hebrew acronyms.
+    Version 3 cut an address at a plus and a word at a geresh, and told `_TYPED_ALIKE` apart.
     """
 
-    version: int = 3
+    version: int = 4
     # Words that lean on the next one (l'), those that lean on the last (-il), and what only
     # looks like that (rendez-vous).
     elided: tuple[str, ...] = ()
     clitics: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
     dotless_i: bool = False
-    # What cuts a script without spaces into words: "jieba", "icu" or none.
+    # What cuts a script without spaces into words: "jieba", "icu", "jieba+icu" or none.
     segmenter: str = ""
 
     def fold(self, text: str, *, keep_case: bool = False) -> str:
@@ -72,6 +82,7 @@ class Tokenization(Struct, frozen=True):
             text = text.replace(typed, usual)
         text = text.translate(_NARROW) if self.segmenter else text
         text = text.replace("\u05f4", '"') if self.version > 2 else text
+        text = _TYPED_ALIKE.sub(_as_usual, text) if self.version > 3 else text
         text = _READING_AIDS.sub(_unless_alone, unicodedata.normalize("NFC", text))
         if keep_case:
             return text

@@ -16,6 +16,7 @@ from spembed.arrays import Array, Integer, read_only
 from spembed.numeric.jit import kernel, lean_kernel
 from spembed.text.tokens import compounds
 from spembed.text.tokens.normaliser import (
+    GERESH,
     INVISIBLES,
     JOINERS,
     LINE_ENDS,
@@ -41,6 +42,13 @@ def character_classes() -> Array:
     for characters, kind in ((LINE_ENDS, PUNCTUATION), (JOINERS, JOINER), (INVISIBLES, MARK)):
         classes[[ord(character) for character in characters]] = kind
     classes[ord(".")] = DOT
+    return classes
+
+
+@cache
+def _piece_classes(version: int) -> Array:
+    classes = character_classes().copy()
+    classes[ord(GERESH)] = JOINER if version > 3 else PUNCTUATION
     return classes
 
 
@@ -166,7 +174,7 @@ def find_tokens(
     """The byte offsets at which tokens start and end."""
     padded = (len(text) + 2 + 63) // 64 * 64
     kinds, edges = np.zeros(padded, np.uint8), np.zeros(padded, np.uint8)
-    _classify(read_only(text), character_classes(), kinds)
+    _classify(read_only(text), _piece_classes(tokenization.version), kinds)
     count = _edges(kinds, edges)
     starts, ends = np.empty(count, np.uint32), np.empty(count, np.uint32)
     _places(edges.view(np.uint64), 0, starts)
@@ -175,11 +183,7 @@ def find_tokens(
         return starts, ends
     classes = _compound_classes(tokenization.version)
     starts, ends = compounds.regroup(read_only(text), starts, ends, classes, tokenization)
-    return (
-        segment(text, starts, ends, tokenization.segmenter)
-        if tokenization.segmenter
-        else (starts, ends)
-    )
+    return segment(text, starts, ends, tokenization) if tokenization.segmenter else (starts, ends)
 
 
 def token_kinds(text: Array, starts: Array, ends: Array) -> Array:

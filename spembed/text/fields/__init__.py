@@ -1,0 +1,1 @@
+"""The fields of documents: their types, conditions on them, and tables that add to them."""
