@@ -58,6 +58,11 @@ class Vectors(Similarities[Model]):
         """What the model was built with; empty for vectors from a file."""
         return self._model.saved.settings if self._model.saved else {}
 
+    @property
+    def moved(self) -> float | None:
+        """The median cosine with the model that this one was aligned to, if there was one."""
+        return self._model.saved.record.moved if self._model.saved else None
+
     def __getitem__(self, words: Words | int | Iterable[int]) -> Array:
         """The vector of a word or a row's number, or a row for each of several."""
         is_one = isinstance(words, str) or not isinstance(words, Iterable)
@@ -214,6 +219,7 @@ class Vectors(Similarities[Model]):
         confidence: float | None = None,
         search: bool = False,
         review: PathLike | None = None,
+        previous: PathLike | None = None,
         encoding: str | None = None,
         jobs: int | None = None,
         memory: str | int | None = None,
@@ -234,12 +240,17 @@ class Vectors(Similarities[Model]):
         """
         from spembed.thesaurus.compiling import compile_thesaurus
         from spembed.thesaurus.reviewing import open_review, reviewed
+        from spembed.thesaurus.shipped import missing_from, read_shipped
 
         listed, runner = None if words is None else word_list(words), Runner.create(jobs, memory)
         options = ThesaurusOptions(listed, threshold, topn, mutual, kinds, confidence, search)
         table = None if review is None else open_review(self._model, Path(review), encoding)
-        found = compile_thesaurus(self._model, options, runner)
-        return found if table is None else reviewed(self._model, found, options, table, runner)
+        shipped = None if previous is None else read_shipped(Path(previous))
+        found = compile_thesaurus(self._model, options, runner, shipped)
+        found = found if table is None else reviewed(self._model, found, options, table, runner)
+        before = shipped.entries if shipped else {}
+        found.added, found.removed = missing_from(before, found), missing_from(found, before)
+        return found
 
     def export(
         self,

@@ -143,6 +143,7 @@ class Workspace:
         tokenized: bool | None = None,
         metadata: PathLike | None = None,
         force: bool = False,
+        align_to: PathLike | None = None,
     ) -> Vectors:
         """Build and save a model, from `corpus` or else the workspace's. None keeps a default.
 
@@ -181,7 +182,11 @@ class Workspace:
             encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
         )
         chosen = recipe_for(choices, encoding)
-        return Vectors(build_model(self._runtime, corpus, options, chosen, name, force=force)[0])
+        return Vectors(
+            build_model(
+                self._runtime, corpus, options, chosen, name, force=force, align_to=align_to
+            )[0]
+        )
 
     def terms(self, topn: int = 2000) -> "list[Term]":
         """The corpus's terms of two to five words, best first, each with a `count` and `score`."""

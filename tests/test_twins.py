@@ -10,6 +10,7 @@ from scipy import sparse
 from spembed.embedding import pipeline, recipes
 from spembed.embedding.relations.relation import Relation
 from spembed.embedding.steps.shaping import FillEmptyRows
+from spembed.numeric.hashing import random_signs, word_hashes
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
 STEMS = ["bala", "kone", "mito", "suri", "dove", "pake", "lume", "rafo", "gisu", "teno", "vika"]
@@ -64,9 +65,14 @@ def normalised(graph):
     return scales[:, None] * graph * scales
 
 
+def faded(rows):
+    width = rows.shape[1]
+    return unit(rows * [min(1, 1.5 * (width - axis) / width) ** 0.5 for axis in range(width)])
+
+
 def reduced(matrix, power):
     u, s, _ = np.linalg.svd(matrix, full_matrices=False)
-    return unit(u[:, :DIMENSIONS] * s[:DIMENSIONS] ** power)
+    return faded(u[:, :DIMENSIONS] * s[:DIMENSIONS] ** power)
 
 
 def nearest_cosines(rows, top):
@@ -173,7 +179,7 @@ class Twin:
             return np.maximum(unit(rows) @ unit(rows).T, 0)
 
         step, (u, s, _) = recipe.part("antonyms"), np.linalg.svd(self.neutral())
-        r = unit(u[:, :AXES] * s[:AXES])
+        r = faded(u[:, :AXES] * s[:AXES])
         kinds = np.sqrt(self.pairs("{} like {}")) / 2 * positive_cosines(r)
         v = unit(r + 3 / 20 * normalised(kinds) @ r)
 
@@ -188,16 +194,15 @@ class Twin:
         v = unit(v - step.siblings * siblings @ v)
         v = unit(v - step.regression * v @ w)
 
-        near = (nearest_cosines(r, 2) > 0) * (table_of("synonyms", self.words) + 0.01)
+        near = (nearest_cosines(faded(r), 2) > 0) * (table_of("synonyms", self.words) + 0.01)
         v = unit(v + 2 * near / np.maximum(near.sum(axis=1, keepdims=True), 1) @ v)
 
-        main = unit(u[:, :MAIN_AXES] * s[:MAIN_AXES])
+        main = faded(r[:, :MAIN_AXES])
         v = unit(np.hstack([v, recipe.part("main_axes").weight ** 0.5 * main]))
         v = unit(v @ np.linalg.svd(v)[2][:AXES].T)
         ranks = np.clip(np.arange(len(v)), FIRST_RARE, FULLY_RARE)[:, None]
         own = 0.5 * np.log(ranks / FIRST_RARE) / np.log(FULLY_RARE / FIRST_RARE)
-        bits = np.random.PCG64(0).random_raw(len(v)).tolist()
-        signs = np.array([[(bit >> at & 1) - 0.5 for at in range(32)] for bit in bits])
+        signs = random_signs(word_hashes(self.words), 32)
         return np.hstack([v * np.sqrt(1 - own**2), own * unit(signs)])
 
 

@@ -166,6 +166,7 @@ def _weights(
     "--keep-identifiers", is_flag=True, help="Give vectors to addresses, URLs and long codes too."
 )
 @click.option("--name", help="The model's name or folder.  [default: from recipe and beta]")
+@click.option("--align-to", metavar="MODEL", help="Rotate the vectors onto this model's.")
 @click.option("--threshold", type=float, help="The least symmetry of a pattern.  [default: 0.15]")
 @flags.reading
 @flags.metadata
@@ -179,6 +180,7 @@ def build(
     options: ReadOptions,
     choices: BuildOptions,
     name: str | None,
+    align_to: str | None,
     force: bool,
     as_json: bool,
 ) -> None:
@@ -189,11 +191,13 @@ def build(
         from spembed.vectors import Vectors
 
         recipe = recipe_for(choices, options.encoding)
-        model, account = build_model(runtime, corpus or None, options, recipe, name, force=force)
+        model, account = build_model(
+            runtime, corpus or None, options, recipe, name, force=force, align_to=align_to
+        )
     vectors = Vectors(model)
     if as_json:
         sizes = {"vocabulary": len(vectors), "dimensions": vectors.vector_size}
-        settings = {"settings": vectors.settings, "input": account.summary}
+        settings = {"settings": vectors.settings, "input": account.summary, "moved": vectors.moved}
         return print_json({"name": vectors.name, **sizes, **settings})
     say(describe_input(account.summary))
     say(f"Built {vectors.name}: {len(vectors):,} words, {vectors.vector_size:,} dimensions.")

@@ -10,6 +10,8 @@ import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, say, summary_aside
 
+_CHANGES_SHOWN = 30
+
 
 @flags.command()
 @click.argument("file", type=flags.PATH)
@@ -38,6 +40,12 @@ def export(
     if as_json:
         return print_json({"words": words, "dimensions": dimensions})
     say(f"Wrote {words:,} words in {dimensions:,} dimensions to {file}.")
+
+
+def _print_changes(verb: str, entries: "list[tuple[str, spembed.Entry]]") -> None:
+    listed = "; ".join(f"{word} → {entry.word}" for word, entry in entries[:_CHANGES_SHOWN])
+    more = "; … (--json lists all)" * (len(entries) > _CHANGES_SHOWN)
+    say(f"{verb} {len(entries):,} since the last run{': ' * bool(entries)}{listed}{more}.")
 
 
 @flags.command()
@@ -85,18 +93,25 @@ def thesaurus(
         raise click.UsageError(f"Writing {file} would replace the review. Give two names.")
     listed = None if words is None else read_word_list(words, "word list", given["encoding"])
     vectors = spembed.Workspace(workdir).load(name)
-    found = vectors.thesaurus(listed, topn=top, **given)
+    found = vectors.thesaurus(listed, topn=top, previous=file, **given)
     files = spembed.write_thesaurus(found, file, format, force=force)
     summary_aside(file)
     kinds = Counter(entry.kind for entries in found.values() for entry in entries)
     waiting = len({frozenset([w, e.word]) for w, entries in found.waiting.items() for e in entries})
     if as_json:
         sizes = {"words": len(found), "synonyms": kinds.total(), "kinds": kinds}
-        return print_json(sizes | {"waiting": waiting, "files": list(map(str, files))})
+        changed = {
+            name: [{"word": w, "entry": e.word, "kind": e.kind} for w, e in getattr(found, name)]
+            for name in ("added", "removed")
+        }
+        return print_json(sizes | changed | {"waiting": waiting, "files": list(map(str, files))})
     parts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
     say(f"Wrote {kinds.total():,} entries for {len(found):,} words to {file}.")
     if found:
         say(f"By kind: {parts}.")
+    if found.removed or len(found.added) < kinds.total():
+        _print_changes("Added", found.added)
+        _print_changes("Removed", found.removed)
     if waiting:
         review = given["review"]
         way = (

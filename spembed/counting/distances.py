@@ -10,7 +10,7 @@ from operator import add
 import numpy as np
 
 from spembed.arrays import Array, slices
-from spembed.counting.sampling import chances_for, sampled_places
+from spembed.counting.sampling import Sampler, chances_for
 from spembed.numeric.jit import kernel
 from spembed.runner import Runner
 from spembed.text.stream import TokenStream
@@ -65,7 +65,7 @@ def _meet(
 class _DistanceCounter:
     stream: TokenStream
     row_of: Array
-    chances: Array
+    sampler: Sampler
     pointers: Array
     partners: Array
 
@@ -74,13 +74,19 @@ class _DistanceCounter:
         met, room = np.split(counted, [len(self.partners)])
         for shard in self.stream.shards[shards]:
             span = self.stream.read(shard, self.row_of)
-            places = sampled_places(span, self.chances)
+            places = self.sampler.places(span)
             _meet(span.tokens, places, self.pointers, self.partners, met, room)
         return counted
 
 
 def count_by_distance(
-    stream: TokenStream, row_of: Array, counts: Array, pairs: Array, uses: int, runner: Runner
+    stream: TokenStream,
+    row_of: Array,
+    counts: Array,
+    hashes: Array,
+    pairs: Array,
+    uses: int,
+    runner: Runner,
 ) -> tuple[Array, Array]:
     """Look around some `uses` of each pair's first word.
 
@@ -92,7 +98,9 @@ def count_by_distance(
     chances = np.append(chances_for(uses, counts) * (np.diff(pointers) > 0), np.zeros(2, np.int32))
     rows = np.where(row_of < 0, size, row_of).astype(np.int32)
     rows[BOUNDARY] = size + 1
-    company = _DistanceCounter(stream, rows, chances, pointers, second.astype(np.int32))
+    company = _DistanceCounter(
+        stream, rows, Sampler(chances, hashes), pointers, second.astype(np.int32)
+    )
     shards = len(stream.sizes)
     at_once = max(1, min(_SHARDS_AT_ONCE, shards // (4 * runner.jobs)))
     parts = runner.distribute(company, slices(shards, at_once))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.counting.sampling import is_drawn
+from spembed.counting.sampling import Sampler
 from spembed.numeric.jit import kernel
 from spembed.text.stream import TokenStream, with_line_ends
 
@@ -46,7 +46,7 @@ def _links(
 class LinkFinder:
     stream: TokenStream
     row_of: Array
-    chances: Array
+    sampler: Sampler
     labels: Array
     partners: int
 
@@ -56,5 +56,5 @@ class LinkFinder:
 
     def uses(self, shard: int) -> tuple[Array, Array]:
         span = self.stream.read(shard, with_line_ends(self.row_of))
-        drawn = is_drawn(span, self.chances)
+        drawn = self.sampler.is_drawn(span)
         return _links(span.tokens, drawn, span.start, span.stop, self.labels, self.partners)

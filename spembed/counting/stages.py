@@ -18,6 +18,7 @@ from spembed.counting.lemmas.pooling import Pooling, majority_lemmas, pool
 from spembed.counting.terms import features, finding, ngrams
 from spembed.counting.terms.finding import Term, find_terms
 from spembed.errors import SpembedError, shown
+from spembed.numeric.hashing import word_hashes
 from spembed.numeric.ranker import shipped_ranker
 from spembed.parts import Part
 from spembed.patterns.discovery.selection import NoPatternError
@@ -190,7 +191,7 @@ class CountStages:
         lemmas = [language.code, metadata.version("simplemma")] if wanted else None
         facts = [language.facts.get(name) for name in ("lemmas", "endings", "same")]
         settings = lemmas, facts, list(table.items()), constants_of(pooling, usage, sampling)
-        return Stage("pooling", 5, settings, [self._boilerplate_stage], make)
+        return Stage("pooling", 6, settings, [self._boilerplate_stage], make)
 
     @cached_property
     def pooled(self) -> Pooling:
@@ -290,6 +291,11 @@ class CountStages:
             counts, self.patterns, words, self.facts, None if self.runner.memory else {}
         )
 
+    @cached_property
+    def word_hashes(self) -> Array:
+        """A hash of each word of the model."""
+        return word_hashes(self.evidence.words)
+
     @property
     def row_counts(self) -> Array:
         """How often each word of the model occurs."""
@@ -329,7 +335,7 @@ class CountStages:
             self.choice.only_joined and sorted(self.used_roles),
             constants_of(surroundings, sampling),
         )
-        return self.open(Stage("uses", 2, settings, [self.pair_stage], make))
+        return self.open(Stage("uses", 3, settings, [self.pair_stage], make))
 
     def _capitalised(self) -> Array:
         """The share of each word's uses that start with a capital."""

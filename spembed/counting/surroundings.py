@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.counting.sampling import chances_for, sampled_places
+from spembed.counting.sampling import Sampler, chances_for
 from spembed.runner import Runner
 from spembed.storage.folders import Folder
 from spembed.text.multiword import Text
@@ -18,9 +18,11 @@ OFFSETS = (-4, -3, -2, -1, 1, 2, 3, 4)
 NO_ROW = (1 << 16) - 1
 
 
-def _uses_in(stream: TokenStream, chances: Array, around: Array, shard: int) -> tuple[Array, Array]:
+def _uses_in(
+    stream: TokenStream, sampler: Sampler, around: Array, shard: int
+) -> tuple[Array, Array]:
     span = stream.read(shard)
-    places = sampled_places(span, chances)
+    places = sampler.places(span)
     tokens = span.tokens[places[:, None] + np.array(OFFSETS)]
     for side in (tokens[:, len(OFFSETS) // 2 - 1 :: -1], tokens[:, len(OFFSETS) // 2 :]):
         side[np.logical_or.accumulate(side == BOUNDARY, axis=1)] = BOUNDARY
@@ -40,7 +42,9 @@ def save_uses(text: Text, row_of: Array, counts: Array, folder: Folder, runner: 
     chances[BOUNDARY] = 0
     around = np.where((row_of < 0) | (row_of > NO_ROW), NO_ROW, row_of).astype(np.uint16)
     found = text.stream.scan(
-        partial(_uses_in, text.stream, chances, around), "Sampling uses", runner
+        partial(_uses_in, text.stream, Sampler(chances, text.vocabulary.common_hashes), around),
+        "Sampling uses",
+        runner,
     )
     types, uses = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(owners[types], kind="stable")

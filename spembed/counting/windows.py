@@ -6,7 +6,7 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.counting.cooccurrence import context_type
-from spembed.counting.sampling import is_drawn, sampled_places
+from spembed.counting.sampling import Sampler
 from spembed.numeric.jit import kernel
 from spembed.text.stream import LINE_END, TokenStream, with_line_ends
 
@@ -61,7 +61,7 @@ def _next_content_words(
 
 @dataclass(frozen=True)
 class WindowFinder:
-    """Looks around the uses that the rows' `chances` draw, with the first rows as `contexts`.
+    """Looks around the uses that the `sampler` draws, with the first rows as `contexts`.
 
     BAG takes two tokens on each side, POSITIONAL tells those four offsets apart, and TOPIC takes
     the nearest content words on each side.
@@ -69,13 +69,13 @@ class WindowFinder:
 
     stream: TokenStream
     row_of: Array
-    chances: Array
+    sampler: Sampler
     contexts: int
     kind: str
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.chances), self.contexts * _COLUMNS_OF_A_WORD[self.kind]
+        return len(self.sampler.chances), self.contexts * _COLUMNS_OF_A_WORD[self.kind]
 
     def uses(self, shard: int) -> tuple[Array, Array]:
         span, kind = (
@@ -83,12 +83,12 @@ class WindowFinder:
             context_type(self.shape[1]),
         )
         if self.kind != TOPIC:
-            places = sampled_places(span, self.chances)
+            places = self.sampler.places(span)
             out: Array = np.empty((len(places), OFFSETS), kind)
             _next_words(span.tokens, places, self.contexts, _COLUMNS_OF_A_WORD[self.kind], out)
             return span.tokens.take(places), out
         skipped = min(FUNCTION_WORDS, self.contexts // 20)
-        drawn = is_drawn(span, self.chances * (np.arange(len(self.chances)) >= skipped))
+        drawn = self.sampler.is_drawn(span) & (span.tokens >= skipped)
         drawn[: span.start] = drawn[span.stop :] = False
         owners = np.empty(np.count_nonzero(drawn), np.int32)
         out = np.empty((len(owners), 2 * TOPIC_WORDS), kind)

@@ -12,6 +12,12 @@ import numpy as np
 from spembed.arrays import slices
 from spembed.counting.corpus_stages import PATTERNS_FILE
 from spembed.counting.stages import CountStages
+from spembed.embedding.alignment import (
+    Reference,
+    checked_reference,
+    default_reference,
+    named_reference,
+)
 from spembed.embedding.corpus import open_corpus
 from spembed.embedding.judge.judging import Reader
 from spembed.embedding.recipes import Recipe
@@ -57,6 +63,7 @@ class Builder:
     def __init__(self, counts: CountStages, recipe: Recipe) -> None:
         self.counts = counts
         self.recipe = replace(recipe.for_text(counts.language, counts.size), words=counts.choice)
+        self._reference: Reference | None = None
 
     @cached_property
     def _model_identities(self) -> list[str]:
@@ -174,6 +181,9 @@ class Builder:
         counts, runner = self.counts, self.counts.runner
         space, applied = self.space(self.recipe)
         record = self._record(space, applied, out.path.parent)
+        if reference := self._reference:
+            rows, record.moved = reference.aligned(space.base, reference.model.space.base, runner)
+            space = space_of(rows)
         save_space(out, space, runner)
         for name, table in self.context.tables.items():
             save_matrix(out, name, table)
@@ -209,18 +219,24 @@ class Builder:
         )
         return record
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, align_to: Model | None) -> None:
+        """Save the model, aligned to the one given or else to the default one."""
+        workspace, words = self.counts.reading.held.path, self.counts.evidence.words
+        width, settings = self.recipe.width, public_settings(self.recipe.summary)
+        self._reference = checked_reference(align_to, words, width) if align_to else None
         _ = self.context  # The long work comes before the model's folder is made and locked.
-        self._advise(write_model(path, self._fill, self.counts.reading.held.path))
+        if not self._reference:
+            self._reference = default_reference(workspace, path, words, width, settings)
+        record = write_model(path, self._fill, workspace)
+        if self._reference and record.moved is not None:
+            self._reference.report(record.moved, settings)
+        self._advise(record)
 
     def _advise(self, record: ModelRecord) -> None:
         recipe, language, words = self.recipe, self.counts.language, self.counts.size
         wanted = record.settings["dim"] or 0
         if record.dimensions < wanted:
-            log.warning(
-                "These %d words and this recipe give only %d dimensions, fewer than %d.",
-                *(record.vocabulary, record.dimensions, wanted),
-            )
+            log.warning("This recipe gives only %d dimensions, not %d.", record.dimensions, wanted)
         roles = {pattern.role for pattern in record.patterns if pattern.used}
         lacking = [
             f"{r} patterns" for r in (CONTRAST, LIST) if r in {*recipe.patterns.roles} - roles
@@ -280,6 +296,7 @@ def build_model(
     name: PathLike | None,
     *,
     force: bool = False,
+    align_to: PathLike | None = None,
 ) -> tuple[Model, InputAccount]:
     """Build and save a model. Return it, and what became of the input."""
     models = runtime.path / MODELS
@@ -289,14 +306,19 @@ def build_model(
         migrate_workspace(runtime.path, wait=True)  # That takes the text out of older models.
         if not force:
             check_replaceable(path, runtime.path)
+    reference = None if align_to is None else named_reference(runtime.path, align_to)
     with building(runtime, corpus, options, recipe) as builder:
         for model in {data.parent for data in models.glob("*/data-*")}:
             if lies_in(runtime.path, model):
                 clean_after_kill(model, runtime.path)
         step = recipe.part("antonyms")
-        wanted = f"{recipe.title}-beta{step.beta:g}" if step else recipe.title
+        wanted = (
+            f"{recipe.title}-beta{step.beta:g}"
+            if step and recipe.title != "related"
+            else recipe.title
+        )
         path = path or models / catalogue.free_name(runtime.path, wanted, builder.fingerprint())
-        builder.write(path)
+        builder.write(path, reference)
         del builder.context
         inside = f"{MODELS}/{path.name}" if path.parent == models else None
         builder.counts.reading.manifest.last_model = inside or str(path.absolute())

@@ -87,7 +87,15 @@ class Recipe(Part):
 
     def part(self, name: str) -> Any:
         """Return the first part of a name, or None."""
-        parts = self.words, self.join, *self.blocks, *self.relations, *self.steps, self.judge
+        parts = (
+            self.words,
+            self.join,
+            self.search,
+            *self.blocks,
+            *self.relations,
+            *self.steps,
+            self.judge,
+        )
         return next((part for part in parts if part and part.name == name), None)
 
     def changing(self, values: Mapping[str, Any]) -> "Recipe":
@@ -118,6 +126,15 @@ class Recipe(Part):
         return settings
 
     @property
+    def width(self) -> int | None:
+        """The number of dimensions of its vectors, or None if they are sparse."""
+        dim = self.part("projection").dim
+        if not (axes := self.part("main_axes")):
+            return dim
+        whole = axes.dimensions + getattr(self.part("rare_words"), "dimensions", 0)
+        return min(dim or whole, whole)
+
+    @property
     def priors(self) -> list[PriorBlock]:
         return [block for block in self.blocks if isinstance(block, PriorBlock)]
 
@@ -130,6 +147,7 @@ class Recipe(Part):
             "main_axes.axes": self.prior.main_axes,
             "main_axes.weight": self.prior.main_weight,
         }
+        wider["topic.weight"] = self.part("topic").weight * self.prior.topic_factor
         return replace(self, blocks=(*priors, *self.blocks)).changing(wider)
 
     def with_judge(self, source: str) -> "Recipe":
@@ -183,6 +201,9 @@ HYBRID = Recipe(
     ),
     prior=PriorBlock(),
 )
+RELATED = replace(HYBRID, title="related", prior=PriorBlock(topic_factor=2.0)).changing(
+    {"antonyms.beta": 0.0, "topic.weight": 4.0}
+)
 SP = Recipe(
     title="sp",
     patterns=PatternChoice(roles=BUILT_IN_ROLES, adds_lists=False),
@@ -222,7 +243,7 @@ WINDOW = Recipe(
     relations=(Opposites(),),
     steps=(AddRelations(), UnitRows(), FillEmptyRows(), Smooth(), Project()),
 )
-RECIPES = {recipe.title: recipe for recipe in (HYBRID, SP, SCHWARTZ2015, WINDOW)}
+RECIPES = {recipe.title: recipe for recipe in (HYBRID, RELATED, SP, SCHWARTZ2015, WINDOW)}
 
 
 def _with_lists(words: WordChoice, options: BuildOptions, encoding: str | None) -> WordChoice:

@@ -9,7 +9,7 @@ from spembed.arrays import Array, unit_rows
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block
 from spembed.numeric.spaces import Matrix, columns_of, join, unit_sparse_rows
-from spembed.numeric.svd import along_main_axes
+from spembed.numeric.svd import along_main_axes, fading
 from spembed.parts import Part
 
 
@@ -25,9 +25,10 @@ class Rows:
     columns: Sequence[tuple[str, slice]] = ()
 
     def main_axes(self, count: int, rows: int | None = None) -> Matrix:
-        """Return the first rows at length 1, and dense ones along only their first axes."""
+        """Return the first rows at length 1, and dense ones along only their first axes, faded."""
         if isinstance(self.matrix, np.ndarray):
-            return unit_rows(self.matrix[:rows, :count].copy())
+            first = self.matrix[:rows, :count]
+            return unit_rows(first * fading(first.shape[1]))
         return unit_sparse_rows(self.matrix[:rows])
 
 
@@ -35,7 +36,7 @@ class JoinBlocks(Part):
     """Dense blocks are reduced to their principal axes, greatest first. A sparse one stays."""
 
     name = "join"
-    axes: int = 416
+    axes: int = 640
 
     def rows(self, blocks: Sequence[Block], counts: CountStages) -> Rows:
         made = [block.rows(counts) for block in blocks]
@@ -44,4 +45,4 @@ class JoinBlocks(Part):
         del made
         if not columns:
             return Rows(joined)
-        return Rows(along_main_axes(joined, self.axes, counts.runner), joined, columns)
+        return Rows(along_main_axes(joined, self.axes, counts.runner, faded=True), joined, columns)

@@ -3,7 +3,8 @@
 import itertools
 import os
 import re
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from spembed.errors import SpembedError, shown
 from spembed.model.folder import check_replaceable, remove_model
 from spembed.model.migration import migrate_workspace
-from spembed.model.record import read_stored_record
+from spembed.model.record import ModelRecord, checked_record, read_stored_record
 from spembed.model.saved import SavedModel
 from spembed.options import PathLike
 from spembed.progress import log
@@ -57,6 +58,13 @@ def _saved(workdir: Path) -> list[Path]:
         (workdir / MODELS).glob(f"*/{MODEL_RECORD}"), key=lambda file: file.stat().st_mtime_ns
     )
     return [file.parent for file in records]
+
+
+def records(workdir: Path) -> Iterator[tuple[Path, ModelRecord]]:
+    """Yield the folder and record of each model that can be read, oldest first."""
+    for path in _saved(workdir):
+        with suppress(SpembedError):
+            yield path, checked_record(path, read_stored_record(path))
 
 
 def find_model(workdir: Path, name: PathLike | None, *, only_inside: bool = False) -> Path:

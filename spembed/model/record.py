@@ -80,6 +80,8 @@ class ModelRecord(Struct, kw_only=True):
     origin: str = ""
     # A digest of the folder that the build wrote to, which tells that model from its copies.
     place: str = ""
+    # The median cosine with the model that it was aligned to.
+    moved: float | None = None
 
     @property
     def counts_nested_patterns(self) -> bool:

@@ -4,7 +4,6 @@ Dense matrices are cut into panels of PANEL columns. One panel fits the processo
 thread owns it, so no sum depends on the number of threads.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -95,18 +94,6 @@ def _scatter(block: Arrays, panel: Array, out: Array) -> None:
         start = stop
 
 
-@kernel
-def _fold(block: Arrays, buckets: Array, signs: Array, out: Array) -> None:
-    """Add each entry to out: (rows, width), by its column's buckets and signs: (columns,)."""
-    (segments, offsets, values), start = block, 0
-    for at in range(len(segments)):
-        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
-        for entry in range(np.uint64(start), np.uint64(stop if row < len(out) else 0)):
-            column = np.uint32(origin + offsets[entry])
-            out[np.uint32(row), buckets[column]] += signs[column] * values[entry]
-        start = stop
-
-
 def new_panel(rows: int) -> Array:
     """Zeros that start on a cache line."""
     flat = np.zeros(rows * PANEL + 16, np.float32)
@@ -165,18 +152,6 @@ class RowBlocks:
         for number, (start, stop) in enumerate(pairwise(self.starts)):
             if start < rows:
                 yield tuple(map(read_only, self.load(number))), slice(start, stop)
-
-    def folded(self, signs: Array, rows: int, width: int, runner: Runner) -> Array:
-        """The first rows, with column c times signs[c] added into column c % width."""
-        out = np.zeros((rows, width), np.float32)
-        buckets = (np.arange(self.shape[1]) % width).astype(np.uint16)
-
-        def fold(number: int) -> None:
-            part = slice(*self.starts[number : number + 2])
-            _fold(tuple(map(read_only, self.load(number))), buckets, signs, out[part])
-
-        runner.each(fold, range(bisect_left(self.starts, rows)))
-        return out
 
     def times(self, panel: Array, rows: int) -> Array:
         out = new_panel(rows)

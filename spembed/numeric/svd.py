@@ -1,12 +1,11 @@
 """Truncated SVD: randomised, fitted on the commonest rows, then applied to all of them."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from spembed import progress
 from spembed.arrays import Array, unit_rows
 from spembed.numeric import products
+from spembed.numeric.hashing import random_signs
 from spembed.numeric.products import PANEL, Operator, Product, RowBlocks, gram_times
 from spembed.numeric.spaces import DenseSpace, Space, without_empty_rows
 from spembed.numeric.spill import SpillStore
@@ -14,18 +13,34 @@ from spembed.parts import Part
 from spembed.runner import Runner
 
 _NEGLIGIBLE = 1e-6
+# The share of the least eigenvalue so far that each iteration takes off.
+_SHIFT = 0.6
 
 
 class SvdSettings(Part):
+    """The SVD is fitted on the first `fit_rows` rows, and `seed` draws its start.
+
+    With `faded`, its later axes are shortened by `fading`.
+    """
+
     fit_rows: int = 10_000
-    power_iterations: int = 2
+    iterations: int = 2
     oversampling: int = 10
-    # Each iteration takes off this share of the least eigenvalue so far, which widens the gaps.
-    shift: float = 0.0
+    faded: bool = False
     seed: int = 0
 
 
 _USUAL = SvdSettings()
+
+
+def fading(axes: int) -> Array:
+    """Return a factor for each axis: 1 for the first third, and then the root of a ramp to 0.
+
+    Neighbouring axes have nearly equal singular values, so a little more text swaps them. A sharp
+    cut would then keep other axes, while a faded one weighs them nearly as before.
+    """
+    ramp = (axes - np.arange(axes)) / max(axes * 2 / 3, 1)
+    return np.sqrt(np.minimum(ramp, 1), dtype=np.float32)
 
 
 def _spectrum(gram: Array) -> tuple[Array, Array]:
@@ -45,25 +60,12 @@ def _orthonormal(matrix: Array, runner: Runner) -> Array:
     return products.matmul(matrix, factor.astype(np.float32), runner)
 
 
-def _noise(rows: int, width: int, seed: int) -> Array:
-    return np.random.default_rng(seed).standard_normal((rows, width), np.float32)
-
-
-def sketch(matrix: RowBlocks, runner: Runner, rows: int, width: int, seed: int) -> Array:
-    """A start that saves a product: random sums of the columns.
-
-    Rows must be long, or columns that fall into one sum hide each other.
-    """
-    signs = np.random.default_rng(seed).choice(np.array([-1, 1], np.float32), matrix.shape[1])
-    return _orthonormal(matrix.folded(signs, rows, width, runner), runner)
-
-
-def _iterated(matrix: Operator, basis: Array, shift: float, runner: Runner) -> Array:
-    """A shift needs an orthonormal basis."""
+def _iterated(matrix: Operator, basis: Array, runner: Runner, *, is_first: bool) -> Array:
+    """Return the next basis of a subspace iteration, shifted to widen the spectrum's gaps."""
     image = gram_times(matrix, basis, len(basis), runner)
-    if shift:
+    if not is_first:
         least = np.linalg.eigvalsh(products.inner(basis, image, runner))[0]
-        image -= np.float32(shift * least) * basis
+        image -= np.float32(_SHIFT * least) * basis
     return _orthonormal(image, runner)
 
 
@@ -72,12 +74,12 @@ def truncated_svd(
     dimensions: int,
     runner: Runner,
     svd: SvdSettings = _USUAL,
-    start: Callable[[int, int, int], Array] = _noise,
+    hashes: Array | None = None,
     power: float | None = None,
 ) -> tuple[Array, Array]:
-    """U @ S for all rows, and S. There are fewer dimensions if the rank is lower.
+    """Return U @ S for all rows, and S. There are fewer dimensions if the rank is lower.
 
-    `start` makes the first guess at U, of the given numbers of rows and columns, from a seed.
+    The random start follows the `hashes` of the rows' words, or else the rows' numbers.
     With a `power`, the rows are those of U @ S ** power, at length 1.
     """
     rows, columns = matrix.shape
@@ -86,11 +88,12 @@ def truncated_svd(
     panels = PANEL * runner.jobs * (rows + columns)
     runner.require(4 * (width * (2 * rows + 4 * fitted) + panels), "the SVD")
     exact = fitted <= width
-    basis = np.eye(fitted, dtype=np.float32) if exact else start(fitted, width, svd.seed)
-    iterations = 0 if exact else svd.power_iterations
+    seeds = np.arange(fitted, dtype=np.uint64) if hashes is None else hashes[:fitted]
+    basis = np.eye(fitted, dtype=np.float32) if exact else random_signs(seeds, width, svd.seed)
+    iterations = 0 if exact else svd.iterations
     with progress.task("Reducing dimensions", (iterations + 1) * width, "columns") as advance:
-        for _ in range(iterations):
-            basis = _iterated(matrix, basis, svd.shift, runner)
+        for step in range(iterations):
+            basis = _iterated(matrix, basis, runner, is_first=not step)
             advance(width)
         image = gram_times(matrix, basis, rows, runner)
         advance(width)
@@ -99,20 +102,23 @@ def truncated_svd(
         return np.zeros((rows, 1), np.float32), np.ones(1, np.float32)
     singular = np.sqrt(squares[:dimensions])
     rotation = rotation[:, :dimensions] * singular ** (-1 if power is None else power - 2)
+    rotation *= fading(len(singular)) if svd.faded else 1
     reduced = products.matmul(image, rotation.astype(np.float32), runner, unit=power is not None)
     return reduced, singular.astype(np.float32)
 
 
-def along_main_axes(rows: Array, count: int, runner: Runner) -> Array:
+def along_main_axes(rows: Array, count: int, runner: Runner, *, faded: bool = False) -> Array:
     """Return dense rows at length 1 along the commonest rows' principal axes, greatest first."""
     fitted = rows[: _USUAL.fit_rows]
     axes = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, ::-1]
     kept = axes[:, : min(count, len(rows))].astype(np.float32)
-    return products.matmul(rows, kept, runner, unit=True)
+    return products.matmul(rows, kept * fading(kept.shape[1]) if faded else kept, runner, unit=True)
 
 
-def project(space: Space, dimensions: int, runner: Runner) -> DenseSpace:
-    """The space in at most `dimensions` dense ones."""
+def project(
+    space: Space, dimensions: int, runner: Runner, hashes: Array | None = None
+) -> DenseSpace:
+    """Return the space in at most `dimensions` dense ones. `hashes` are those of its words."""
     if isinstance(space, DenseSpace):
         if dimensions >= space.shape[1]:
             return space
@@ -121,7 +127,7 @@ def project(space: Space, dimensions: int, runner: Runner) -> DenseSpace:
     with SpillStore(runner) as store:
         mixers = (space.mixer(np.arange(part.start, part.stop)) for part in space.blocks(rows))
         whole = Product(RowBlocks.from_blocks(mixers, store), RowBlocks.of(space.base))
-        reduced = truncated_svd(whole, dimensions, runner)[0]
+        reduced = truncated_svd(whole, dimensions, runner, hashes=hashes)[0]
     return DenseSpace(unit_rows(without_empty_rows(reduced)))
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from spembed.arrays import Array, slices
+from spembed.numeric.hashing import word_hashes
 from spembed.storage.folders import Folder
 from spembed.text.formats.layout import BROKEN_WORD, OWN_TOKEN
 from spembed.text.tokens import interning
@@ -15,6 +16,7 @@ from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.tokenizer import DIGIT, LETTER, as_bytes, token_kinds, tokenize
 
 BOUNDARY = 0
+_HASHED = 30_000
 _COMMON = 10_000
 
 
@@ -121,6 +123,11 @@ class Vocabulary:
         """The corpus's running words and distinct words, numbers included."""
         counted = self.counts[self.folder.load("kinds") >= DIGIT]
         return int(counted.sum()), len(counted)
+
+    @cached_property
+    def common_hashes(self) -> Array:
+        """A hash of each of the commonest types."""
+        return word_hashes(self.names(np.arange(min(len(self.counts), _HASHED))))
 
     def names(self, ids: Array) -> list[str]:
         return interning.strings(interning.select(self._commonest(ids.max(initial=0) + 1), ids))

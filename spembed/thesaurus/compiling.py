@@ -16,6 +16,7 @@ from spembed.model.scorers import Model
 from spembed.patterns.languages import UNKNOWN, load_language
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
+from spembed.storage.folders import digest
 from spembed.text.analysers import common_words
 from spembed.text.tokens.identifiers import is_identifier
 from spembed.thesaurus.entries import (
@@ -33,6 +34,7 @@ from spembed.thesaurus.entries import (
 )
 from spembed.thesaurus.expansions import ExpansionSettings, find_expansions
 from spembed.thesaurus.neighbours import NeighbourEntries
+from spembed.thesaurus.shipped import Shipped, is_refuted, lapsed
 from spembed.thesaurus.variants import variants_of
 
 # An entry's weight in a query, by kind, if it is wholly sure.
@@ -196,6 +198,17 @@ class ThesaurusCompiler:
                 found.setdefault(word, []).append(entry)
         return {word: self._chosen(word, entries) for word, entries in found.items()}
 
+    def upheld(self, earlier: list[tuple[str, Entry]]) -> Iterator[tuple[str, Entry]]:
+        """Yield the earlier entries whose words are still used, and that nothing refutes."""
+        has_text = bool(earlier and self.model.saved and self.model.saved.has_text)
+        count_of = variants_of(self.model, self.runner).text.count_of if has_text else len
+        cosines = self.cosines([(word, entry.word) for word, entry in earlier])
+        for (word, entry), cosine in zip(earlier, cosines, strict=True):
+            parts = f"{word} {entry.word}".split()
+            is_used = all(self.model.has(part) or count_of(part) for part in parts)
+            if is_used and not is_refuted(self.model, word, entry, cosine):
+                yield word, entry
+
     def rarity(self, word: str) -> int:
         """Return a headword's row. One without a row comes last."""
         row = self.find(word)
@@ -219,7 +232,10 @@ def _report_unknown(model: Model, words: list[str], found: Entries) -> None:
         log.warning("Left out %d listed word(s) without a vector: %s.", len(unknown), listed)
 
 
-def compile_thesaurus(model: Model, options: ThesaurusOptions, runner: Runner) -> Thesaurus:
+def compile_thesaurus(
+    model: Model, options: ThesaurusOptions, runner: Runner, shipped: Shipped | None = None
+) -> Thesaurus:
+    """Return a model's entries, and those `shipped` with the same options that still hold."""
     if options.search and not model.evidence("--search").has_text:
         raise SpembedError(f"--search reads the documents, and {model.name} {NO_TEXT}")
     compiler = ThesaurusCompiler(model, options, runner)
@@ -240,6 +256,9 @@ def compile_thesaurus(model: Model, options: ThesaurusOptions, runner: Runner) -
                 )
 
             found = {w: [e for e in entries if lists(e.word, w)] for w, entries in found.items()}
+        if shipped and shipped.options == digest(options):
+            for word, entry in compiler.upheld(list(lapsed(shipped.entries, found))):
+                found.setdefault(word, []).append(entry)
     if words is None:  # A file that is cut or split keeps the most useful rules.
         first = {
             w: min(map(compiler.rarity, [w, *(e.word for e in es if e.confirmed_by)]))
@@ -255,4 +274,5 @@ def compile_thesaurus(model: Model, options: ThesaurusOptions, runner: Runner) -
         {word: [compiler.inflected(word, e) for e in entries] for word, entries in found.items()},
         compiler.language.code,
         {word: entries for word, entries in waiting.items() if entries},
+        digest(options),
     )

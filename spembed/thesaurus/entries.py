@@ -47,9 +47,11 @@ class Thesaurus(Entries):
     `waiting` has likely synonyms that nothing confirms, and `language` is the text's.
     """
 
-    def __init__(self, entries: Entries, language: str, waiting: Entries) -> None:
+    def __init__(self, entries: Entries, language: str, waiting: Entries, options: str) -> None:
         super().__init__({word: listed for word, listed in entries.items() if listed})
-        self.language, self.waiting = language, waiting
+        self.language, self.waiting, self.options = language, waiting, options
+        self.added: list[tuple[str, Entry]] = []
+        self.removed: list[tuple[str, Entry]] = []
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from spembed.arrays import Array, unit_rows
+from spembed.numeric.hashing import word_hashes
 from spembed.numeric.nearest import nearest
 from spembed.numeric.products import RowBlocks
 from spembed.numeric.spaces import DenseSpace, unit_sparse_rows
@@ -93,8 +94,9 @@ def find_expansions(
     counts, spread = counts[kept], spread[kept]
     counts.data = (1 + np.log(counts.data)) * np.repeat(np.log(documents / spread), spread)
     weighed = unit_sparse_rows(counts.T.tocsr().astype(np.float32)).T.tocsr()
-    svd = SvdSettings(fit_rows=MOST_STEMS, power_iterations=4)
-    rows, singular = truncated_svd(RowBlocks.of(weighed), settings.dimensions, runner, svd)
+    svd = SvdSettings(fit_rows=MOST_STEMS, iterations=4)
+    hashes = word_hashes(forms[row][0] for row in kept)
+    rows, singular = truncated_svd(RowBlocks.of(weighed), settings.dimensions, runner, svd, hashes)
     space = DenseSpace(unit_rows(rows * singular ** np.float32(settings.singular_power - 1)))
     near, cosines = nearest(space, np.arange(len(kept)), 3 * settings.most, runner)
     ramp = [settings.least_cosine, settings.full_cosine], [0, settings.full_weight]

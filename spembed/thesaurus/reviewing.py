@@ -152,7 +152,8 @@ def decided(
         word: [entry for entry in entries if not decisions.on(word, entry.word)]
         for word, entries in found.waiting.items()
     }
-    return Thesaurus(kept, found.language, {word: es for word, es in waiting.items() if es})
+    waiting = {word: entries for word, entries in waiting.items() if entries}
+    return Thesaurus(kept, found.language, waiting, found.options)
 
 
 def reviewed(

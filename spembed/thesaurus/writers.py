@@ -16,7 +16,8 @@ from spembed.storage.gate import Output
 from spembed.storage.tables import as_text_cell
 from spembed.storage.targets import is_stream
 from spembed.text.analysers import stop_words
-from spembed.thesaurus.entries import Entries, Entry
+from spembed.thesaurus.entries import Entries, Entry, Thesaurus
+from spembed.thesaurus.shipped import note_shipped
 
 # About what Lucene's standard tokeniser keeps together, and the kinds of character that it keeps.
 _ENGINE_TOKEN = re.compile(r"(?:[^\s/.,'’‐-―-]|(?<=[^\W\d])[.'’](?=[^\W\d])|(?<=\d)[.,](?=\d))+")
@@ -209,6 +210,8 @@ def write_thesaurus(
     with output.open_all(paths) as streams:
         for out, part in zip(streams, parts, strict=True):
             out.writelines(rule.encode("utf-8", "replace") for rule in part)
+    if isinstance(thesaurus, Thesaurus):
+        note_shipped(thesaurus, first)
     if not is_stream(first) and (stray := _numbered(first, len(paths) + 1)).exists():
         log.warning("%s is no part of this thesaurus. If it has old rules, delete it.", stray)
     if len(paths) > 1:

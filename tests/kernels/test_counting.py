@@ -17,6 +17,7 @@ from spembed import runner as running
 from spembed.counting import cooccurrence, distances, function_words, links, sampling, windows
 from spembed.counting.lemmas import usage
 from spembed.numeric.counter import ExternalCounter
+from spembed.numeric.hashing import word_hashes
 from spembed.numeric.ppmi import ppmi
 from spembed.numeric.spill import SpillStore
 from spembed.patterns.matcher import PATTERN_BITS, ROW_BITS, Matcher, split_keys
@@ -76,8 +77,9 @@ def test_pairs_match_the_twin(lines, layout):
     assert (summed.toarray() == dense + dense.T).all()
 
 
-def chances_of(centres):
-    return np.array([(row in centres) << 24 for row in range(len(WORDS) + 1)], np.int32)
+def sampler_of(centres):
+    chances = np.array([(row in centres) << 24 for row in range(len(WORDS) + 1)], np.int32)
+    return sampling.Sampler(chances, word_hashes(WORDS))
 
 
 def counts_of(finder, runner):
@@ -137,7 +139,7 @@ def naive_windows(lines, kind, contexts):
 def test_windows_match_the_twin(kind, lines, layout, contexts, centres):
     lines = [*lines, WORDS, ["a", *"," * 54, "b", *"," * 55, "a"]]
     with corpus_of(lines, *layout) as (vocabulary, runner):
-        text = TokenStream.open(vocabulary), rows_of(vocabulary), chances_of(centres)
+        text = TokenStream.open(vocabulary), rows_of(vocabulary), sampler_of(centres)
         found = counts_of(windows.WindowFinder(*text, contexts, kind), runner)
     expected = naive_windows(lines, kind, contexts)
     assert found == {key: count for key, count in expected.items() if key[0] in centres}
@@ -159,7 +161,7 @@ def test_links_match_the_twin(lines, layout, partners, centres):
                 if other < partners and word in centres:
                     expected[word, (label * partners + other) * 2 + side] += 1
     with corpus_of(lines, *layout) as (vocabulary, runner):
-        text = TokenStream.open(vocabulary), rows_of(vocabulary), chances_of(centres)
+        text = TokenStream.open(vocabulary), rows_of(vocabulary), sampler_of(centres)
         assert counts_of(links.LinkFinder(*text, labels, partners), runner) == expected
 
 
@@ -176,7 +178,8 @@ def test_counts_by_distance_match_the_twin(lines, layout):
                     met[pair, bands[side.index(WORDS[second])]] += 1
     with corpus_of([*lines, WORDS * 25], *layout) as (vocabulary, runner):
         text = TokenStream.open(vocabulary), rows_of(vocabulary), np.ones(len(WORDS))
-        assert np.array_equal(distances.count_by_distance(*text, pairs, 1, runner), [met, room])
+        found = distances.count_by_distance(*text, word_hashes(WORDS), pairs, 1, runner)
+        assert np.array_equal(found, [met, room])
 
 
 def naive_draw(line, at):
@@ -192,9 +195,9 @@ def test_uses_are_drawn_by_the_words_of_their_line(lines, layout, chance):
     with corpus_of(lines, *layout) as (vocabulary, _):
         stream, names = TokenStream.open(vocabulary), type_names(vocabulary)
         spans = list(map(stream.read, stream.shards))
-    chances = np.array([0, *[chance] * 20], np.int32)
-    found = [at for s in spans for at in s.positions(sampling.sampled_places(s, chances))]
-    numbered = [list(map(names.index, line)) for line in lines]
+    sampler = sampling.Sampler(np.array([0, *[chance] * 20], np.int32), word_hashes(names))
+    found = [at for span in spans for at in span.positions(sampler.places(span))]
+    numbered = [(word_hashes(line) % 2**32).tolist() for line in lines]
     draws = [d for ids in numbered for d in [*(naive_draw(ids, i) for i in range(len(ids))), 1e9]]
     assert found == [at for at, draw in enumerate(draws) if draw < chance]
 

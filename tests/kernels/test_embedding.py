@@ -1,4 +1,3 @@
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +11,7 @@ import spembed
 from spembed.arrays import unit_rows
 from spembed.embedding.steps.smoother import Smooth
 from spembed.numeric import nearest, ppmi, products, smoothing, svd, tiling
+from spembed.numeric.hashing import random_signs, word_hashes
 from spembed.numeric.ranker import Ranker
 from spembed.numeric.soft_ppmi import soft_ppmi
 from spembed.numeric.spaces import DenseSpace, space_of, unit_sparse_rows
@@ -124,16 +124,12 @@ def test_tiled_products_match_the_dense_ones(matrix, width, rows, stacked):
     parts, rows = map(sparse.csr_array, np.array_split(matrix, 3)), min(rows, len(matrix))
     with patch.multiple(tiling, STACK_ENTRIES=stacked, NARROWEST=1, SEGMENT_ENTRIES=2):
         blocks = products.RowBlocks.from_blocks(parts, SpillStore(Runner()))
-    first, signs, panel = matrix[:rows], np.sign(other[:, 0]), products.new_panel(len(matrix))
+    first, panel = matrix[:rows], products.new_panel(len(matrix))
     panel[:] = np.resize(other, panel.shape)
     assert_allclose(blocks.times(panel, rows), first @ panel, atol=1e-4)
     assert_allclose(blocks.transposed_times(panel[:rows]), first.T @ panel[:rows], atol=1e-4)
     both = products.gram_times(blocks, other[:rows], len(matrix), Runner(2))
     assert_allclose(both, matrix @ first.T @ other[:rows], atol=1e-5 * max(1, np.abs(both).max()))
-    buckets = np.eye(width)[np.arange(len(matrix)) % width]
-    assert_allclose(
-        blocks.folded(signs, rows, width, Runner(2)), first * signs @ buckets, atol=1e-4
-    )
 
 
 def test_columns_past_16_bits_are_multiplied():
@@ -155,21 +151,35 @@ def test_soft_ppmi_matches_its_formula(seed, full_row):
     assert_allclose(found, unit_rows(np.log1p(ratios)), atol=1e-5)
 
 
-def test_a_sketch_and_one_shifted_iteration_find_as_much_as_two_plain_ones():
+def flat_spectrum(noise_seed):
+    """A matrix like a block's, with a little noise that stands for more text."""
     random = np.random.default_rng(0)
-    signal = (
-        random.normal(size=(600, 60)) / np.arange(1, 61) ** 0.5 @ random.normal(size=(60, 2000))
-    )
-    blocks = products.RowBlocks.of(sparse.csr_array(signal + 4 * random.normal(size=signal.shape)))
+    signal = random.normal(size=(600, 60)) / np.arange(1, 61) ** 0.5 @ random.normal(size=(60, 900))
+    matrix = signal + 2 * random.normal(size=signal.shape)
+    return matrix + 0.1 * np.random.default_rng(noise_seed).normal(size=signal.shape)
 
-    def found(*start, **settings):
-        reduced, _ = svd.truncated_svd(blocks, 50, Runner(), svd.SvdSettings(**settings), *start)
-        return np.sum(reduced**2)
 
-    sketch = partial(svd.sketch, blocks, Runner())
-    assert (
-        found(sketch, power_iterations=1, shift=0.75) > found() > found(sketch, power_iterations=1)
-    )
+def test_a_blocks_svd_is_nearly_the_exact_one_whatever_its_start():
+    matrix = flat_spectrum(1)
+    exact = unit(np.linalg.svd(matrix, full_matrices=False)[0][:, :54] * svd.fading(54))
+
+    def error(**settings):
+        blocks, chosen = (
+            products.RowBlocks.of(sparse.csr_array(matrix)),
+            svd.SvdSettings(**settings),
+        )
+        rows = svd.truncated_svd(blocks, 54, Runner(), chosen, power=0)[0]
+        return np.abs(rows @ rows.T - exact @ exact.T).mean()
+
+    converged = max(error(iterations=3, faded=True, seed=seed) for seed in range(3))
+    assert converged < error(iterations=1, faded=True) / 2
+    assert converged < error(iterations=3) * 0.6
+
+
+def test_a_words_random_signs_follow_its_spelling():
+    first, second = (random_signs(word_hashes(words), 200) for words in (["a", "b"], ["b", "c"]))
+    assert np.array_equal(first[1], second[0]) and set(first.ravel()) == {-1, 1}
+    assert abs(first[0] @ first[1]) < 50
 
 
 @pytest.mark.parametrize(("rows", "rank", "wanted"), [(20, 8, 12), (300, 12, 12), (300, 20, 5)])

@@ -8,7 +8,8 @@ from scipy import sparse
 
 from spembed.arrays import Array, slices, unit_rows
 from spembed.counting.cooccurrence import count_contexts
-from spembed.counting.sampling import chances_for, sampled_places
+from spembed.counting.sampling import Sampler, chances_for
+from spembed.numeric.hashing import word_hashes
 from spembed.numeric.jit import kernel
 from spembed.numeric.nearest import nearest
 from spembed.numeric.products import RowBlocks
@@ -48,13 +49,13 @@ def _contexts(tokens: Array, places: Array, topic_of: Array) -> Array:
 class _UsageFinder:
     stream: TokenStream
     shape: tuple[int, int]
-    chances: Array
+    sampler: Sampler
     row_of: Array
     topic_of: Array
 
     def uses(self, shard: int) -> tuple[Array, Array]:
         span = self.stream.read(shard)
-        places = sampled_places(span, self.chances)
+        places = self.sampler.places(span)
         return self.row_of[span.tokens[places]], _contexts(span.tokens, places, self.topic_of)
 
 
@@ -77,7 +78,9 @@ class Usage:
         chances[ids[:rows]] = chances_for(SAMPLED_USES, self._counts)
         topic_of = np.zeros(len(vocabulary.counts), np.uint16)
         row_of[ids[:rows]], topic_of[ids] = np.arange(rows), context[groups]
-        finder = _UsageFinder(text.stream, (rows, _COLUMNS), chances, row_of, topic_of)
+        sampler = Sampler(chances, vocabulary.common_hashes)
+        self._hashes = word_hashes(vocabulary.names(ids[:KNOWN_FORMS]))
+        finder = _UsageFinder(text.stream, (rows, _COLUMNS), sampler, row_of, topic_of)
         with count_contexts(finder, "Comparing forms", runner) as counted:
             beside, self._around = zip(*counted.blocks(_parted), strict=True)
             self._topic_sums = counted.column_sums[2 * _SIDE :]
@@ -109,7 +112,9 @@ class Usage:
         weighed = runner.map(lambda block: soft_ppmi(block, self._topic_sums + 1), self._around)
         with SpillStore(runner) as store:
             matrix = RowBlocks.from_blocks(weighed, store)
-            topics = truncated_svd(matrix, TOPIC_DIMENSIONS, runner, svd, power=0.5)[0]
+            topics = truncated_svd(matrix, TOPIC_DIMENSIONS, runner, svd, self._hashes, power=0.5)[
+                0
+            ]
         topics = unit_rows(topics[:, 1:].copy())
         weights = np.sqrt(np.minimum(self._counts, SAMPLED_USES), dtype=np.float32)
         size = max(self._groups.max(), self._topical.max(initial=0)) + 1

@@ -35,11 +35,11 @@ class Block(Part):
 class DenseBlock(Block):
     """A block of dense unit rows, which are cached as a stage at half precision."""
 
-    version = 2
+    version = 3
     # The modules whose constants shape the block.
     counted_by: ClassVar[tuple[ModuleType, ...]] = ()
     dimensions: int
-    svd: SvdSettings = SvdSettings(fit_rows=8000)
+    svd: SvdSettings = SvdSettings(fit_rows=8000, iterations=3, faded=True)
 
     def dimensions_for(self, rows: int) -> int:
         """Return the width. An SVD that kept every axis of a tiny text would part all words."""

@@ -16,7 +16,7 @@ from spembed.text.tokens.segmenters import HAN_RUN
 class CharacterBlock(DenseBlock):
     name = "characters"
     weight: float = 2.0
-    dimensions: int = 500
+    dimensions: int = 758
     # A word of one character is unlike most of the words that hold it.
     lone_share: float = 0.35
 
@@ -31,6 +31,8 @@ class CharacterBlock(DenseBlock):
         pointers, shape = np.cumsum([0, *map(len, held)]), (len(held), max(len(words), 2))
         matrix = unit_sparse_rows(sparse.csr_array((weights, columns, pointers), shape))
         width = self.dimensions_for(len(held))
-        rows = truncated_svd(RowBlocks.of(matrix), width, counts.runner, self.svd, power=1)[0]
+        rows = truncated_svd(
+            RowBlocks.of(matrix), width, counts.runner, self.svd, counts.word_hashes, 1
+        )[0]
         rows[[len(word) == 1 for word in counts.evidence.words]] *= self.lone_share
         return rows

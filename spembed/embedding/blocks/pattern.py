@@ -50,9 +50,9 @@ class PatternBlock(DenseBlock):
     """The same PPMI rows, reduced by an SVD."""
 
     name = "pattern"
-    version = 3
+    version = 4
     weight: float = by_size(0.35, 1.3)
-    dimensions: int = 182
+    dimensions: int = 278
     singular_power: float = 0.25
     discount: float = 1.0
 
@@ -63,4 +63,4 @@ class PatternBlock(DenseBlock):
         matrix = listed_ppmi(counts, self.discount)
         width = self.dimensions_for(int(np.count_nonzero(np.diff(matrix.indptr))))
         tiled, power = RowBlocks.of(matrix), self.singular_power
-        return truncated_svd(tiled, width, counts.runner, self.svd, power=power)[0]
+        return truncated_svd(tiled, width, counts.runner, self.svd, counts.word_hashes, power)[0]

@@ -34,9 +34,11 @@ class PriorBlock(Block):
     weight: float = by_size(14.0, 5.0)
     dimensions: int = 512
     # The rows hold more with a prior, so more of their axes are kept, and the main ones weigh more.
-    joined_axes: int = 640
-    main_axes: int = 160
+    joined_axes: int = 960
+    main_axes: int = 240
     main_weight: float = by_size(0.38, 0.55)
+    # What the topic block's weight is multiplied by, to hold its own beside the prior.
+    topic_factor: float = 1.0
     whitening: float = 0.45
     fitted_words: int = 20_000
     # For a word that the text uses in its own way: the count at which the prior's weight is

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Generator
 from contextlib import AbstractContextManager, closing
-from functools import partial
 from typing import ClassVar
 
 from scipy import sparse
@@ -11,29 +10,34 @@ from scipy import sparse
 from spembed.arrays import Array
 from spembed.counting import sampling, windows
 from spembed.counting.cooccurrence import CooccurrenceCounts, count_contexts
-from spembed.counting.sampling import chances_for
+from spembed.counting.sampling import Sampler, chances_for
 from spembed.counting.stages import CountStages
 from spembed.counting.windows import BAG, POSITIONAL, TOPIC, WindowFinder
 from spembed.embedding.blocks.block import Block, DenseBlock
+from spembed.numeric.hashing import word_hashes
 from spembed.numeric.ppmi import ppmi
 from spembed.numeric.products import RowBlocks
 from spembed.numeric.saving import load_sparse, save_matrix
 from spembed.numeric.soft_ppmi import soft_ppmi
 from spembed.numeric.spill import SpillStore
-from spembed.numeric.svd import SvdSettings, sketch, truncated_svd
-from spembed.runner import Runner
+from spembed.numeric.svd import truncated_svd
 from spembed.storage.folders import Folder
 from spembed.storage.stage import Stage, constants_of
 
 _BYTES_PER_BAG_ENTRY = 32
 
 
+def sampler_of(counts: CountStages, uses: float) -> Sampler:
+    """Return a sampler that draws about so many uses of each counted word."""
+    return Sampler(chances_for(uses, counts.lexicon.counts), word_hashes(counts.lexicon.words))
+
+
 def count_windows(
     counts: CountStages, contexts: int, kind: str, uses: float = math.inf
 ) -> AbstractContextManager[CooccurrenceCounts]:
     lexicon = counts.lexicon
-    chances, contexts = chances_for(uses, lexicon.counts), min(contexts, len(lexicon.words))
-    finder = WindowFinder(counts.text.stream, lexicon.row_of_type, chances, contexts, kind)
+    sampler, contexts = sampler_of(counts, uses), min(contexts, len(lexicon.words))
+    finder = WindowFinder(counts.text.stream, lexicon.row_of_type, sampler, contexts, kind)
     return count_contexts(finder, "Counting windows", counts.runner)
 
 
@@ -64,15 +68,14 @@ class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
     counted_by = (windows, sampling)
-    version = 6
-    dimensions: int = 182
+    version = 7
+    dimensions: int = 278
     contexts: int = 5000
     # So many uses of a word are enough. The commonest words would take most of the time.
     most_uses: int = 10_000
     context_power: float = 0.75
     # See `soft_ppmi`.
     full_row: int | None = None
-    svd: SvdSettings = SvdSettings(fit_rows=8000, power_iterations=1, shift=0.75)
 
     def inputs(self, counts: CountStages) -> list[Stage]:
         return [counts.lexicon_stage]
@@ -86,21 +89,18 @@ class WindowBlock(DenseBlock):
             weights = counted.column_sums**self.context_power
             yield from counted.blocks(lambda block: soft_ppmi(block, weights, self.full_row))
 
-    def reduced(self, matrix: RowBlocks, runner: Runner) -> Array:
-        start = partial(sketch, matrix, runner)
-        width = self.dimensions_for(matrix.shape[0])
-        return truncated_svd(matrix, width, runner, self.svd, start, power=0)[0]
-
     def fit(self, counts: CountStages) -> Array:
         with SpillStore(counts.runner) as store, closing(self.weighed(counts)) as blocks:
-            return self.reduced(RowBlocks.from_blocks(blocks, store), counts.runner)
+            matrix = RowBlocks.from_blocks(blocks, store)
+            width = self.dimensions_for(matrix.shape[0])
+            return truncated_svd(matrix, width, counts.runner, self.svd, counts.word_hashes, 0)[0]
 
 
 class TopicBlock(WindowBlock):
     name = "topic"
     kind = TOPIC
     weight: float = 1.5
-    dimensions: int = 246
+    dimensions: int = 374
     contexts: int = 10_000
     full_row: int | None = 1000
     # A use has many contexts here, so fewer uses are enough.

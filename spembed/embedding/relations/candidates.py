@@ -96,9 +96,10 @@ class Candidates:
 class CandidateSearch(Part):
     """The candidates are the contrasted pairs, and the commonest words with their nearest."""
 
+    name = "search"
     nearest: int = 20
     commonest: int = 20_000
-    axes: int = 160
+    axes: int = 240
     sampled_uses: int = 1000
     # What a negating prefix adds to a pair's contrast score.
     prefix_weight: float = 3.0
@@ -152,7 +153,7 @@ class CandidateSearch(Part):
         found.add("strength", score * alike / (score * alike + 0.3))
 
     def _by_distance(self, pairs: Array, counts: CountStages) -> tuple[Array, Array]:
-        words = counts.text.stream, counts.row_of_type, counts.row_counts
+        words = counts.text.stream, counts.row_of_type, counts.row_counts, counts.word_hashes
         return count_by_distance(*words, pairs, self.sampled_uses, counts.runner)
 
     def _add_distances(

@@ -9,8 +9,10 @@ from scipy import sparse
 from spembed.arrays import inverse, slices, unit_rows
 from spembed.embedding.steps.step import BuildContext, Step
 from spembed.numeric.graphs import add_neighbours, normalised, times_cosine
+from spembed.numeric.hashing import random_signs, word_hashes
 from spembed.numeric.ppmi import drop_rare_pairs, ppmi
 from spembed.numeric.spaces import (
+    DenseSpace,
     Space,
     fullness,
     join,
@@ -21,6 +23,12 @@ from spembed.numeric.spaces import (
 )
 from spembed.numeric.svd import project
 from spembed.parts import by_size
+
+
+def _padded(space: DenseSpace, width: int) -> DenseSpace:
+    """Return the space at a width that a small text may not fill, but a later build can."""
+    lacking = width - space.shape[1]
+    return DenseSpace(np.pad(space.base, [(0, 0), (0, lacking)])) if lacking else space
 
 
 class AddRelations(Step):
@@ -87,7 +95,7 @@ class KeepMainAxes(Step):
     """
 
     name = "main_axes"
-    axes: int = 64
+    axes: int = 96
     weight: float = by_size(0.29, 0.42)
     judge_weight: float = 1.5
     dimensions: int = 480
@@ -96,7 +104,7 @@ class KeepMainAxes(Step):
         blocks = [space.base, context.rows.main_axes(self.axes)]
         blocks += [verdicts.rows] if (verdicts := context.candidates.verdicts) else []
         joined = join(blocks, [1, self.weight, self.judge_weight][: len(blocks)], context.runner)
-        return project(space_of(joined), self.dimensions, context.runner)
+        return _padded(project(space_of(joined), self.dimensions, context.runner), self.dimensions)
 
 
 class RareWordsApart(Step):
@@ -114,20 +122,16 @@ class RareWordsApart(Step):
 
     def apply(self, space: Space, context: BuildContext) -> Space:
         rows, width = space.shape
-        if rows <= self.first_rare:
-            return space
         wider = np.empty((rows, width + self.dimensions), np.float32)
         ends = np.log([self.first_rare, self.fully_rare])
         lengths = np.interp(np.log(np.arange(rows).clip(1)), ends, [0, self.own_length])
-        lengths, bits = (
-            lengths.astype(np.float32)[:, None],
-            np.random.PCG64(0).random_raw((rows, 1)),
-        )
+        lengths, hashes = lengths.astype(np.float32)[:, None], word_hashes(context.evidence.words)
 
         def widen(part: slice) -> None:
-            signs = bits[part] >> np.arange(self.dimensions, dtype=np.uint64) & 1
             np.multiply(space.base[part], np.sqrt(1 - lengths[part] ** 2), out=wider[part, :width])
-            wider[part, width:] = lengths[part] * unit_rows(signs.astype(np.float32) - 0.5)
+            wider[part, width:] = lengths[part] * unit_rows(
+                random_signs(hashes[part], self.dimensions)
+            )
 
         context.runner.each(widen, slices(rows, 2048))
         return space_of(wider)
@@ -138,4 +142,8 @@ class Project(Step):
     dim: int | None = None
 
     def apply(self, space: Space, context: BuildContext) -> Space:
-        return project(space, self.dim, context.runner) if self.dim else space
+        if not self.dim:
+            return space
+        width = self.dim if space.axes_are_words else min(self.dim, space.shape[1])
+        hashes = word_hashes(context.evidence.words)
+        return _padded(project(space, width, context.runner, hashes), width)
