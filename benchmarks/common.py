@@ -20,11 +20,11 @@ from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import Recipe
 from spembed.evaluation.datasets import Ratings, load_dataset
 from spembed.model.hub import Checkpoint
+from spembed.model.model import Model
 from spembed.model.priors.encoder import Encoder
 from spembed.model.queries import model_of
-from spembed.model.scorers import Model
 from spembed.numeric.spaces import space_of
-from spembed.options import ReadOptions, RuntimeOptions
+from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 from spembed.runner import Runner
 
 
@@ -176,7 +176,9 @@ def seeded(recipe: Recipe, seed: int) -> Recipe:
 
 
 def built(workspace: Path, recipe: Recipe) -> spembed.Vectors:
-    model, _ = build_model(RuntimeOptions(workspace), None, ReadOptions(), recipe, "trial")
+    model, _ = build_model(
+        RuntimeOptions(workspace), None, ReadOptions(), recipe, BuildOptions(name="trial")
+    )
     return spembed.Vectors(model)
 
 

@@ -32,8 +32,8 @@ def ablations(recipe):
     for term in ("opposites", "siblings", "regression"):
         yield f"without its term `{term}`", recipe.changing({f"antonyms.{term}": 0.0})
     yield "without the smoother", recipe.without("smoother")
-    yield "without the main axes", recipe.changing({"main_axes.weight": 0.0})
-    yield "without the rare words' own directions", recipe.without("rare_words")
+    yield "without the main axes", recipe.changing({"components.weight": 0.0})
+    yield "without the rare words' own directions", recipe.without("hubness")
 
 
 def print_ablations(workspace: spembed.Workspace, sets: dict, seeds: int) -> None:

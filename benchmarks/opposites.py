@@ -83,7 +83,9 @@ def without_file(files, code: str, cache, ratings) -> list[float]:
     """The score at β = 0, and with contrast discovered where the language's file is taken away."""
     language, workspace = load_language(code), spembed.Workspace(cache / f"no-file-{code}")
     kept = {
-        k: v for k, v in language.facts.items() if k not in ("negating-prefixes", "conjunction")
+        k: v
+        for k, v in language.directives.items()
+        if k not in ("negating-prefixes", "conjunction")
     }
     bare = type(language)(language.code, language.name, (), kept)
     with mock.patch("spembed.counting.corpus_stages.load_language", return_value=bare):

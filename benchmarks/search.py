@@ -18,7 +18,7 @@ from xopen import xopen
 import spembed
 from spembed.thesaurus.entries import Entry
 
-SEARCH = Path(__file__).parent.parent / "tests" / "Search.java"
+SEARCH = Path(__file__).parent.parent / "tests" / "thesaurus" / "Search.java"
 JARS = [f"/usr/share/java/lucene-{name}-8.7.0.jar" for name in ("core", "analyzers-common")]
 FEEDBACK_DOCUMENTS, FEEDBACK_WORDS = 10, 20
 
@@ -87,9 +87,9 @@ class Collection:
 
 
 def changes(scores: np.ndarray, plain: np.ndarray) -> list[str]:
-    chances = np.nan_to_num(ttest_rel(scores, plain, axis=1).pvalue, nan=1)
+    probabilities = np.nan_to_num(ttest_rel(scores, plain, axis=1).pvalue, nan=1)
     gains = (scores - plain).mean(axis=1)
-    return [f"{gain:+.3f} (p = {p:.3f})" for gain, p in zip(gains, chances, strict=True)]
+    return [f"{gain:+.3f} (p = {p:.3f})" for gain, p in zip(gains, probabilities, strict=True)]
 
 
 def peer_runs(collection: Collection, plain) -> dict[str, str]:

@@ -30,16 +30,18 @@ def _sample(uses, words, is_near, kinds, seed):
                         topical = (in_topic + ALPHA) * (of_topic[word, t] + BETA)
                         topical /= topic_sums[t] + kinds * BETA
                         for s in range(SENSES) if is_near[at] else range(SENSES, SENSES + 1):
-                            chance = topical
+                            probability = topical
                             if is_near[at]:
                                 near = in_topic - pairs[uses[at], t, SENSES]
-                                chance *= (pairs[uses[at], t, s] + ALPHA) / (near + SENSES * ALPHA)
-                                chance *= (of_sense[word, s] + BETA) / (
+                                probability *= (pairs[uses[at], t, s] + ALPHA) / (
+                                    near + SENSES * ALPHA
+                                )
+                                probability *= (of_sense[word, s] + BETA) / (
                                     sense_sums[s] + kinds * BETA
                                 )
-                            chance /= np.random.exponential()
-                            if chance > best:
-                                best, topics[at], senses[at] = chance, t, s
+                            probability /= np.random.exponential()
+                            if probability > best:
+                                best, topics[at], senses[at] = probability, t, s
                 if sweep or step == 1:
                     t, s = topics[at], senses[at]
                     pairs[uses[at], t, s] += step

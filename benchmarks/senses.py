@@ -15,6 +15,7 @@ from spembed.patterns.languages import load_language
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
 from spembed.senses.language_model import DEFAULT_MODEL, PRECISIONS
+from spembed.senses.options import SenseOptions
 from spembed.senses.methods import RECIPES, in_language, make_recipe
 from spembed.senses.metrics import score_keys
 from spembed.senses.mixture import split_by_mixture
@@ -45,7 +46,9 @@ class Task:
         self, name, precision, runs, clusters=None, words=None, **switches
     ) -> list[semeval.Key]:
         steps = {"pattern": True, "lemmas": True, "tfidf": True, **switches}
-        recipe = in_language(make_recipe(name, clusters, **steps), load_language("en"), None)
+        recipe = in_language(
+            make_recipe(SenseOptions(name, clusters, **steps)), load_language("en"), None
+        )
         # A recipe that does not sample gives the same key for every seed.
         keys = [{} for _ in range(runs if recipe.representatives else 1)]
         for item in words or self.items:

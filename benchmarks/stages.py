@@ -15,7 +15,7 @@ STAGES = {
     "templates": "discovery",
     "survey": "table of patterns",
     "boilerplate": "boilerplate",
-    "pooling": "lemmas",
+    "lemmas": "lemmas",
     "lexicon": "lemmas",
     "pairs": "counting pairs",
 }

@@ -56,3 +56,13 @@ def compound_nouns(folder: Path = FOLDER) -> list[str]:
     lines = (folder / "index.noun").read_text("latin-1").splitlines()
     nouns = (line.split()[0] for line in lines if line[0] != " ")
     return [noun.replace("_", " ") for noun in nouns if "_" in noun]
+
+
+def parts_of_speech(folder: Path = FOLDER) -> dict[str, set[str]]:
+    """Return each word's parts of speech."""
+    found = defaultdict(set)
+    for name in ("noun", "verb", "adj", "adv"):
+        for line in (folder / f"index.{name}").read_text("latin-1").splitlines():
+            if line[0] != " ":
+                found[line.split()[0]].add(name)
+    return dict(found)

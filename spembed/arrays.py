@@ -15,7 +15,7 @@ def slices(length: int, step: int) -> list[slice]:
 
 
 def inverse(values: Array) -> Array:
-    """1 / values as float32, with 0 for 0."""
+    """Return 1 / values as float32, with 0 for 0."""
     return np.divide(1, values, out=np.zeros(values.shape, np.float32), where=values != 0)
 
 
@@ -26,7 +26,7 @@ def unit_rows(matrix: Array) -> Array:
 
 
 def best_first(scores: Array, top: int) -> Array:
-    """The indices of the `top` highest scores; ties go to the lower index."""
+    """Return the indices of the `top` highest scores; ties go to the lower index."""
     if top >= len(scores):
         return np.argsort(-scores, kind="stable")
     least = np.partition(scores, -top)[-top] if top else np.inf
@@ -35,7 +35,9 @@ def best_first(scores: Array, top: int) -> Array:
 
 
 def read_only(array: Array) -> Array:
-    """A view that numba types like a mapped file, so that one compiled kernel serves both."""
+    """Return a view that numba types like a mapped file, so that one compiled kernel serves
+    both.
+    """
     view = array.view()
     view.flags.writeable = False
     return view

@@ -6,9 +6,14 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from types import ModuleType
 
+from spembed.spelling import as_spelt_by_caller
+
 
 class SpembedError(ValueError):
     """Bad input. The message names the value and the fix."""
+
+    def __str__(self) -> str:
+        return as_spelt_by_caller(super().__str__())
 
 
 class UnknownWordError(SpembedError, KeyError):
@@ -27,7 +32,7 @@ class UnknownWordError(SpembedError, KeyError):
 
     def __str__(self) -> str:
         offer = f"Close spellings: {', '.join(self.suggestions)}." if self.suggestions else ""
-        return " ".join(filter(None, [self.args[0], offer, self._advice]))
+        return as_spelt_by_caller(" ".join(filter(None, [self.args[0], offer, self._advice])))
 
     def __reduce__(self) -> tuple[type, tuple[str]]:
         return UnknownWordError, (str(self),)

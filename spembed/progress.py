@@ -6,11 +6,20 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import TypeAlias, TypeVar
 
+from spembed.spelling import as_spelt_by_caller
+
 Item = TypeVar("Item")
 Advance: TypeAlias = Callable[[int], None]
 Listener: TypeAlias = Callable[[str, int | None, str], AbstractContextManager[Advance]]
 
+
+def _respell(record: logging.LogRecord) -> bool:
+    record.msg, record.args = as_spelt_by_caller(record.getMessage()), ()
+    return True
+
+
 log = logging.getLogger("spembed")
+log.addFilter(_respell)
 
 
 @contextmanager

@@ -36,7 +36,7 @@ class Cluster(Protocol):
 
 
 def parse_size(size: str | int) -> int:
-    """Bytes from `2G`, `1.5 GiB` or `800MB`. Units are powers of 1024."""
+    """Return bytes from `2G`, `1.5 GiB` or `800MB`. Units are powers of 1024."""
     found = re.fullmatch(
         r"(\d{1,18}(?:[.,]\d{1,2})?)\s*([kmgt]?)(?:i?b)?", str(size).strip().lower()
     )
@@ -46,7 +46,7 @@ def parse_size(size: str | int) -> int:
 
 
 def available_cores() -> int:
-    """joblib knows a container's quota."""
+    """Return the number of cores, within any container's quota."""
     from joblib import cpu_count
 
     return cpu_count()
@@ -86,7 +86,7 @@ class Runner:
         return self.memory - BASE_MEMORY - self.jobs * JOB_MEMORY
 
     def release(self) -> None:
-        """Under a budget, give freed memory back. glibc would keep hundreds of MiB of it."""
+        """Give freed memory back, under a budget. glibc would keep hundreds of MiB of it."""
         if self.memory is not None and sys.platform == "linux":
             getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
@@ -104,7 +104,7 @@ class Runner:
             )
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Results in order, from threads, with only a few items in flight."""
+        """Yield results in order, from threads, with only a few items in flight."""
         if self.jobs == 1:
             yield from map(function, items)
             return
@@ -147,7 +147,7 @@ class Runner:
     def distribute(
         self, function: Callable[[Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
-        """Like `map`, on the cluster's workers if there is one."""
+        """Yield what `map` does, from the cluster's workers if there is one."""
         return self.cluster.map(function, items) if self.cluster else self.map(function, items)
 
 

@@ -6,17 +6,19 @@ import msgspec
 
 from spembed.errors import SpembedError
 from spembed.model.folder import check_destination, write_model
+from spembed.model.model import Model
 from spembed.model.record import ModelRecord
 from spembed.model.saved import NO_TEXT, SavedModel
-from spembed.model.scorers import Model
-from spembed.runner import Runner
 from spembed.storage.folders import MODEL_RECORD, Folder
 from spembed.storage.gate import refusal
-from spembed.thesaurus.variants import variants_of
+from spembed.thesaurus.variants import Variants
 
 
 def _check_replaceable(path: Path, record: ModelRecord, *, text: bool) -> None:
-    """An earlier copy of the same model may go, unless its text would go with it."""
+    """Refuse to save over another model.
+
+    An earlier copy of the same model may go, unless its text would go with it.
+    """
     try:
         there = SavedModel.open(path)
     except SpembedError as error:
@@ -30,7 +32,7 @@ def _check_replaceable(path: Path, record: ModelRecord, *, text: bool) -> None:
 
 
 def save_copy(model: Model, path: Path, *, text: bool, force: bool) -> None:
-    saved = model.evidence("Saving a model folder")
+    saved = model.require_saved("Saving a model folder")
     check_destination(path)
     if text and not saved.has_text:
         raise SpembedError(f"--text has nothing to save: {model.name} {NO_TEXT}")
@@ -38,7 +40,7 @@ def save_copy(model: Model, path: Path, *, text: bool, force: bool) -> None:
         _check_replaceable(path, saved.record, text=text)
     files = saved.files if text else saved.without_text().files
     if saved.has_text and saved.record.has_variants and not text:
-        variants = variants_of(model, Runner.create()).shareable
+        variants = Variants(model).shareable
         files = files.changed({"variants": {"found": msgspec.to_builtins(variants)}})
 
     def fill(out: Folder, _: Folder) -> ModelRecord:

@@ -33,7 +33,7 @@ def _chunks(document: Any) -> list[str]:
 
 
 def _documents(given: Any) -> list[Any]:
-    """One for each row. A table must have a single column."""
+    """Return a document for each row. A table must have a single column."""
     if isinstance(given, str):
         raise SpembedError("Give a list of documents, not one string.")
     if len(getattr(given, "shape", ())) < 2:
@@ -59,12 +59,14 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         self.infer = infer
 
     def __getstate__(self) -> dict[str, Any]:
-        """A fitted one holds its model once, and no path."""
+        """Return the state, which holds a fitted model once, and no path."""
         state = dict(super().__getstate__())
         return state | {"vectors": state.get("vectors_", self.vectors)}
 
     def _count(self, documents: Iterable[Any]) -> tuple[sparse.csr_array, list[str]]:
-        """A column for each of the model's words, and then for each that is to be inferred."""
+        """Return a column for each of the model's words, and then for each that is to be
+        inferred.
+        """
         listed, size = _documents(documents), len(self.vectors_)
         if not any(map(_chunks, listed)):
             return sparse.csr_array((len(listed), size)), []
@@ -105,29 +107,101 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
             counts[:, : len(model.words)] @ sparse.diags_array(self.weights_)
         )
         if unknown:
-            from spembed.model.oov.inferring import inferred_rows
+            from spembed.model.oov.inferring import Inferrer
 
             rarest = np.float32(self.weights_.max())
             sums += (
                 rarest
                 * counts[:, len(model.words) :].astype(np.float32)
-                @ inferred_rows(model, unknown)
+                @ Inferrer(model).rows(unknown)
             )
         return normalize(sums, copy=False) if sums.shape[0] else sums
 
     def fit(self, X: Iterable[str], y: object = None) -> "DocumentVectorizer":
+        """Return this vectorizer, which now holds its model.
+
+        Parameters
+        ----------
+        X
+            The documents: strings or lists of words, or a table with one column of them.
+        y
+            Ignored.
+
+        Returns
+        -------
+        DocumentVectorizer
+            Itself.
+
+        Examples
+        --------
+        >>> spembed.DocumentVectorizer(vectors).fit(["the army"]).vectors_.vector_size
+        512
+        """
         self._fit(X if self.idf else [])
         return self
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Array | sparse.csr_array:
+        """Return the documents' vectors, after `fit`.
+
+        Parameters
+        ----------
+        X
+            The documents: strings or lists of words, or a table with one column of them.
+        y
+            Ignored.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row of length 1 for each document, or of zeros for an empty one.
+
+        Examples
+        --------
+        >>> len(spembed.DocumentVectorizer(vectors).fit_transform(["the army", "taxes"]))
+        2
+        """
         # Not by way of `transform`, whose pandas output would carry an index that is not X's.
         return self._sums(*self._fit(X))
 
     def transform(self, X: Iterable[str]) -> Array | sparse.csr_array:
+        """Return the documents' vectors.
+
+        Parameters
+        ----------
+        X
+            The documents: strings or lists of words, or a table with one column of them.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row of length 1 for each document, or of zeros for an empty one.
+
+        Examples
+        --------
+        >>> len(spembed.DocumentVectorizer(vectors).fit([]).transform(["the army"]))
+        1
+        """
         check_is_fitted(self)
         return self._sums(*self._count(X))
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Return a name for each dimension.
+
+        Parameters
+        ----------
+        input_features
+            Ignored.
+
+        Returns
+        -------
+        numpy.ndarray
+            The names.
+
+        Examples
+        --------
+        >>> spembed.DocumentVectorizer(vectors).fit([]).get_feature_names_out()[0]
+        'spembed0'
+        """
         check_is_fitted(self)
         return np.array([f"spembed{i}" for i in range(self.vectors_.vector_size)], object)
 

@@ -2,37 +2,59 @@
 
 import sys
 from collections.abc import Iterable
-from functools import reduce
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from spembed.arrays import Array, unit_rows
-from spembed.errors import SpembedError, UnknownWordError, import_extra, shown
+from spembed.declaring import check_count, check_number, takes
+from spembed.errors import SpembedError, UnknownWordError, shown
+from spembed.model import listing
+from spembed.model.interpolation import InterpolatedModel
+from spembed.model.model import Model, open_model
 from spembed.model.queries import Similarities, Words, model_of, word_list
-from spembed.model.scorers import Mixture, Model, open_model
 from spembed.numeric.spaces import space_of
-from spembed.options import PathLike, check_number
+from spembed.options import PathLike, RuntimeOptions
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 
 if TYPE_CHECKING:
-    from spembed.analysis.axes import Placed, Poles
+    from spembed.analysis.axes import AxisProjection, Poles
     from spembed.analysis.change import Change
     from spembed.analysis.concordance import Concordance
     from spembed.analysis.explain import Explanation
+    from spembed.analysis.indexed_text import IndexedText
     from spembed.analysis.sketch import Collocate
-    from spembed.model.oov.inferring import Inference
+    from spembed.model.oov.inferring import Inference, Inferrer
     from spembed.text.fields.subcorpora import Where
 
 DEFAULT_GAMMA = 0.8
 
 
-class Vectors(Similarities[Model]):
-    """Word vectors of unit length. Get them from `build`, `load` or a `Workspace`."""
+class Vectors(Similarities):
+    """Word vectors of length 1. Get them from `build`, `load` or a `Workspace`.
+
+    `vectors["war"]` is a word's vector, and a list of words or row numbers gives a matrix.
+    `"war" in vectors` says whether a word has one, and `index_to_key` lists the words from the
+    commonest down.
+    """
+
+    @cached_property
+    def _text(self) -> "IndexedText":
+        from spembed.analysis.indexed_text import IndexedText
+
+        return IndexedText(self._model)
+
+    @cached_property
+    def _inferrer(self) -> "Inferrer":
+        from spembed.model.oov.inferring import Inferrer
+
+        return Inferrer(self._model)
+
+    def _scorer(self, words: Iterable[str], *, infer: bool) -> Model:
+        return self._inferrer.extended(words) if infer else self._model
 
     @property
     def name(self) -> str:
@@ -55,7 +77,7 @@ class Vectors(Similarities[Model]):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What the model was built with; empty for vectors from a file."""
+        """The options that the model was built with. Vectors from a file have none."""
         return self._model.saved.settings if self._model.saved else {}
 
     @property
@@ -64,7 +86,7 @@ class Vectors(Similarities[Model]):
         return self._model.saved.record.moved if self._model.saved else None
 
     def __getitem__(self, words: Words | int | Iterable[int]) -> Array:
-        """The vector of a word or a row's number, or a row for each of several."""
+        """Return the vector of a word or a row's number, or a row for each of several."""
         is_one = isinstance(words, str) or not isinstance(words, Iterable)
         keys: Any = [words] if is_one else words
         rows = self._model.vectors(map(self._word, keys))
@@ -78,15 +100,49 @@ class Vectors(Similarities[Model]):
         return self.index_to_key[key]
 
     def antonyms(self, word: str, topn: int = 10) -> list[tuple[str, float]]:
-        """A word's opposites, best first, with scores from 0 to 1. Often there are none."""
-        return self._model.opposites(self._model.lookup.row(word), topn)
+        """Return a word's opposites, best first. Most words have none.
+
+        Parameters
+        ----------
+        word
+            The word, in any of its forms.
+        topn
+            How many opposites at most.
+
+        Returns
+        -------
+        list of (str, float)
+            The opposites, with scores from 0 to 1.
+
+        Examples
+        --------
+        >>> vectors.antonyms("public")[0][0]
+        'private'
+        """
+        return listing.opposite_words(self._model, word, topn)
 
     def forms(self, word: str) -> list[tuple[str, int]]:
-        """The spellings that were pooled under a word's headword, with their counts."""
+        """Return the spellings that are counted under a word's headword.
+
+        Parameters
+        ----------
+        word
+            The word, in any of its forms.
+
+        Returns
+        -------
+        list of (str, int)
+            The forms and their counts, commonest first.
+
+        Examples
+        --------
+        >>> "armies" in dict(vectors.forms("army"))
+        True
+        """
         return self._model.pooled_under(self._model.lookup.row(word))
 
     def _known(self, words: list[str]) -> list[str]:
-        """Those of some words that have a vector, of which there must be one."""
+        """Return those of some words that have a vector, of which there must be one."""
         known, unknown = [w for w in words if w in self], [w for w in words if w not in self]
         if unknown and not known:
             self._model.lookup.row(unknown[0])
@@ -97,43 +153,100 @@ class Vectors(Similarities[Model]):
     def expand(
         self, seeds: Words, against: Words | None = None, topn: int = 50
     ) -> list[tuple[str, float]]:
-        """Grow a lexicon: words like the seeds, and unlike the words `against` them."""
+        """Return more words for a lexicon: those like the seeds, and unlike some others.
+
+        Parameters
+        ----------
+        seeds
+            The words to start from.
+        against
+            Words to stay away from.
+        topn
+            How many words at most.
+
+        Returns
+        -------
+        list of (str, float)
+            The words, by their mean cosine with the seeds less that with the others.
+
+        Examples
+        --------
+        >>> len(vectors.expand(["good", "great"], against=["bad"], topn=5))
+        5
+        """
         liked, disliked = self._known(word_list(seeds)), self._known(word_list(against))
         if not liked:
             raise SpembedError("expand got no seed. Give at least one word.")
-        scores = self[liked].mean(axis=0)[None]
-        scores = self._model.space.scores(scores)[0]
-        if disliked:
-            scores -= np.maximum(self._model.space.scores(self[disliked].mean(axis=0)[None])[0], 0)
-        scores[self._model.rows(liked + disliked)] = 0
-        for row in self._model.rows(liked) if self._model.saved else ():
-            scores[self._model.sure_opposites(row)[0]] = 0
-        scores[reduce(np.intersect1d, map(self._model.unlisted, liked))] = 0
-        return self._model.best(np.maximum(scores, 0), topn)
+        return listing.expansion(self._model, liked, disliked, topn)
 
     def infer(self, word: str) -> Array:
-        """The vector of any word or phrase: its own, or else one from its spelling and uses."""
-        from spembed.model.oov.inferring import InferringModel
+        """Return the vector of any word or phrase: its own, or else a guess.
 
-        return InferringModel(self._model, [word]).vectors([word])[0]
+        Parameters
+        ----------
+        word
+            The word. A guess comes from its spelling, its few uses and any prior.
+
+        Returns
+        -------
+        numpy.ndarray
+            A vector of length 1.
+
+        Examples
+        --------
+        >>> vectors.infer("army doctor").shape
+        (512,)
+        """
+        return self._inferrer.extended([word]).vectors([word])[0]
 
     def inference(self, word: str) -> "Inference | None":
-        """What `infer` would rest on, and whether that is `weak`; None for a word with a vector."""
-        from spembed.model.oov.inferring import inference_of
+        """Return what `infer` would rest on for a word.
 
-        return inference_of(self._model, word)
+        Parameters
+        ----------
+        word
+            The word or phrase.
+
+        Returns
+        -------
+        Inference or None
+            The basis of the guess and whether it is weak, or None if the word has a vector.
+
+        Examples
+        --------
+        >>> vectors.inference("goverment").basis
+        'misspelling'
+        """
+        return None if word in self else self._inferrer.account(word)
 
     def explain(
         self, first: str, second: str, examples: int = 3, *, infer: bool = False
     ) -> "Explanation":
-        """The counts, sentences and neighbours behind a similarity.
+        """Return the counts, sentences and neighbours behind two words' similarity.
 
-        `examples` is the most sentences for a pattern. With `infer`, unknown words get vectors.
+        Parameters
+        ----------
+        first, second
+            The words.
+        examples
+            The most sentences for each pattern.
+        infer
+            Whether to guess a vector for a word that has none.
+
+        Returns
+        -------
+        Explanation
+            The similarity and the evidence for it.
+
+        Examples
+        --------
+        >>> vectors.explain("war", "peace").count > 0
+        True
         """
         from spembed.analysis.explain import explain
 
         examples = check_number("examples", examples, 0, 100, whole=True)
-        return explain(self._model, first, second, examples, infer=infer)
+        return explain(self._model, first, second, examples, self._inferrer if infer else None)
 
     def uses(
         self,
@@ -145,31 +258,67 @@ class Vectors(Similarities[Model]):
         where: "Where" = None,
         by: str | None = None,
     ) -> "Concordance":
-        """A concordance of a word or phrase in all its forms: a list, with `count` and `groups`.
+        """Return the sentences that hold a word or a phrase, in all its forms.
 
-        Args:
-            other: Keep only the sentences that hold this word too.
-            topn: How many uses, from all over the text; None for all.
-            good: Give the sentences that a dictionary would, best first.
-            where: Conditions on the documents' fields, such as "year>=1946,party=Republican".
-            by: Count the uses by this field. "year/10" makes spans of ten.
+        Parameters
+        ----------
+        word
+            The word or phrase.
+        other
+            Another that the sentences must hold too.
+        topn
+            How many uses, from all over the text, or None for all.
+        good
+            Whether to choose the sentences that a dictionary would, best first.
+        where
+            Conditions on the documents' fields, such as "year>=1946,party=Republican".
+        by
+            A field to count the uses by. "year/10" makes spans of ten.
+
+        Returns
+        -------
+        Concordance
+            A list of `Line`, with the whole `count` and the `groups` of `by`.
+
+        Examples
+        --------
+        >>> vectors.uses("tariff", topn=1, where="year<1900")[0].word.lower()[:6]
+        'tariff'
         """
         from spembed.analysis.concordance import concordance
-        from spembed.analysis.indexed_text import indexed_text
 
-        top = sys.maxsize if topn is None else check_number("top", topn, 0, np.inf, whole=True)
-        return concordance(
-            indexed_text(self._model), word, other, top, good=good, where=where, by=by
-        )
+        top = sys.maxsize if topn is None else check_count("top", topn, 0)
+        return concordance(self._text, word, other, top, good=good, where=where, by=by)
 
     def collocates(
         self, word: str, topn: int = 40, *, versus: str | None = None, where: "Where" = None
     ) -> "list[Collocate]":
-        """The words that go with a word, best first, or those that part it from `versus`."""
-        from spembed.analysis.indexed_text import indexed_text
+        """Return the words that go with a word, strongest first.
+
+        Parameters
+        ----------
+        word
+            The word or phrase.
+        topn
+            How many collocates at most.
+        versus
+            Another word. The collocates are then those that tell the two apart.
+        where
+            Conditions on the documents' fields.
+
+        Returns
+        -------
+        list of Collocate
+            Each with its place, count, score and an example.
+
+        Examples
+        --------
+        >>> "protective" in [found.word for found in vectors.collocates("tariff")]
+        True
+        """
         from spembed.analysis.sketch import Sketcher
 
-        text, top = indexed_text(self._model), check_number("top", topn, 1, np.inf, whole=True)
+        text, top = self._text, check_count("top", topn)
         documents = text.fields.select(where)
         found, counts = text.find(word, documents), text.counts(documents)
         if versus is None:
@@ -185,72 +334,103 @@ class Vectors(Similarities[Model]):
         words: Words | None = None,
         where: "Where" = None,
     ) -> "list[Change]":
-        """The words whose use differs most between two parts, such as "year<1900" and "year>1945".
+        """Return the words whose use differs most between two parts of the corpus.
 
-        With `topn=None`, every word that can be tested. With `words`, only those.
+        Parameters
+        ----------
+        first, second
+            Each part, as conditions on the documents' fields.
+        topn
+            How many words at most, or None for every word that can be tested.
+        words
+            The only words to test.
+        where
+            Conditions that both parts must meet.
+
+        Returns
+        -------
+        list of Change
+            The words, the most changed first.
+
+        Examples
+        --------
+        >>> vectors.changes("year<1900", "year>1945", words=["power"])[0].q < 0.05
+        True
         """
         from spembed.analysis.change import changes
-        from spembed.analysis.indexed_text import indexed_text
 
-        text, listed = indexed_text(self._model), None if words is None else word_list(words)
-        top = None if topn is None or listed else check_number("top", topn, 1, np.inf, whole=True)
+        text, listed = self._text, None if words is None else word_list(words)
+        top = None if topn is None or listed else check_count("top", topn)
         return changes(text, [first, second], listed, top, text.fields.select(where))
 
     def axis(
         self, poles: "Poles", words: Words | None = None, *, topn: int = 10, where: "Where" = None
-    ) -> "list[Placed]":
-        """Place words between poles such as "rich:poor", or a list of such pairs.
+    ) -> "list[AxisProjection]":
+        """Return the places of words between two poles.
 
-        Without `words`, the `topn` common words at each end. With `where`, as they are used there.
+        Parameters
+        ----------
+        poles
+            A pair such as "rich:poor", or a list of pairs, which makes a steadier axis.
+        words
+            The words to place. By default they are the common ones at each end.
+        topn
+            How many words at each end.
+        where
+            Conditions on the documents' fields. Words are then placed as they are used there.
+
+        Returns
+        -------
+        list of AxisProjection
+            The words, from the first pole to the second.
+
+        Examples
+        --------
+        >>> [found.word for found in vectors.axis("peace:war", ["battle", "friendship"])]
+        ['friendship', 'battle']
         """
         from spembed.analysis.axes import place
 
-        top = check_number("top", topn, 1, np.inf, whole=True)
-        return place(self._model, poles, None if words is None else word_list(words), top, where)
+        listed, text = None if words is None else word_list(words), self._text if where else None
+        return place(self._model, poles, listed, check_count("top", topn), text, where)
 
+    @takes(ThesaurusOptions, RuntimeOptions, without=["workdir", "scheduler", "device"])
     def thesaurus(
         self,
         words: Iterable[str] | None = None,
         *,
-        threshold: float | None = None,
-        topn: int = 5,
-        mutual: bool = False,
-        kinds: str | Iterable[str] | None = None,
-        confidence: float | None = None,
-        search: bool = False,
         review: PathLike | None = None,
         previous: PathLike | None = None,
         encoding: str | None = None,
-        jobs: int | None = None,
-        memory: str | int | None = None,
+        **options: Any,
     ) -> "Thesaurus":
-        """Abbreviations, spellings and confirmed synonyms for some words or all.
+        """Return abbreviations, spellings and confirmed synonyms for some words or all.
 
-        Args:
-            words: The headwords. By default, all.
-            threshold: An entry's least cosine.
-            confidence: Let in unconfirmed entries too, from this confidence on.
-            topn: The most entries for a word.
-            mutual: Keep only words that list each other.
-            kinds: Some of abbreviation, spelling, synonym, derivation and related. By default,
-                the first three.
-            search: Add weighted expansions for queries, from the words that share documents.
-            review, encoding: A review file, which is obeyed and updated, and its encoding.
-            jobs, memory: The number of threads, and a budget such as "2G".
+        Parameters
+        ----------
+        words
+            The headwords. By default they are all.
+        review, encoding
+            A review file, which is obeyed and updated, and its encoding.
+        previous
+            The file that this thesaurus will replace. Its entries stay unless the model refutes
+            them.
+
+        Returns
+        -------
+        Thesaurus
+            A dictionary from each headword to a list of `Entry`.
+
+        Examples
+        --------
+        >>> vectors.thesaurus(["army"], kinds="related")["army"][0].kind
+        'related'
         """
-        from spembed.thesaurus.compiling import compile_thesaurus
-        from spembed.thesaurus.reviewing import open_review, reviewed
-        from spembed.thesaurus.shipped import missing_from, read_shipped
+        from spembed.thesaurus.reviewing import thesaurus_of
 
-        listed, runner = None if words is None else word_list(words), Runner.create(jobs, memory)
-        options = ThesaurusOptions(listed, threshold, topn, mutual, kinds, confidence, search)
-        table = None if review is None else open_review(self._model, Path(review), encoding)
-        shipped = None if previous is None else read_shipped(Path(previous))
-        found = compile_thesaurus(self._model, options, runner, shipped)
-        found = found if table is None else reviewed(self._model, found, options, table, runner)
-        before = shipped.entries if shipped else {}
-        found.added, found.removed = missing_from(before, found), missing_from(found, before)
-        return found
+        runner = Runner.create(options.pop("jobs", None), options.pop("memory", None))
+        chosen = ThesaurusOptions(None if words is None else word_list(words), **options)
+        return thesaurus_of(self._model, chosen, review, previous, encoding, runner)
 
     def export(
         self,
@@ -260,57 +440,139 @@ class Vectors(Similarities[Model]):
         dim: int | None = None,
         force: bool = False,
     ) -> tuple[int, int]:
-        """Write the vectors for another tool. Returns the numbers of keys and dimensions.
+        """Write the vectors for another tool, and return the size of what was written.
 
-        Args:
-            format: word2vec, word2vec-binary, glove, spacy, projector or scipy.
-            dim: Project to this many dimensions. A sparse model gets 300 by default.
-            force: Replace the file even if it is not spembed's own, untouched export.
+        Parameters
+        ----------
+        path
+            The file or folder to write.
+        format
+            The name of a format that `spembed export --help` lists. By default it follows the
+            suffix, and is otherwise word2vec's text.
+        dim
+            The number of dimensions to project to. A sparse model gets 300 by default.
+        force
+            Whether to replace a file that is not spembed's own, untouched export.
+
+        Returns
+        -------
+        (int, int)
+            The numbers of keys and of dimensions.
+
+        Examples
+        --------
+        >>> vectors.export("vectors.bin", dim=100)[1]
+        100
         """
         from spembed.model.export import export
 
         return export(self._model, Path(path), format, dim, force=force)
 
     def to_gensim(self, dim: int | None = None) -> Any:
-        """gensim's KeyedVectors, with the keys that `export` writes."""
-        from spembed.model.export import dense_matrix, export_keys
+        """Return the vectors as a gensim object. This needs gensim.
 
-        library = import_extra("gensim.models", "benchmarks", "to_gensim")
-        matrix, (keys, rows) = dense_matrix(self._model, dim), export_keys(self._model)
-        keyed = library.KeyedVectors(matrix.shape[1])
-        keyed.add_vectors(keys, matrix[rows])
-        return keyed
+        Parameters
+        ----------
+        dim
+            The number of dimensions to project to.
+
+        Returns
+        -------
+        gensim.models.KeyedVectors
+            It has the keys that `export` writes.
+
+        Examples
+        --------
+        >>> vectors.to_gensim()["army"].shape
+        (512,)
+        """
+        from spembed.model.export import to_gensim
+
+        return to_gensim(self._model, dim)
 
     def save(self, path: PathLike, *, text: bool = False, force: bool = False) -> None:
         """Save the model as a folder that `load` opens.
 
-        With `text` the folder holds the whole corpus, for `explain` to quote. With `force` it may
-        replace another model.
+        Parameters
+        ----------
+        path
+            The folder.
+        text
+            Whether to put the whole corpus in, for `explain` and `uses` to quote.
+        force
+            Whether to replace another model that is there.
+
+        Examples
+        --------
+        >>> vectors.save("for-a-colleague")
         """
         from spembed.sharing import save_copy
 
         save_copy(self._model, Path(path), text=text, force=force)
 
 
-class JointModel(Similarities[Mixture]):
-    """gamma * cos(ours) + (1 - gamma) * cos(other). A model that lacks a word adds 0."""
+class JointModel(Similarities):
+    """Two models as one. Its similarity is γ·cos(ours) + (1 − γ)·cos(other)."""
 
     def __init__(self, ours: Vectors, other: Vectors, gamma: float = DEFAULT_GAMMA) -> None:
-        super().__init__(
-            Mixture(model_of(ours), model_of(other), check_number("gamma", gamma, 0, 1))
-        )
+        """Join two models. One that lacks a word adds 0 to its similarities.
+
+        Parameters
+        ----------
+        ours, other
+            The models. Only words of the first are listed.
+        gamma
+            γ, the first one's share, from 0 to 1.
+
+        Examples
+        --------
+        >>> spembed.JointModel(vectors, vectors, gamma=0.5).doesnt_match(["war", "wheat", "battle"])
+        'wheat'
+        """
+        super().__init__(model_of(ours))
+        self._both, self.gamma = (ours, other), gamma
+
+    def _scorer(self, words: Iterable[str], *, infer: bool) -> InterpolatedModel:
+        listed = list(words)
+        ours, other = (one._scorer(listed, infer=infer) for one in self._both)  # noqa: SLF001
+        return InterpolatedModel(ours, other, self.gamma)
 
     @property
     def gamma(self) -> float:
-        return self._model.gamma
+        """γ, the first model's share. It may be set."""
+        return self._gamma
 
     @gamma.setter
     def gamma(self, gamma: float) -> None:
-        self._model.gamma = check_number("gamma", gamma, 0, 1)
+        self._gamma = check_number("gamma", gamma, 0, 1)
+
+
+def is_surely_inferred(vectors: Vectors, word: str) -> bool:
+    """Return whether a word lacks a vector, and one can be inferred that is no mere guess."""
+    return word not in vectors and vectors._inferrer.is_sure(word)  # noqa: SLF001
 
 
 def load(path: PathLike, *, encoding: str | None = None) -> Vectors:
-    """Open a model's folder, or anyone's word2vec, GloVe or fastText `.vec` file."""
+    """Return the vectors in a model's folder, or in anyone's word2vec, GloVe or fastText file.
+
+    Parameters
+    ----------
+    path
+        The folder or file. Vectors from a file have no opposites, counts or text to show.
+    encoding
+        A file's encoding. By default it is detected.
+
+    Returns
+    -------
+    Vectors
+        The model.
+
+    Examples
+    --------
+    >>> vectors.save("my-model")
+    >>> len(spembed.load("my-model")) == len(vectors)
+    True
+    """
     if Path(path).is_dir():
         return Vectors(open_model(Path(path)))
     from spembed.model.vector_files import read_vector_file

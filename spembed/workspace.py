@@ -3,17 +3,17 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from spembed.declaring import takes
 from spembed.model import catalogue
 from spembed.model.catalogue import ModelInfo
+from spembed.model.model import open_model
 from spembed.model.queries import model_of
-from spembed.model.scorers import open_model
 from spembed.options import (
-    DEFAULT_RECIPE,
+    TUNING_OPTIONS,
     BuildOptions,
     Corpus,
     PathLike,
@@ -30,218 +30,219 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """A folder that holds one corpus, what was computed from it, and any number of models.
+    """A folder that holds one corpus, what was computed from it, and any number of models."""
 
-    `jobs` is the number of threads, `memory` a budget such as "2G", and `scheduler` the address
-    of a Dask scheduler. None of them changes a result. `device` is where pretrained models run,
-    such as "cpu" or "cuda:1".
-    """
+    @takes(RuntimeOptions, without=["workdir"])
+    def __init__(self, path: PathLike | None = None, **options: Any) -> None:
+        """Open a workspace. Its folder is made when it is first needed.
 
-    def __init__(
-        self,
-        path: PathLike | None = None,
-        *,
-        jobs: int | None = None,
-        memory: str | int | None = None,
-        scheduler: str | None = None,
-        device: str | None = None,
-    ) -> None:
-        self._given = RuntimeOptions(path, jobs, memory, scheduler, device)
+        Parameters
+        ----------
+        path
+            The folder. By default it is `$SPEMBED_WORKDIR`, or else `./spembed-work`.
+
+        Examples
+        --------
+        >>> spembed.Workspace("empty", jobs=2, memory="2G").models()
+        []
+        """
+        self._given = RuntimeOptions(path, **options)
         self.path: Path = self._given.path
 
     @property
     def _runtime(self) -> RuntimeOptions:
         return replace(self._given, workdir=self.path)
 
-    def extract_patterns(
-        self,
-        corpus: Corpus,
-        *,
-        threshold: float = 0.15,
-        language: str | None = None,
-        keep_case: bool = False,
-        encoding: str | None = None,
-        field: str | None = None,
-        unwrap: bool | None = None,
-        tokenized: bool | None = None,
-        metadata: PathLike | None = None,
-    ) -> "Extraction":
-        """Read a corpus, replacing the workspace's, and write its patterns to `patterns.txt`.
+    @takes(ReadOptions)
+    def extract_patterns(self, corpus: Corpus, **options: Any) -> "Extraction":
+        """Return a corpus's symmetric patterns, which also go to `patterns.txt`.
 
-        Args:
-            corpus: A path, a list of Path objects, a DataFrame, or an iterable of sentences.
-            threshold: The least share of a pattern's pairs that occur in both orders.
-            language: A code or an English name. By default it is guessed.
-            keep_case: Tell `Apple` from `apple`.
-            encoding: The files' encoding. By default it is detected.
-            field: The column of records that holds the text. By default it is `text`.
-            unwrap: Join the lines of each paragraph.
-            tokenized: Take words to be what white space separates.
-            metadata: A table of the documents' fields, by file name or record id.
+        The corpus replaces the workspace's.
+
+        Parameters
+        ----------
+        corpus
+            A path, a list of `pathlib.Path` objects, a DataFrame, or an iterable of sentences.
+
+        Returns
+        -------
+        Extraction
+            The patterns, the language and the corpus's size.
+
+        Examples
+        --------
+        >>> spembed.Workspace("work").extract_patterns("corpus.txt").patterns[0].pattern
+        'X and Y'
         """
         from spembed.embedding.corpus import extract_patterns
 
-        options = ReadOptions(
-            encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
-        )
-        return extract_patterns(self._runtime, corpus, options)
+        return extract_patterns(self._runtime, corpus, ReadOptions(**options))
 
-    def add(
-        self,
-        corpus: Corpus,
-        *,
-        language: str | None = None,
-        keep_case: bool | None = None,
-        encoding: str | None = None,
-        field: str | None = None,
-        unwrap: bool | None = None,
-        tokenized: bool | None = None,
-        metadata: PathLike | None = None,
-    ) -> int:
-        """Extend the corpus, reading only the new text. Returns the number of words it now has.
+    @takes(ReadOptions, without=["threshold"])
+    def add(self, corpus: Corpus, **options: Any) -> int:
+        """Return the corpus's size after extending it. Only the new text is read.
 
-        The arguments are those of `extract_patterns`. None keeps what the corpus was read with.
+        Parameters
+        ----------
+        corpus
+            The new text. It is read as the corpus was, unless an option says otherwise.
+
+        Returns
+        -------
+        int
+            How many words the corpus now has.
+
+        Examples
+        --------
+        >>> workspace = spembed.Workspace("growing")
+        >>> before = workspace.extract_patterns("corpus.txt").words
+        >>> workspace.add(["Cats and dogs."]) - before
+        3
         """
         from spembed.embedding.corpus import add
 
-        return add(
-            self._runtime,
-            corpus,
-            ReadOptions(encoding, field, unwrap, language, keep_case, None, tokenized, metadata),
-        )[0]
+        return add(self._runtime, corpus, ReadOptions(**options))[0]
 
-    def build(
-        self,
-        corpus: Corpus | None = None,
-        *,
-        name: PathLike | None = None,
-        recipe: str = DEFAULT_RECIPE,
-        beta: float | None = None,
-        patterns: PathLike | Sequence[str] | None = None,
-        min_count: int | None = None,
-        max_words: int | None = None,
-        neighbours: int | None = None,
-        alpha: float | None = None,
-        dim: int | None = None,
-        topic_weight: float | None = None,
-        lemmas: bool | None = None,
-        phrases: bool = False,
-        terms: PathLike | Iterable[str] | None = None,
-        weights: Mapping[str, float] | None = None,
-        lemma_table: PathLike | Mapping[str, str] | None = None,
-        prior: PathLike | Sequence[PathLike] | None = None,
-        prior_weight: float | None = None,
-        judge: PathLike | None = None,
-        pretrained: bool = False,
-        keep_identifiers: bool = False,
-        threshold: float | None = None,
-        language: str | None = None,
-        keep_case: bool | None = None,
-        encoding: str | None = None,
-        field: str | None = None,
-        unwrap: bool | None = None,
-        tokenized: bool | None = None,
-        metadata: PathLike | None = None,
-        force: bool = False,
-        align_to: PathLike | None = None,
-    ) -> Vectors:
-        """Build and save a model, from `corpus` or else the workspace's. None keeps a default.
+    @takes(BuildOptions, ReadOptions)
+    def build(self, corpus: Corpus | None = None, **options: Any) -> Vectors:
+        """Return a new model, which is saved in the workspace.
 
-        Args:
-            name: The model's name, or the path of a folder. A model of that name is replaced.
-            recipe: hybrid, sp, schwartz2015 or window.
-            beta: How far opposites are set apart. A negative value pulls them together.
-            patterns: A pattern file, its lines, or "schwartz2015". It skips discovery.
-            min_count, max_words: The least count of a word, and the most words to keep.
-            neighbours, alpha: How many nearest rows smooth a row, and their weight.
-            dim: Project to this many dense dimensions.
-            topic_weight: More than the default 1.5 gives related words rather than similar ones.
-            lemmas, lemma_table: Pool inflections; and forms with headwords that overrule that.
-            phrases, terms: Merge common word pairs; and give vectors to these terms, to a
-                file's, or with "auto" to the surest in the text.
-            weights: How much to add of each relation's evidence, as in {"is-a": 2}.
-            prior, prior_weight: Pretrained vectors or encoders to draw on, and their weight.
-            judge: An entailment model that reads pairs of words, by hub name or folder.
-            pretrained: Use the recommended prior and judge for the language, and download them.
-            keep_identifiers: Give vectors to e-mail addresses, URLs and long codes too.
-            force: Replace the model under `name` even if no build put it there.
+        Parameters
+        ----------
+        corpus
+            The text, as for `extract_patterns`. By default it is the workspace's. Among the
+            options, `patterns`, `terms` and `prior` may also be lists, and `lemma_table` and
+            `weights` dictionaries.
 
-        The other arguments are those of `extract_patterns`.
+        Returns
+        -------
+        Vectors
+            The model.
+
+        Examples
+        --------
+        >>> spembed.Workspace("work").build("corpus.txt", name="small", dim=50).vector_size
+        50
         """
         from spembed.embedding.pipeline import build_model
         from spembed.embedding.recipes import recipe_for
 
-        choices = BuildOptions(
-            recipe=recipe, beta=beta, patterns=patterns, min_count=min_count, max_words=max_words,
-            neighbours=neighbours, alpha=alpha, dim=dim, topic_weight=topic_weight, lemmas=lemmas,
-            phrases=phrases, terms=terms, weights=weights, lemma_table=lemma_table,
-            prior=prior, prior_weight=prior_weight, keep_identifiers=keep_identifiers,
-            judge=judge, pretrained=pretrained,
-        )  # fmt: skip
-        options = ReadOptions(
-            encoding, field, unwrap, language, keep_case, threshold, tokenized, metadata
-        )
-        chosen = recipe_for(choices, encoding)
-        return Vectors(
-            build_model(
-                self._runtime, corpus, options, chosen, name, force=force, align_to=align_to
-            )[0]
-        )
+        choices, reading = BuildOptions.taken_from(options), ReadOptions.taken_from(options)
+        recipe = recipe_for(choices, reading.encoding)
+        return Vectors(build_model(self._runtime, corpus, reading, recipe, choices)[0])
 
     def terms(self, topn: int = 2000) -> "list[Term]":
-        """The corpus's terms of two to five words, best first, each with a `count` and `score`."""
+        """Return the corpus's terms of two to five words, best first.
+
+        Parameters
+        ----------
+        topn
+            How many terms at most.
+
+        Returns
+        -------
+        list of Term
+            Each term with its count and score.
+
+        Examples
+        --------
+        >>> "social security" in [found.term for found in workspace.terms()]
+        True
+        """
         from spembed.embedding.terms import list_terms
 
         return list_terms(self._runtime, topn)
 
+    @takes(BuildOptions, ReadOptions, only=[*TUNING_OPTIONS, "encoding"])
     def tune(
         self,
         dataset: PathLike,
         *,
-        recipe: str = DEFAULT_RECIPE,
         joint: Vectors | None = None,
         folds: int = 10,
         seed: int = 0,
-        patterns: PathLike | None = None,
-        min_count: int | None = None,
-        lemmas: bool | None = None,
-        encoding: str | None = None,
+        **options: Any,
     ) -> "Tuning":
-        """Choose n, alpha and beta, and gamma for a `joint` model, by the paper's protocol.
+        """Return the best n, α and β for a data set, chosen and scored by the paper's protocol.
 
-        Args:
-            dataset: The name of built-in ratings, or the path of a file of them.
-            joint: Other vectors to mix with ours.
-            folds, seed: How many random splits to score, and their seed.
+        Parameters
+        ----------
+        dataset
+            The name of built-in ratings, or the path of a file of them.
+        joint
+            Other vectors to mix with ours. Our share, γ, is then chosen too.
+        folds, seed
+            How many random splits to score, and their seed.
 
-        The other arguments are those of `build`.
+        Returns
+        -------
+        Tuning
+            The held-out scores, and the settings that most folds chose.
+
+        Examples
+        --------
+        >>> sorted(workspace.tune("simlex999", recipe="sp", folds=2).settings)
+        ['alpha', 'beta', 'neighbours']
         """
         from spembed.evaluation.tune import tune
 
-        options = BuildOptions(recipe, patterns=patterns, min_count=min_count, lemmas=lemmas)
-        return tune(
-            self._runtime,
-            dataset,
-            options,
-            model_of(joint) if joint else None,
-            folds,
-            seed,
-            encoding,
-        )
+        choices, other = BuildOptions.taken_from(options), model_of(joint) if joint else None
+        return tune(self._runtime, dataset, choices, other, folds, seed, options.get("encoding"))
 
     def load(self, name: PathLike | None = None) -> Vectors:
-        """A model by name or folder; by default, the one built last."""
+        """Return a saved model.
+
+        Parameters
+        ----------
+        name
+            Its name, or the path of its folder. By default it is the one built last.
+
+        Returns
+        -------
+        Vectors
+            The model.
+
+        Examples
+        --------
+        >>> workspace.load().name
+        'hybrid-beta10'
+        """
         return Vectors(open_model(catalogue.find_model(self.path, name), self.path))
 
     def models(self) -> list[ModelInfo]:
-        """The workspace's models, oldest first."""
+        """Return the workspace's models, oldest first.
+
+        Returns
+        -------
+        list of ModelInfo
+            Each one's name, size and settings.
+
+        Examples
+        --------
+        >>> workspace.models()[0].recipe
+        'hybrid'
+        """
         return catalogue.list_models(self.path)
 
     def disk(self, *, free: bool = False, remove: str | None = None) -> "list[DiskUsage]":
-        """Return what takes the room, largest first.
+        """Return what takes the workspace's room, largest first.
 
-        With `free`, what the next build can make again is deleted first. `remove` names kept text
-        to delete for good.
+        Parameters
+        ----------
+        free
+            Whether to delete first what the next build can make again.
+        remove
+            The name of some kept text to delete for good.
+
+        Returns
+        -------
+        list of DiskUsage
+            Each thing's name and size, and whether it can be made again.
+
+        Examples
+        --------
+        >>> "the text" in [holding.name for holding in workspace.disk()]
+        True
         """
         from spembed.model import disk
 
@@ -249,28 +250,44 @@ class Workspace:
         return disk.holdings(self.path)
 
     def remove(self, name: PathLike) -> None:
-        """Delete a model's own files. Anything else in its folder stays."""
+        """Delete a model's own files. Anything else in its folder stays.
+
+        Parameters
+        ----------
+        name
+            Its name, or the path of its folder.
+
+        Examples
+        --------
+        >>> vectors.save("spare")
+        >>> workspace.remove("./spare")
+        """
         catalogue.remove(self.path, name)
 
 
-def build(
-    corpus: Corpus,
-    *,
-    jobs: int | None = None,
-    memory: str | None = None,
-    device: str | None = None,
-    **options: Any,
-) -> Vectors:
-    """Build vectors in a temporary workspace, with the options of `Workspace.build`.
+@takes(BuildOptions, ReadOptions, RuntimeOptions, without=["workdir"])
+def build(corpus: Corpus, **options: Any) -> Vectors:
+    """Return a model that is built in a temporary workspace. To keep it, `save` it.
 
-    The corpus is a path, a list of Path objects, or any iterable of sentences. To keep the model,
-    `save` it.
+    Parameters
+    ----------
+    corpus
+        A path, a list of `pathlib.Path` objects, a DataFrame, or an iterable of sentences.
+
+    Returns
+    -------
+    Vectors
+        The model.
+
+    Examples
+    --------
+    >>> "dogs" in spembed.build(["cats and dogs", "dogs and cats"], min_count=1)
+    True
     """
+    running = {name: options.pop(name) for name in options.keys() & RuntimeOptions.declared()}
     scratch = tempfile.mkdtemp(prefix="spembed-")
     try:
-        vectors = Workspace(scratch, jobs=jobs, memory=memory, device=device).build(
-            corpus, **options
-        )
+        vectors = Workspace(scratch, **running).build(corpus, **options)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)  # The model has its files mapped.
     if Path(scratch).exists():  # Windows keeps them as long as that lasts.

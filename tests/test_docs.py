@@ -63,7 +63,7 @@ def test_a_page_runs(page, speeches, built, monkeypatch):
 
     for command in commands(page):
         if not re.search("^serve|--scheduler", command):  # Their own tests start servers.
-            assert run(re.sub(r"sentence-transformers/\S+", SMALL_MODEL, command)).output
+            assert run(re.sub(r"sentence-transformers/\S+", SMALL_MODEL, command)).stdout
     exec("\n".join(blocks(page, "python")), {})
 
 

@@ -57,13 +57,13 @@ def test_a_wheel_and_a_git_url_install_the_same_working_package():
     assert {path.relative_to(ROOT).as_posix() for path in files} <= shipped
 
     sample = speech_files()[0].parent
-    read = ["extract-patterns", *speech_files()[::3], "--metadata", sample.parent / "metadata.csv"]
+    read = ["extract-patterns", sample, "--metadata", sample.parent / "metadata.csv"]
     first = output("site/bin/spembed", *read, stderr=subprocess.STDOUT)
     assert "X and Y" in first and "Compiling for this computer" in first
     output("site/bin/spembed", "build", "--beta", "10")
     (result,) = json.loads(output("site/bin/spembed", "eval", "simlex999", "--json"))["results"]
     assert result["spearman"] > 0
-    assert "keyness" in output("site/bin/spembed", "changes", "year<1900", "year>1945")
+    assert "transit" in output("site/bin/spembed", "changes", "year<1900", "year>1945")
 
     Path("tiny.txt").write_text(TINY)
     Path("prior.txt").write_text("cat 1 0 0\ndog 1 1 0\nhot 0 1 1\ncold 0 0 1\n")
@@ -74,8 +74,9 @@ def test_a_wheel_and_a_git_url_install_the_same_working_package():
     serve = ["site/bin/spembed", "serve", "--port", "0"]
     with subprocess.Popen(serve, env=environment, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
-            with build_opener(ProxyHandler({})).open(f"{address}/api/word?word=cats") as answer:
+            address = re.search(r"http://\S+", server.stdout.readline())[0]
+            asked = address.replace("/?", "/api/word?word=cats&")
+            with build_opener(ProxyHandler({})).open(asked) as answer:
                 assert json.load(answer)["word"] == "cat"
         finally:
             server.terminate()

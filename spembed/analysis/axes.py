@@ -8,10 +8,10 @@ from typing import TypeAlias
 import numpy as np
 
 from spembed.analysis.concordance import Z_95
-from spembed.analysis.indexed_text import indexed_text
+from spembed.analysis.indexed_text import IndexedText
 from spembed.arrays import Array, best_first, unit_rows
 from spembed.errors import SpembedError, shown
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.text.fields.subcorpora import Where
@@ -25,7 +25,7 @@ LEAST_DOCUMENTS = 5
 
 
 @dataclass(frozen=True)
-class Placed:
+class AxisProjection:
     """`score` is the cosine with the axis, higher toward the first pole, with a 95% interval."""
 
     word: str
@@ -47,7 +47,9 @@ def pairs_of(poles: Poles) -> list[tuple[str, str]]:
 
 
 def _axes(model: Model, poles: Array) -> Array:
-    """The unit axis of poles: (pairs, 2), and then its draws with other pairs and wordings."""
+    """Return the unit axis of poles: (pairs, 2), and then its draws with other pairs and
+    wordings.
+    """
     vectors = model.space.rows(poles.ravel())
     cosines = model.space.scores(vectors)
     cosines[:, [*poles.ravel(), *model.function_rows]] = -np.inf
@@ -60,16 +62,18 @@ def _axes(model: Model, poles: Array) -> Array:
     return unit_rows(np.vstack([signs @ vectors, drawn]))
 
 
-def _shifts(model: Model, rows: Array, axis: Array, where: Where) -> tuple[Array, Array]:
-    """How far each word's uses in some documents lie from all its uses, and the error of that."""
-    from spembed.analysis.contexts import DIMENSIONS, Part, context_vectors, map_to_model
+def _shifts(text: IndexedText, rows: Array, axis: Array, where: Where) -> tuple[Array, Array]:
+    """Return how far each word's uses in some documents lie from all its uses, and the error of
+    that.
+    """
+    from spembed.analysis.contexts import DIMENSIONS, Subcorpus, context_vectors, map_to_model
 
-    text, runner = indexed_text(model), Runner.create()
+    model, runner = text.model, Runner.create()
     chosen, vectors = text.fields.select(where), context_vectors(model, DIMENSIONS, runner)
     assert chosen is not None
     taught = np.union1d(rows, np.arange(min(len(model.words), LISTED_WORDS // 2)))
-    whole = Part(text, np.ones_like(chosen), model.counts, taught, vectors, runner)
-    part = Part(text, chosen, text.counts(chosen), rows, vectors, runner)
+    whole = Subcorpus(text, np.ones_like(chosen), model.counts, taught, vectors, runner)
+    part = Subcorpus(text, chosen, text.counts(chosen), rows, vectors, runner)
     means = np.array([(d := whole.documents(row)).sum(axis=0) / max(len(d), 1) for row in taught])
     direction = map_to_model(means, model.space.scores(axis[None]).T[taught], runner)[:, 0]
     shifts, errors = np.full((2, len(rows)), np.nan)
@@ -80,9 +84,17 @@ def _shifts(model: Model, rows: Array, axis: Array, where: Where) -> tuple[Array
 
 
 def place(
-    model: Model, poles: Poles, words: list[str] | None, top: int, where: Where
-) -> list[Placed]:
-    """Place some words, or find the `top` common ones nearest to each pole."""
+    model: Model,
+    poles: Poles,
+    words: list[str] | None,
+    top: int,
+    text: IndexedText | None,
+    where: Where,
+) -> list[AxisProjection]:
+    """Return the places of some words, or of the `top` common ones nearest to each pole.
+
+    With a `text`, they are placed as they are used in its documents that meet `where`.
+    """
     pole_rows = model.rows(word for pair in pairs_of(poles) for word in pair).reshape(-1, 2)
     if (pole_rows[:, 0] == pole_rows[:, 1]).any():
         raise SpembedError(
@@ -95,7 +107,7 @@ def place(
         rows = np.setdiff1d(np.arange(min(len(scores), LISTED_WORDS)), barred)
     else:
         rows = np.unique(model.known_rows(words))
-    shifts, errors = _shifts(model, rows, axes[0], where) if where else np.zeros((2, len(rows)))
+    shifts, errors = _shifts(text, rows, axes[0], where) if text else np.zeros((2, len(rows)))
     kept = np.flatnonzero(np.isfinite(shifts))
     kept = kept[np.argsort(-(scores[rows] + shifts)[kept], kind="stable")]
     if words is None and len(kept) > 2 * top:
@@ -118,6 +130,6 @@ def place(
     )
     figures = np.round(np.column_stack([centres, centres - reaches, centres + reaches]), 4).tolist()
     return [
-        Placed(model.words[row], score, (low, high))
+        AxisProjection(model.words[row], score, (low, high))
         for row, (score, low, high) in zip(rows[kept], figures, strict=True)
     ]

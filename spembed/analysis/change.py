@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 
 from spembed.analysis.concordance import Line, as_line
-from spembed.analysis.contexts import DIMENSIONS, Part, context_vectors, map_to_model
+from spembed.analysis.contexts import DIMENSIONS, Subcorpus, context_vectors, map_to_model
 from spembed.analysis.examples import best_examples, fitness
-from spembed.analysis.indexed_text import Found, IndexedText
+from spembed.analysis.indexed_text import Hits, IndexedText
 from spembed.arrays import Array, best_first, slices, unit_rows
 from spembed.errors import SpembedError, shown
 from spembed.numeric.svd import project
@@ -98,7 +98,7 @@ class Comparison:
             context_vectors(model, DIMENSIONS, runner),
         )
         self.parts = [
-            Part(text, *part, rows, vectors, runner)
+            Subcorpus(text, *part, rows, vectors, runner)
             for part in zip(documents, self.counts, strict=True)
         ]
         tested = runner.map(lambda some: list(map(self._test, rows[some])), slices(len(rows), 100))
@@ -127,12 +127,14 @@ class Comparison:
         uses = part.sample.of(row)
         likeness = part.uses(uses) @ unit_rows((2 * means[side] - means[1 - side])[None])[0]
         best = best_first(likeness, 30)
-        found = Found("", part.sample.positions[uses][best], 1, [row])
+        found = Hits("", part.sample.positions[uses][best], 1, [row])
         scores = likeness[best] * (0.5 + fitness(self.text, found))
         return list(map(as_line, best_examples(self.text, found, scores, EXAMPLES)))
 
     def _neighbours(self, chosen: Array) -> list[list[list[str]]]:
-        """For each chosen word, those that it is nearer to in the first part, and in the second."""
+        """Return, for each chosen word, those that it is nearer to in the first part, and in the
+        second.
+        """
         model = self.text.model
         space = (
             project(model.space, DIMENSIONS, self.runner)

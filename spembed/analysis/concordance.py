@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spembed.analysis.examples import best_examples, fitness
-from spembed.analysis.indexed_text import Found, IndexedText
+from spembed.analysis.indexed_text import Hits, IndexedText
 from spembed.analysis.sketch import Sketcher
 from spembed.arrays import Array, slices
 from spembed.model.token_tables import STOP
@@ -55,7 +55,7 @@ def as_line(quote: Quote) -> Line:
     return Line(text[:start], text[start:end], text[end:], quote.file, quote.line, quote.fields)
 
 
-def spread(found: Found, most: int) -> Found:
+def spread(found: Hits, most: int) -> Hits:
     """Return at most so many of the uses, from all over the text."""
     size = len(found.positions)
     return replace(
@@ -64,7 +64,7 @@ def spread(found: Found, most: int) -> Found:
     )
 
 
-def _together(text: IndexedText, first: Found, second: Found) -> Found:
+def _together(text: IndexedText, first: Hits, second: Hits) -> Hits:
     kept, others = (
         np.zeros(len(first.positions), bool),
         np.pad(second.positions, 1, constant_values=-2 * TOGETHER),
@@ -92,7 +92,7 @@ def rate_interval(counts: Array, sizes: Array) -> tuple[float, float]:
 
 
 def frequencies(
-    text: IndexedText, found: Found, by: str, documents: Array | None
+    text: IndexedText, found: Hits, by: str, documents: Array | None
 ) -> list[Frequency]:
     sizes = text.document_sizes
     is_counted = (sizes > 0) & (True if documents is None else documents)
@@ -116,7 +116,7 @@ def frequencies(
     return groups
 
 
-def good_examples(text: IndexedText, found: Found, top: int) -> list[Quote]:
+def good_examples(text: IndexedText, found: Hits, top: int) -> list[Quote]:
     """Return fit sentences that hold the word's usual collocations, each a different one."""
     found = spread(found, max(_WEIGHED_USES, top))
     collocations, strength = Sketcher(text).typicality(found)

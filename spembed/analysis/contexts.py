@@ -10,10 +10,10 @@ from scipy import sparse
 
 from spembed.analysis.indexed_text import IndexedText
 from spembed.arrays import Array, inverse, unit_rows
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.model.token_tables import STOP
 from spembed.numeric.regression import ridge_weights
-from spembed.numeric.svd import along_main_axes, project
+from spembed.numeric.svd import principal_components, project
 from spembed.runner import Runner
 
 DIMENSIONS, CONTENT_WORDS, MOST_USES = 128, 5, 500
@@ -26,7 +26,7 @@ def context_vectors(model: Model, dimensions: int, runner: Runner) -> Array:
     """Return a short row for each word, shorter the commoner it is, and then a row of zeros."""
     space = project(model.space, dimensions, runner) if model.space.axes_are_words else model.space
     rows, shares = (
-        along_main_axes(space.base, dimensions, runner),
+        principal_components(space.base, dimensions, runner),
         model.counts / model.counts.sum(),
     )
     weights = HALF_WEIGHT / (HALF_WEIGHT + shares)
@@ -47,9 +47,11 @@ class Sample:
         return slice(*np.searchsorted(self.rows, np.array([row, row + 1], self.rows.dtype)))
 
 
-def sample_uses(text: IndexedText, documents: Array, chances: Array, runner: Runner) -> Sample:
+def sample_uses(
+    text: IndexedText, documents: Array, probabilities: Array, runner: Runner
+) -> Sample:
     """Draw each word's uses in some documents with its chance. A context stays in its sentence."""
-    is_content = np.append(np.ones(len(chances), bool), [True, False, False, False])
+    is_content = np.append(np.ones(len(probabilities), bool), [True, False, False, False])
     is_content[text.model.function_rows] = False
     offsets = np.setdiff1d(np.arange(-CONTENT_WORDS, CONTENT_WORDS + 1), 0)
 
@@ -59,7 +61,7 @@ def sample_uses(text: IndexedText, documents: Array, chances: Array, runner: Run
         rows = np.pad(tokens[places], CONTENT_WORDS, constant_values=STOP)
         words, sentences = tokens[places], np.cumsum(rows == STOP, dtype=np.int32)
         luck = np.random.default_rng(shard).random(len(words), np.float32)
-        chosen = np.flatnonzero((words >= 0) & (luck < chances[np.maximum(words, 0)]))
+        chosen = np.flatnonzero((words >= 0) & (luck < probabilities[np.maximum(words, 0)]))
         near = chosen[:, None] + CONTENT_WORDS + offsets
         is_inside = (sentences[near] == sentences[chosen + CONTENT_WORDS, None]) & (
             rows[near] != words[chosen, None]
@@ -72,7 +74,7 @@ def sample_uses(text: IndexedText, documents: Array, chances: Array, runner: Run
     return Sample(*(column[order] for column in columns))
 
 
-class Part:
+class Subcorpus:
     """Some words' uses in the chosen documents. `counts` has every word's count there."""
 
     def __init__(
@@ -84,9 +86,9 @@ class Part:
         vectors: Array,
         runner: Runner,
     ) -> None:
-        self.counts, chances = counts, np.zeros(len(counts), np.float32)
-        chances[rows] = MOST_USES * inverse(counts[rows])
-        self.sample = sample_uses(text, documents, chances, runner)
+        self.counts, probabilities = counts, np.zeros(len(counts), np.float32)
+        probabilities[rows] = MOST_USES * inverse(counts[rows])
+        self.sample = sample_uses(text, documents, probabilities, runner)
         # What all words share in a part is its subject and style, and no word's own change.
         weights = counts * np.isin(np.arange(len(counts)), text.model.function_rows, invert=True)
         self._vectors = vectors.copy()

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from spembed.analysis.indexed_text import Found, IndexedText
+from spembed.analysis.indexed_text import Hits, IndexedText
 from spembed.arrays import Array
 from spembed.model.token_tables import MARK, NUMBER, RARE, STOP
 from spembed.text.quotes import Quote
@@ -15,7 +15,7 @@ PLAIN_WORDS = 6000
 _WHOLE = re.compile(r"[^\W\d_][^\"“”«»()\[\]]*[.!?。！？।؟]")
 
 
-def fitness(text: IndexedText, found: Found) -> Array:
+def fitness(text: IndexedText, found: Hits) -> Array:
     """Return how short and plain each use's sentence is, from 0 to 1."""
     rows = np.hstack(text.sides(found, _REACH))
     is_name = np.append(text.model.is_name, [False] * 4)[rows]
@@ -23,18 +23,21 @@ def fitness(text: IndexedText, found: Found) -> Array:
     hard = ((rows == RARE) | (rows == NUMBER) | (rows > PLAIN_WORDS) | is_name).sum(axis=1)
     marks = np.maximum((rows == MARK).sum(axis=1) - 1, 0)
     repeats = (rows == found.rows[0]).sum(axis=1) * (found.length == 1)
-    misfit = np.maximum(SHORTEST - words, 0) * 0.3 + np.maximum(words - LONGEST, 0) * 0.1
+    length_penalty = np.maximum(SHORTEST - words, 0) * 0.3 + np.maximum(words - LONGEST, 0) * 0.1
     is_open = (rows[:, _REACH - 1] != STOP) | (rows[:, -1] != STOP)
-    return np.exp(-(misfit + 0.3 * hard + 0.2 * marks + 0.5 * repeats + is_open))
+    return np.exp(-(length_penalty + 0.3 * hard + 0.2 * marks + 0.5 * repeats + is_open))
 
 
 def _is_whole(quote: Quote) -> bool:
-    """A capital on the word itself, inside the sentence, marks a name."""
+    """Return whether a quote is a whole sentence.
+
+    A capital on the word itself, inside the sentence, marks a name.
+    """
     is_name = quote.start > 0 and quote.text[quote.start].isupper()
     return bool(_WHOLE.fullmatch(quote.text)) and not (quote.text[0].islower() or is_name)
 
 
-def best_examples(text: IndexedText, found: Found, scores: Array, top: int) -> list[Quote]:
+def best_examples(text: IndexedText, found: Hits, scores: Array, top: int) -> list[Quote]:
     """Return the best-scoring distinct sentences, whole ones first."""
     whole: dict[str, Quote] = {}
     others: dict[str, Quote] = {}

@@ -8,8 +8,8 @@ import numpy as np
 
 from spembed.arrays import Array, best_first, unit_rows
 from spembed.embedding.steps.smoother import Smooth
+from spembed.model.model import Model
 from spembed.model.saved import NO_TEXT, SavedModel
-from spembed.model.scorers import Model
 from spembed.model.verdicts import Verdict, verdict_on
 from spembed.numeric.saving import has_matrix, load_matrix, load_numbers
 from spembed.numeric.smoothing import as_graph
@@ -22,7 +22,7 @@ from spembed.storage.folders import DamagedError
 from spembed.text.quotes import Quote, Quoter
 
 if TYPE_CHECKING:
-    from spembed.model.oov.inferring import Inference
+    from spembed.model.oov.inferring import Inference, Inferrer
 
 SHARED_NEIGHBOURS = 10
 
@@ -178,7 +178,7 @@ class EvidenceReader:
             )
 
     def similarity_without_beta(self, model: Model, rows: Array) -> float | None:
-        """The cosine at beta = 0, after the same smoothing and projection as the model's."""
+        """Return the cosine at beta = 0, after the same smoothing and projection as the model's."""
         if not (unmixed(model.space) or has_matrix(self.files, "neutral")):
             return None
         first, second = unit_rows(self._neutral_pair(model, rows))
@@ -192,13 +192,13 @@ def _shared_neighbours(model: Model, pair: Array, rows: Array) -> list[dict[str,
     return [{"word": model.words[row], "score": float(products[row])} for row in best]
 
 
-def _explain_inferred(model: Model, pair: tuple[str, str], beta: float) -> Explanation:
-    """No pattern was counted for an inferred word, so beta's share cannot be told apart."""
-    from spembed.model.oov.inferring import InferringModel, estimators_of
-
-    vectors = InferringModel(model, pair).vectors(pair)
+def _explain_inferred(
+    model: Model, inferrer: "Inferrer", pair: tuple[str, str], beta: float
+) -> Explanation:
+    """Return what is known of a pair with an inferred word, for which no pattern was counted."""
+    vectors = inferrer.extended(pair).vectors(pair)
     similarity = float(np.clip(vectors[0] @ vectors[1], -1, 1))
-    inferences = [estimators_of(model).account(w) for w in dict.fromkeys(pair) if not model.has(w)]
+    inferences = [inferrer.account(w) for w in dict.fromkeys(pair) if not model.has(w)]
     first, second = (model.words[model.lookup.row(w)] if model.has(w) else w for w in pair)
     return Explanation(
         (first, second),
@@ -218,11 +218,13 @@ def _explain_inferred(model: Model, pair: tuple[str, str], beta: float) -> Expla
 
 
 def explain(
-    model: Model, first: str, second: str, examples: int, *, infer: bool = False
+    model: Model, first: str, second: str, examples: int, inferrer: "Inferrer | None"
 ) -> Explanation:
-    evidence_reader = EvidenceReader(model.evidence("Explaining a score"))
-    if infer and not (model.has(first) and model.has(second)):
-        return _explain_inferred(model, (first, second), evidence_reader.record.settings["beta"])
+    evidence_reader = EvidenceReader(model.require_saved("Explaining a score"))
+    if inferrer and not (model.has(first) and model.has(second)):
+        return _explain_inferred(
+            model, inferrer, (first, second), evidence_reader.record.settings["beta"]
+        )
     rows = model.rows([first, second])
     found = evidence_reader.evidence(rows, examples)
     used = [evidence for is_used, evidence in found if is_used]

@@ -9,19 +9,21 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.errors import SpembedError, UnknownWordError, shown
 from spembed.model.migration import with_token_ids
+from spembed.model.model import Model
 from spembed.model.saved import NO_TEXT
-from spembed.model.scorers import Model
 from spembed.model.token_tables import MARK, STOP
+from spembed.storage.snapshot import Snapshot
 from spembed.text.fields.subcorpora import Fields
 from spembed.text.formats.layout import INNER_SPACE
 from spembed.text.quotes import Quote, Quoter
+from spembed.text.tokens.normaliser import headword
 
 MAX_QUERY_CHARACTERS = 200
 _ESCAPE, _FEW_SPELLINGS = (1 << 16) - 1, 12
 
 
 @dataclass(frozen=True)
-class Found:
+class Hits:
     """Where a word or a phrase of `length` tokens starts. `rows` are its words' rows, or -1."""
 
     word: str
@@ -34,22 +36,23 @@ def _starts(blob: Array) -> Array:
     return np.append(0, np.flatnonzero(blob == 0x20) + 1)
 
 
+def _text_files(model: Model) -> Snapshot:
+    saved = model.require_saved("Reading the text")
+    if not saved.has_text:
+        raise SpembedError(
+            f"uses, collocates, changes, senses and find read the text, and {model.name} {NO_TEXT}"
+        )
+    if saved.files.has("text-rows"):
+        return saved.files
+    return with_token_ids(saved.files, saved.record, model.lookup.find)
+
+
 class IndexedText:
     """A token has a spelling, the spelling a folded type, and the type a row or a code below 0."""
 
-    def __init__(self, model: Model) -> None:
-        saved = model.evidence("Reading the text")
-        if not saved.has_text:
-            raise SpembedError(
-                "uses, collocates, changes, senses and --where read the text, and "
-                f"{model.name} {NO_TEXT}"
-            )
-        files = saved.files
-        self.files = (
-            files
-            if files.has("text-rows")
-            else with_token_ids(files, saved.record, model.lookup.find)
-        )
+    def __init__(self, model: Model, files: Snapshot | None = None) -> None:
+        """Index the model's own text, or else that of some `files`."""
+        self.files = files or _text_files(model)
         self.model, self.quoter = model, Quoter(self.files)
         self.fields, self.firsts = Fields(self.quoter), np.array(self.quoter.first_tokens)
         self.row_of_type = self.files.indices("text-rows", (None,), STOP, len(model.words))
@@ -74,13 +77,24 @@ class IndexedText:
         owners = np.searchsorted(starts, np.flatnonzero(blob < 0x20), "right") - 1
         return np.diff(starts) - 1 - np.bincount(owners, minlength=len(starts) - 1)
 
+    def spelling(self, number: int) -> bytes:
+        blob, starts = self._spellings
+        return blob[starts[number] : starts[number + 1] - 1].tobytes()
+
     @cached_property
-    def first_bytes(self) -> Array:
-        """The first byte of each spelling."""
-        return self._spellings[0][self._spellings[1][:-1]]
+    def spelling_counts(self) -> Array:
+        """How often each spelling occurs."""
+        every = np.arange(len(self.type_of), dtype=np.int32)
+        parts = (np.bincount(self.read(s, every), minlength=len(every)) for s in self.shards)
+        return sum(parts, np.zeros(len(every), np.int64))
+
+    def type_names(self, most: int) -> list[str]:
+        """Return the names of the commonest types."""
+        names = self.files.load("text-words").tobytes().decode("utf-8", "replace")
+        return list(map(headword, names.split(" ", most)[:-1]))
 
     def _load(self, shard: int) -> tuple[Array, Array, Array]:
-        """A shard's 16-bit ids, the larger ones in their order, and each id's spelling."""
+        """Return a shard's 16-bit ids, the larger ones in their order, and each id's spelling."""
         size = int(self.firsts[shard + 1] - self.firsts[shard])
         table = self.files.indices(f"spellings-{shard}", (None,), 0, len(self.type_of))
         escaped = self.files.indices(f"escaped-{shard}", (None,), 0, len(table))
@@ -132,7 +146,7 @@ class IndexedText:
         return np.sort(np.concatenate([np.empty(0, int), *places]))
 
     def _forms(self, word: str) -> tuple[Array, int]:
-        """Which spellings are a form of a word, and its row or -1."""
+        """Return which spellings are a form of a word, and its row or -1."""
         if (row := self.model.lookup.find(word)) is not None:
             return self.row_of == row, row
         types = self.files.load("text-words").tobytes()
@@ -151,7 +165,7 @@ class IndexedText:
             for token in ([chunk] if self._forms(chunk)[0].any() else lookup.tokens(chunk))
         ]
 
-    def find(self, query: str, documents: Array | None = None) -> Found:
+    def find(self, query: str, documents: Array | None = None) -> Hits:
         """Find a word or a phrase in all its forms, in the chosen documents or in all."""
         words = self._words_of(query) if len(query) <= MAX_QUERY_CHARACTERS else []
         forms = list(map(self._forms, words))
@@ -169,9 +183,9 @@ class IndexedText:
             positions = positions[documents[self.quoter.documents_at(positions)]]
         row = self.model.lookup.find(query)
         name = self.model.lookup.fold(query) if row is None else self.model.words[row]
-        return Found(name, positions, len(forms), [row for _, row in forms])
+        return Hits(name, positions, len(forms), [row for _, row in forms])
 
-    def sides(self, found: Found, reach: int) -> tuple[Array, Array]:
+    def sides(self, found: Hits, reach: int) -> tuple[Array, Array]:
         """Return the (uses, reach) rows on each side of a use in its sentence, nearest first."""
         steps = np.arange(1, reach + 1)
         offsets = np.array([-steps, found.length - 1 + steps])
@@ -209,7 +223,7 @@ class IndexedText:
     def quote(self, position: int, length: int = 1) -> Quote:
         """Return the sentence around some tokens. Their bytes are found by the tokens' lengths."""
         shard, begin, end, before = self.quoter.line_of(position)
-        (blob, starts), text = self._spellings, self.quoter.text(shard)
+        text = self.quoter.text(shard)
         spellings = self.spellings_at(np.arange(position - before, position + length))
         sizes = self._visible_sizes[spellings]
         visible = np.flatnonzero(text[begin:end] > 0x20)
@@ -219,13 +233,7 @@ class IndexedText:
         )
         first = None
         for spelling in spellings[before:].tolist():
-            token = blob[starts[spelling] : starts[spelling + 1] - 1].tobytes()
+            token = self.spelling(spelling)
             at = max(at, line.find(token, at))  # Spaces beyond ASCII put it a little further on.
             first, at = at if first is None else first, at + len(token)
         return self.quoter.at(shard, begin + (first or 0), begin + at)
-
-
-def indexed_text(model: Model) -> IndexedText:
-    if IndexedText not in model.helpers:
-        model.helpers[IndexedText] = IndexedText(model)
-    return model.helpers[IndexedText]

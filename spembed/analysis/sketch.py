@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spembed.analysis.examples import best_examples, fitness
-from spembed.analysis.indexed_text import Found, IndexedText
+from spembed.analysis.indexed_text import Hits, IndexedText
 from spembed.arrays import Array
 
 BEFORE, AFTER, COORDINATED = "before", "after", "and/or"
@@ -47,7 +47,7 @@ class Sketcher:
         self._is_link, self._link_of = np.zeros(self._size + 4, bool), np.arange(self._size + 4)
         patterns = [
             p.pattern.split()
-            for p in model.evidence("A sketch").record.patterns
+            for p in model.require_saved("A sketch").record.patterns
             if p.role == "symmetric"
         ]
         self._conjunctions = model.known_rows(
@@ -61,7 +61,7 @@ class Sketcher:
         self._link_of[articles] = articles[:1]
         self._link_of[self._conjunctions] = self._conjunctions[:1]
 
-    def keys(self, found: Found) -> Array:
+    def keys(self, found: Hits) -> Array:
         """Return (uses, 2) keys of the nearest content word on each side, or -1."""
         keys, uses = [], np.arange(len(found.positions))
         for side, rows in enumerate(self.text.sides(found, LINK_WORDS + 1)):
@@ -86,7 +86,7 @@ class Sketcher:
         distinct, together = np.unique(keys[keys >= 0], return_counts=True)
         return distinct, together, log_dice(together, len(keys), counts[distinct % self._size])
 
-    def typicality(self, found: Found) -> tuple[Array, Array]:
+    def typicality(self, found: Hits) -> tuple[Array, Array]:
         """Return the key of each use's strongest collocation, and its strength from 0 to 1."""
         keys = self.keys(found)
         distinct, together, scores = self.scores(keys, self.text.model.counts)
@@ -98,9 +98,7 @@ class Sketcher:
             initial=1e-9
         )
 
-    def _collocate(
-        self, found: Found, keys: Array, key: int, count: int, score: float
-    ) -> Collocate:
+    def _collocate(self, found: Hits, keys: Array, key: int, count: int, score: float) -> Collocate:
         places = found.positions[(keys == key).any(axis=1)]
         some = replace(found, positions=places[:: -(-len(places) // _TRIED_EXAMPLES)])
         (quote,) = best_examples(self.text, some, fitness(self.text, some), 1)
@@ -109,7 +107,7 @@ class Sketcher:
             word, self._relation(key), count, round(score, 2), quote.text, quote.file, quote.line
         )
 
-    def collocates(self, found: Found, counts: Array, top: int) -> list[Collocate]:
+    def collocates(self, found: Hits, counts: Array, top: int) -> list[Collocate]:
         distinct, together, scores = self.scores(keys := self.keys(found), counts)
         best = np.argsort(-scores, kind="stable")
         best = best[together[best] >= min(LEAST_COUNT, together.max(initial=0))][:top]
@@ -118,7 +116,7 @@ class Sketcher:
         )
         return [self._collocate(found, keys, *row) for row in rows]
 
-    def differences(self, first: Found, second: Found, counts: Array, top: int) -> list[Collocate]:
+    def differences(self, first: Hits, second: Hits, counts: Array, top: int) -> list[Collocate]:
         """Return the collocates that most favour one word: the first's, then the second's."""
         keys = self.keys(first), self.keys(second)
         distinct = np.setdiff1d(np.concatenate(keys), -1)

@@ -1,129 +1,152 @@
-"""Options that several commands share."""
+"""Flags that several commands share, and those made from declared options."""
 
-import dataclasses
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from spembed.options import DEFAULT_RECIPE
+import spembed
+from spembed.declaring import EVERYDAY, PAPERS, Option, Options, described_default
+from spembed.options import ReadOptions, RuntimeOptions
 from spembed.progress import log
+from spembed.spelling import flag
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
 
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def group(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+class Flag(click.Option):
+    """An option that stands in a section of the help, with its default in words."""
+
+    def __init__(self, *names: Any, section: str = EVERYDAY, usual: str = "", **more: Any) -> None:
+        super().__init__(*names, **more)
+        usual = usual or ("off" if self.is_flag else str(more.get("default", "none")))
+        self.section = section
+        self.help = self.help if self.required else f"{self.help}  [default: {usual}]"
+
+
+option = functools.partial(click.option, cls=Flag)
+
+
+def group(*options: Decorator) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
+        for one in reversed(options):
+            command = one(command)
         return command
 
     return decorate
 
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-workdir = click.option(
-    "-w",
-    "--workdir",
-    type=PATH,
-    metavar="DIR",
-    help="The workspace.  [default: $SPEMBED_WORKDIR, or ./spembed-work]",
-)
-model = group(
-    click.option("--name", help="A model's name or folder.  [default: the one built last]"),
-    workdir,
-    as_json,
-)
-infer = click.option("--infer", is_flag=True, help="Give a vector to a word that has none.")
-encoding = click.option("--encoding", help="The encoding of the files read.  [default: detected]")
-reading = group(
-    click.option("--language", help="A code such as en or de.  [default: guessed]"),
-    encoding,
-    click.option("--field", help="The text column of JSONL, CSV, TSV or Parquet.  [default: text]"),
-    click.option("--unwrap/--no-unwrap", default=None, help="Join the lines of each paragraph."),
-    click.option(
-        "--tokenized/--no-tokenized", default=None, help="Words are what white space separates."
-    ),
-)
-metadata = click.option(
-    "--metadata", type=PATH, metavar="FILE", help="A table of fields, by file name or record id."
-)
-where = click.option(
-    "--where", multiple=True, metavar="CONDITIONS", help="Only these documents, as in 'year>=1946'."
-)
-by = click.option("--by", metavar="FIELD", help="Group by a field. year/10 makes spans of ten.")
-force = click.option(
-    "--force", is_flag=True, help="Replace even what is not spembed's own, untouched output."
-)
-keep_case = click.option(
-    "--keep-case/--no-keep-case", default=None, help="Tell `Apple` from `apple`."
-)
-machine = group(
-    click.option("-j", "--jobs", type=int, help="Threads.  [default: all cores]"),
-    click.option("--memory", metavar="SIZE", help="A memory budget, such as 2G."),
-)
-device = click.option(
-    "--device",
-    help="Where pretrained models run: cpu, mps, cuda or cuda:N.  "
-    "[default: $SPEMBED_DEVICE, or the fastest]",
-)
-resources = group(
-    machine,
-    click.option("--scheduler", metavar="ADDRESS", help="Tokenise and count on a Dask cluster."),
-    workdir,
-    as_json,
-)
-recipe = group(
-    click.option(
-        "--recipe",
-        default=DEFAULT_RECIPE,
-        show_default=True,
-        help="hybrid, sp, schwartz2015 or window.",
-    ),
-    click.option("--patterns", metavar="FILE|NAME", help="A pattern file, or schwartz2015."),
-    click.option(
-        "--min-count", type=int, help="The least count of a word.  [default: by corpus size]"
-    ),
-    click.option(
-        "--lemmas/--no-lemmas", default=None, help="Pool inflections.  [default: by recipe]"
-    ),
-)
+def _as_weights(context: object, parameter: object, values: tuple[str, ...]) -> dict[str, float]:
+    weights = {}
+    for value in values:
+        relation, _, number = value.partition("=")
+        try:
+            weights[relation.strip()] = float(number)
+        except ValueError:
+            raise click.BadParameter(f"{value!r} is not RELATION=W, like is-a=2.") from None
+    return weights
 
 
-def top(default: int) -> Callable[[Any], Any]:
-    return click.option("--top", default=default, show_default=True, help="How many words at most.")
+def _flag_of(name: str, declared: Option, default: Any) -> Decorator:
+    spellings, more = list(declared.typed_as or [flag(name)]), dict[str, Any]()
+    if declared.kind is bool and default is False:
+        more = {"is_flag": True}
+    elif declared.kind is bool:
+        spellings[0] += f"/{flag(f'no_{name}')}"
+    elif declared.kind is dict:
+        more = {"callback": _as_weights}
+    else:
+        more = {"type": PATH if declared.kind is Path else declared.kind}
+    return option(
+        *spellings, name, default=default, help=declared.help, metavar=declared.metavar,
+        multiple=declared.multiple, section=declared.section,
+        usual=described_default(declared, default), **more,
+    )  # fmt: skip
 
 
-def gathered(**kinds: type) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Hand a command each of these frozen objects in place of the options that are its fields."""
+def declared(kind: type[Options], *names: str) -> Decorator:
+    """Return the flags of a group's named options, or of all."""
+    every = kind.declared()
+    return group(*(_flag_of(name, *every[name]) for name in names or every))
+
+
+def gathered(**kinds: type[Options]) -> Decorator:
+    """Hand a command each of these groups, in place of the options that are its fields."""
 
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(command)
         def gather(**given: Any) -> Any:
-            for name, kind in kinds.items():
-                own = given.keys() & {field.name for field in dataclasses.fields(kind)}
-                given[name] = kind(**{key: given.pop(key) for key in own})
-            return command(**given)
+            groups = {name: kind.taken_from(given) for name, kind in kinds.items()}
+            return command(**given, **groups)
 
         return gather
 
     return decorate
 
 
+as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+workdir = declared(RuntimeOptions, "workdir")
+device = declared(RuntimeOptions, "device")
+encoding = declared(ReadOptions, "encoding")
+reading = declared(ReadOptions, "language", "encoding", "field", "unwrap", "tokenized")
+resources = group(declared(RuntimeOptions, "workdir", "jobs", "memory", "scheduler"), as_json)
+model_name = option("--name", help="The model to use, by name or folder.", usual="the last built")
+infer = option("--infer", is_flag=True, help="Guess a vector for a word that has none.")
+where = option(
+    "--where",
+    multiple=True,
+    metavar="CONDITIONS",
+    help="Use only the documents whose fields meet these, as in 'year>=1946'.",
+    usual="all documents",
+)
+by = option("--by", metavar="FIELD", help="Group by a field. year/10 makes spans of ten.")
+force = option(
+    "--force", is_flag=True, help="Replace even what is not spembed's own, untouched output."
+)
+
+
+def top(default: int, things: str = "words") -> Decorator:
+    return option("--top", default=default, help=f"Show at most this many {things}.")
+
+
+def model(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the flags that choose a model, and hand it that model as `vectors`."""
+
+    @functools.wraps(command)
+    def load(name: str | None, workdir: Path | None, **given: Any) -> Any:
+        return command(vectors=spembed.Workspace(workdir).load(name), **given)
+
+    return group(model_name, workdir, as_json)(load)
+
+
 class Subcommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """click lets the last of an option's values win without a word."""
+        """Warn of a repeated option, whose last value click would take without a word."""
         order = self.make_parser(ctx).parse_args(list(args))[2]
-        for option, times in Counter(order).items():
-            if times > 1 and not option.multiple and not getattr(option, "is_flag", False):
-                name = max(option.opts, key=len)
+        for one, times in Counter(order).items():
+            if times > 1 and not one.multiple and not getattr(one, "is_flag", False):
+                name = max(one.opts, key=len)
                 log.warning("%s was given %d times: all but the last have no effect.", name, times)
         return super().parse_args(ctx, args)
+
+    def sections(self, ctx: click.Context) -> dict[str, list[tuple[str, str]]]:
+        """Return the flags and their help by section: the everyday first, the papers' last."""
+        found = defaultdict(list)
+        for one in self.get_params(ctx):
+            if isinstance(one, click.Option) and (record := one.get_help_record(ctx)):
+                found[getattr(one, "section", EVERYDAY)].append(record)
+        return {s: found[s] for s in sorted(found, key=lambda s: (s != EVERYDAY, s == PAPERS))}
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for section, records in self.sections(ctx).items():
+            with formatter.section(section):
+                formatter.write_dl(records)
 
 
 command = functools.partial(click.command, cls=Subcommand)

@@ -13,8 +13,21 @@ from typing import Any
 
 import click
 
-from spembed import progress
-from spembed.cli import building, evaluating, inducing, querying, serving, studying, writing
+from spembed import progress, spelling
+from spembed.cli import (
+    build,
+    changes,
+    eval,
+    explain,
+    export,
+    models,
+    senses,
+    serve,
+    similar,
+    terms,
+    thesaurus,
+    uses,
+)
 from spembed.cli.output import Notes, printable, show_progress
 from spembed.errors import SpembedError
 from spembed.version import __version__
@@ -42,6 +55,7 @@ class _Program(click.Group):
         progress.log.addHandler(notes)
         progress.log.setLevel(logging.INFO)
         listening = progress.listener.set(show_progress)
+        spelling.uses_flags = True
         try:
             return super().invoke(ctx)
         except SpembedError as error:
@@ -57,23 +71,22 @@ class _Program(click.Group):
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
         finally:
+            spelling.uses_flags = False
             progress.listener.reset(listening)
             progress.log.removeHandler(notes)
             progress.log.setLevel(level)
 
 
 _JOBS: dict[str, list[click.Command]] = {
-    "Build a model": [building.build, building.extract_patterns, building.add, building.terms],
+    "Build a model": [build.build, build.add, terms.terms],
     "Ask about words": [
-        *(querying.similar, querying.antonyms, querying.explain, querying.expand, querying.forms),
-        serving.serve,
+        *(similar.similar, similar.antonyms, explain.explain, similar.expand, similar.forms),
+        serve.serve,
     ],
-    "Study the text": [
-        *(studying.uses, studying.collocates, studying.changes, studying.axis, inducing.senses)
-    ],
-    "Write files": [writing.thesaurus, writing.export, writing.report, writing.save],
-    "Measure": [evaluating.evaluate, evaluating.tune],
-    "Keep house": [building.models, building.disk],
+    "Study the text": [uses.uses, uses.collocates, changes.changes, changes.axis, senses.senses],
+    "Write files": [thesaurus.thesaurus, export.export, export.report, models.save],
+    "Keep house": [models.models, models.disk],
+    "Measure, and reproduce the papers": [eval.evaluate, build.extract_patterns, eval.tune],
 }
 
 
@@ -90,7 +103,7 @@ def cli() -> None:
     Start with your text, and then ask about a word:
         spembed build corpus.txt
         spembed similar WORD
-    Add --pretrained to the first for the best result. It downloads two models.
+    Add --pretrained to the first for the best result. It downloads models once.
     """
 
 
@@ -104,7 +117,10 @@ def _interrupt(*_: object) -> None:
 
 
 def _open_closed_streams() -> None:
-    """Otherwise the first files opened would take their numbers, and what is printed."""
+    """Open any standard stream that is closed.
+
+    Otherwise the first files opened would take their numbers, and what is printed.
+    """
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:
             os.dup2(os.open(os.devnull, os.O_RDWR), number)

@@ -31,7 +31,7 @@ def say(text: str = "") -> None:
 
 
 def summary_aside(*written: Path | None) -> None:
-    """Once a file has gone to standard output, all else goes to standard error."""
+    """Send all else to standard error, if one of these files went to standard output."""
 
     if any(path and descriptor(path) == 1 for path in written):
         click.get_current_context().with_resource(redirect_stdout(sys.stderr))
@@ -42,7 +42,7 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: str = "") -> None:
-    """`right` holds the indices of the columns to align right."""
+    """Print rows under a header. `right` holds the indices of the columns to align right."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -94,7 +94,7 @@ def _amount(value: float, unit: str) -> str:
 
 @contextmanager
 def show_progress(label: str, total: int | None, unit: str) -> Iterator[Callable[[int], None]]:
-    """One line that is rewritten on a terminal, and repeated ever more seldom in a log."""
+    """Show progress on one line, which a log repeats ever more seldom."""
     on_terminal = sys.stderr.isatty()
     started, done, due = time.monotonic(), 0, _TERMINAL_SECONDS if on_terminal else _LOG_SECONDS
 

@@ -34,7 +34,7 @@ class ContextFinder(Protocol):
     def shape(self) -> tuple[int, int]: ...
 
     def uses(self, shard: int) -> tuple[Array, Array]:
-        """The row of each use, and a row of contexts for each."""
+        """Return the row of each use, and a row of contexts for each."""
 
 
 def context_type(columns: int) -> type:
@@ -58,7 +58,7 @@ def _deal(owners: Array, uses: Array, ends: Array, buckets: Array) -> None:
 
 
 def _bucketed(finder: ContextFinder, shards: slice) -> Arrays:
-    """Where each row's bucket starts, all the buckets, and how often each context occurs."""
+    """Return where each row's bucket starts, all the buckets, and how often each context occurs."""
     (rows, columns), found = finder.shape, deque(map(finder.uses, finder.stream.shards[shards]))
     uses, sums = np.zeros(rows, np.uint32), np.zeros(columns + 1, np.uint32)
     for owners, contexts in found:
@@ -107,7 +107,7 @@ def _add_up(contexts: Array, starts: Array, context_of: Array, columns: int) -> 
 
 
 def _cut(sizes: Array) -> list[slice]:
-    """Ranges that hold about a block's worth each, or a single larger item."""
+    """Return ranges that hold about a block's worth each, or a single larger item."""
     cuts = 1 + np.flatnonzero(np.diff(np.cumsum(sizes) // BLOCK_CONTEXTS))
     return list(starmap(slice, pairwise([0, *cuts.tolist(), len(sizes)])))
 
@@ -130,7 +130,9 @@ class CooccurrenceCounts:
         self.column_sums = self.column_sums[columns]
 
     def _stretches(self, rows: slice) -> Iterator[list[tuple[Array, Array]]]:
-        """The rows' parts of all buckets, in batches: one row alone may be larger than memory."""
+        """Yield the rows' parts of all buckets, in batches: one row alone may be larger than
+        memory.
+        """
         batch, size = [], 0
         for starts, buckets, _ in map(self._store.get, range(len(self._store))):
             cuts = starts[rows.start : rows.stop + 1]

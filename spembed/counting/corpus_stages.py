@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from spembed.counting.lemmas.dictionary import Dictionary
-from spembed.counting.lemmas.pooling import LemmaFilter
+from spembed.counting.lemmas.lemma_map import LemmaFilter
 from spembed.errors import SpembedError
 from spembed.patterns.discovery import candidates, contrasts, selection
 from spembed.patterns.discovery.survey import survey
@@ -38,7 +38,7 @@ from spembed.text.sources import Sources
 from spembed.text.tokens import normaliser, tokenizer
 from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.segmenters import segmenter_for, segmenter_version
-from spembed.text.vocabulary import Vocabulary, build_vocabulary
+from spembed.text.vocabulary import NAME_SHARE, Vocabulary, build_vocabulary
 
 PATTERNS_FILE = "patterns.txt"
 
@@ -113,7 +113,10 @@ class CorpusStages:
             raise SpembedError(f"There are no words in {sources.describe()}. Give some text.")
 
     def _guess_language(self, text: Folder) -> None:
-        """If that language cuts its words otherwise, the text is then tokenised again."""
+        """Note the text's language and segmenter.
+
+        If that language cuts its words otherwise, the text is then tokenised again.
+        """
         self.manifest.guessed_language, samples = None, text_samples(text, self.runner)
         is_cut = self.manifest.read_with.tokenized
         self.manifest.segmenter = "" if is_cut else segmenter_for(samples)
@@ -147,7 +150,9 @@ class CorpusStages:
         def make(out: Folder) -> None:
             build_vocabulary(self.held.open(text), out, tokenization, keep_case)
 
-        return Stage("vocabulary", 4, [keep_case, constants_of(normaliser)], [text], make)
+        return Stage(
+            "vocabulary", 5, [keep_case, constants_of(normaliser), NAME_SHARE], [text], make
+        )
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -181,9 +186,8 @@ class CorpusStages:
     @cached_property
     def lemma_filter(self) -> LemmaFilter | None:
         """The dictionary's lemmas for the text's words, or None if the language has none."""
-        code, pairs = self.language.code, self.language.pairs
-        dictionary = Dictionary(code, dict(pairs("lemmas")), pairs("endings"))
-        unify = normaliser.unifier(pairs("same"))
+        dictionary = Dictionary.of(self.language)
+        unify = normaliser.unifier(self.language.pairs("same"))
         return LemmaFilter(self.vocabulary, dictionary, unify) if dictionary.lemmatize else None
 
     def _discover(self, *, lemmas_next: bool = False) -> tuple[dict[Pattern, float], Stage]:
@@ -204,7 +208,7 @@ class CorpusStages:
         selected = selection.select_patterns(measured, lines, vocabulary, self._threshold, antonyms)
         found = self._contrast(list(selected), templates)
         patterns = tuple(dict.fromkeys([*selected, *antonyms, *found.patterns]))
-        self.discovered = PatternFile(patterns, found.facts)
+        self.discovered = PatternFile(patterns, found.directives)
         return selected, templates
 
     def survey(self) -> list[PatternSummary]:
@@ -226,7 +230,7 @@ class CorpusStages:
         return summaries
 
     def _contrast(self, symmetric: list[Pattern], templates: Stage) -> PatternFile:
-        """What the text shows of contrast, where the language has no file that says it."""
+        """Return what the text shows of contrast, where the language has no file that says it."""
         if self.language.with_role(CONTRAST):
             return PatternFile(())
 
@@ -234,7 +238,7 @@ class CorpusStages:
             found = contrasts.discover_contrast(symmetric, Text.plain(self.vocabulary), self.runner)
             out.save_record("found", msgspec.to_builtins(found))
 
-        stage = Stage("contrast", 2, [symmetric, constants_of(contrasts)], [templates], make)
+        stage = Stage("contrast", 3, [symmetric, constants_of(contrasts)], [templates], make)
         return msgspec.convert(self.held.open(stage).load_record("found"), PatternFile)
 
     def _file_is_users(self) -> bool:

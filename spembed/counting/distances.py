@@ -10,7 +10,7 @@ from operator import add
 import numpy as np
 
 from spembed.arrays import Array, slices
-from spembed.counting.sampling import Sampler, chances_for
+from spembed.counting.sampling import Sampler, sampling_probabilities
 from spembed.numeric.jit import kernel
 from spembed.runner import Runner
 from spembed.text.stream import TokenStream
@@ -95,11 +95,13 @@ def count_by_distance(
     """
     size, (first, second) = len(counts), pairs
     pointers = np.searchsorted(first, np.arange(size + 1))
-    chances = np.append(chances_for(uses, counts) * (np.diff(pointers) > 0), np.zeros(2, np.int32))
+    probabilities = np.append(
+        sampling_probabilities(uses, counts) * (np.diff(pointers) > 0), np.zeros(2, np.int32)
+    )
     rows = np.where(row_of < 0, size, row_of).astype(np.int32)
     rows[BOUNDARY] = size + 1
     company = _DistanceCounter(
-        stream, rows, Sampler(chances, hashes), pointers, second.astype(np.int32)
+        stream, rows, Sampler(probabilities, hashes), pointers, second.astype(np.int32)
     )
     shards = len(stream.sizes)
     at_once = max(1, min(_SHARDS_AT_ONCE, shards // (4 * runner.jobs)))

@@ -13,7 +13,7 @@ from spembed.arrays import Array
 from spembed.numeric.jit import kernel
 from spembed.text.stream import Span
 
-_CHANCES = 1 << 24
+_CERTAIN = 1 << 24
 _ODD, _SHIFT = np.uint32(0x9E3779B1), np.uint32(15)
 REACH = 4
 
@@ -25,12 +25,12 @@ def _mix(running: np.uint32, token: int) -> np.uint32:
 
 
 @kernel
-def _drawn(tokens: Array, line_end: int, chances: Array, salts: Array) -> Array:
+def _drawn(tokens: Array, line_end: int, probabilities: Array, salts: Array) -> Array:
     """Return (n,) flags for tokens: (n,), which index chances: (types,) unless negative.
 
     salts: (types + 1,) has the hash of each type, and last that of any other token.
     """
-    draws, end = np.full(len(tokens), _CHANCES, np.int32), np.int32(line_end)
+    draws, end = np.full(len(tokens), _CERTAIN, np.int32), np.int32(line_end)
     salted, other = np.empty(len(tokens), np.uint32), np.uint32(len(salts) - 1)
     for at in range(len(tokens)):
         salted[at] = salts[min(np.uint32(tokens[at]), other)]
@@ -44,7 +44,7 @@ def _drawn(tokens: Array, line_end: int, chances: Array, salts: Array) -> Array:
         draws[here] = np.uint32(running * _ODD) >> np.uint32(8)
     drawn = np.empty(len(tokens), np.bool_)
     for at in range(len(tokens)):
-        drawn[at] = (draws[at] < chances[np.uint32(max(tokens[at], 0))]) & (tokens[at] >= 0)
+        drawn[at] = (draws[at] < probabilities[np.uint32(max(tokens[at], 0))]) & (tokens[at] >= 0)
     return drawn
 
 
@@ -58,19 +58,19 @@ def _listed(drawn: Array, start: int, stop: int, places: Array) -> int:
     return int(size)
 
 
-def chances_for(uses: float, counts: Array) -> Array:
+def sampling_probabilities(uses: float, counts: Array) -> Array:
     """Return the chances, out of 2 ** 24, that leave about so many uses of each count."""
-    return (_CHANCES * np.minimum(uses / np.maximum(counts, 1), 1)).astype(np.int32)
+    return (_CERTAIN * np.minimum(uses / np.maximum(counts, 1), 1)).astype(np.int32)
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Draws uses by their words' `chances`. Both arrays are indexed by a span's tokens.
+    """Draws uses by their words' `probabilities`. Both arrays are indexed by a span's tokens.
 
     Tokens past the end of `hashes` all count as one word.
     """
 
-    chances: Array
+    probabilities: Array
     hashes: Array
 
     @cached_property
@@ -79,7 +79,7 @@ class Sampler:
 
     def is_drawn(self, span: Span) -> Array:
         """Return a flag for each token, margins included."""
-        drawn = _drawn(span.tokens, span.line_end, self.chances, self._salts)
+        drawn = _drawn(span.tokens, span.line_end, self.probabilities, self._salts)
         return drawn if span.is_new is None else drawn & span.is_new
 
     def places(self, span: Span) -> Array:

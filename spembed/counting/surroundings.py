@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.counting.sampling import Sampler, chances_for
+from spembed.counting.sampling import Sampler, sampling_probabilities
 from spembed.runner import Runner
 from spembed.storage.folders import Folder
 from spembed.text.multiword import Text
@@ -38,11 +38,15 @@ def save_uses(text: Text, row_of: Array, counts: Array, folder: Folder, runner: 
     unknown = ids[row_of[ids] < 0][:UNKNOWN_TYPES]
     owners = np.where(row_of < TAUGHT_ROWS, row_of, -1).astype(np.int32)
     owners[unknown] = len(counts) + np.arange(len(unknown))
-    chances = chances_for(USES, np.append(counts, text.counts[unknown]))[owners] * (owners >= 0)
-    chances[BOUNDARY] = 0
+    probabilities = sampling_probabilities(USES, np.append(counts, text.counts[unknown]))[
+        owners
+    ] * (owners >= 0)
+    probabilities[BOUNDARY] = 0
     around = np.where((row_of < 0) | (row_of > NO_ROW), NO_ROW, row_of).astype(np.uint16)
     found = text.stream.scan(
-        partial(_uses_in, text.stream, Sampler(chances, text.vocabulary.common_hashes), around),
+        partial(
+            _uses_in, text.stream, Sampler(probabilities, text.vocabulary.common_hashes), around
+        ),
         "Sampling uses",
         runner,
     )

@@ -75,7 +75,7 @@ class WindowFinder:
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.sampler.chances), self.contexts * _COLUMNS_OF_A_WORD[self.kind]
+        return len(self.sampler.probabilities), self.contexts * _COLUMNS_OF_A_WORD[self.kind]
 
     def uses(self, shard: int) -> tuple[Array, Array]:
         span, kind = (

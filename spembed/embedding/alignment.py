@@ -15,7 +15,7 @@ from scipy.linalg import orthogonal_procrustes
 from spembed.arrays import Array
 from spembed.errors import SpembedError
 from spembed.model import catalogue
-from spembed.model.scorers import Model, open_model
+from spembed.model.model import Model, open_model
 from spembed.numeric import products
 from spembed.options import PathLike
 from spembed.progress import log
@@ -73,7 +73,7 @@ class Reference:
 
     def report(self, moved: float, settings: Mapping[str, Any]) -> None:
         """Say how far the vectors moved, and whether stored ones carry over."""
-        before = self.model.evidence("Aligning").record.built_with
+        before = self.model.require_saved("Aligning").record.built_with
         changed = [name for name in _DECISIVE_SETTINGS if before[name] != settings[name]]
         message = f"Aligned to {self.model.name}: a word's two vectors have a cosine of {moved:.2f}"
         if changed or moved < CARRIES_OVER:

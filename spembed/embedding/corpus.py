@@ -11,7 +11,7 @@ import msgspec
 from spembed.counting.corpus_stages import CorpusStages
 from spembed.errors import SpembedError
 from spembed.model.migration import migrate_workspace
-from spembed.options import Corpus, ReadOptions, RuntimeOptions, flag
+from spembed.options import Corpus, ReadOptions, RuntimeOptions
 from spembed.patterns.files import (
     ANTONYM,
     SYMMETRIC,
@@ -20,6 +20,7 @@ from spembed.patterns.files import (
 from spembed.patterns.languages import load_language
 from spembed.progress import log
 from spembed.runner import MIB, Runner, single_threaded_blas
+from spembed.spelling import flag
 from spembed.storage import receipts
 from spembed.storage.folders import digest
 from spembed.storage.manifest import Manifest, ReadWith, read_manifest
@@ -152,9 +153,9 @@ def extract_patterns(runtime: RuntimeOptions, corpus: Corpus, options: ReadOptio
         found = reading.survey()
         reading.commit()
         main = [row for row in found if row.role in (SYMMETRIC, ANTONYM)]
-        facts = reading.language.facts | reading.discovered.facts
+        directives = reading.language.directives | reading.discovered.directives
         others = [row for row in found if row not in main]
-        prefixes, summary = facts.get("negating-prefixes", "").split(), reading.account.summary
+        prefixes, summary = directives.get("negating-prefixes", "").split(), reading.account.summary
         words, types = reading.vocabulary.totals
         return Extraction(words, types, reading.language.code, main, others, prefixes, summary)
 

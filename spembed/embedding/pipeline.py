@@ -19,7 +19,7 @@ from spembed.embedding.alignment import (
     named_reference,
 )
 from spembed.embedding.corpus import open_corpus
-from spembed.embedding.judge.judging import Reader
+from spembed.embedding.judge.judging import CachedNliScorer
 from spembed.embedding.recipes import Recipe
 from spembed.embedding.steps.step import BuildContext
 from spembed.errors import require_extra
@@ -34,14 +34,14 @@ from spembed.model.folder import (
     write_model,
 )
 from spembed.model.migration import migrate_workspace
+from spembed.model.model import Model, open_model
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
-from spembed.model.scorers import Model, open_model
-from spembed.model.token_tables import STOPS, save_token_tables
+from spembed.model.token_tables import save_token_tables
 from spembed.numeric.runs import COUNT, KEY
 from spembed.numeric.saving import save_directions, save_matrix, save_space
 from spembed.numeric.spaces import Space, space_of, unmixed
-from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions
+from spembed.options import BuildOptions, Corpus, ReadOptions, RuntimeOptions
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
 from spembed.patterns.matcher import split_keys
 from spembed.progress import log
@@ -55,7 +55,9 @@ _ENOUGH_WORDS = 10_000_000
 
 
 def _memory_needed(recipe: Recipe, rows: int) -> int:
-    """The dense blocks apart and joined, the rows made from them, and the candidate pairs."""
+    """Return the dense blocks apart and joined, the rows made from them, and the candidate
+    pairs.
+    """
     return 12 * sum(getattr(block, "dimensions", 0) for block in recipe.blocks) * rows + 64 * MIB
 
 
@@ -79,8 +81,10 @@ class Builder:
         for prior in recipe.priors:
             prior.check(counts.reading.held.path, counts.runner, counts.opened)
         if recipe.judge:
-            counts.opened[recipe.judge.source] = reader = Reader(recipe.judge.source, counts)
-            reader.check()
+            counts.opened[recipe.judge.source] = scorer = CachedNliScorer(
+                recipe.judge.source, counts
+            )
+            scorer.check()
         return [
             counts.opened[part.source].identity for part in (*recipe.priors, recipe.judge) if part
         ]
@@ -89,7 +93,7 @@ class Builder:
     def context(self) -> BuildContext:
         _ = self._model_identities
         counts = self.counts
-        rows = len(counts.evidence.words)
+        rows = len(counts.pattern_counts.words)
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
         joined = self.recipe.join.rows(self.recipe.blocks, counts)
         found = self.recipe.search.find(joined, counts)
@@ -100,7 +104,7 @@ class Builder:
         if self.recipe.judge:
             found = self.recipe.judge.judge(found, counts)
         tables = {one.name: one.score(found, counts) for one in self.recipe.relations}
-        return BuildContext(counts.evidence, reduced, found, tables, counts.runner)
+        return BuildContext(counts.pattern_counts, reduced, found, tables, counts.runner)
 
     def space(self, recipe: Recipe) -> tuple[Space, Recipe]:
         """Return what a recipe's steps make of this one's rows, and that recipe as applied."""
@@ -115,11 +119,11 @@ class Builder:
         """Return a digest of all that decides the model. The files' names and dates do not."""
         counts = self.counts
         text = counts.reading.text_digest, counts.vocabulary.keep_case, counts.language.code
-        made_of = [__version__, FORMAT, text, counts.patterns, counts.facts, self.recipe]
+        made_of = [__version__, FORMAT, text, counts.patterns, counts.directives, self.recipe]
         return digest([*made_of, *self._model_identities])
 
     def _pattern_records(self) -> list[PatternRecord]:
-        pairs = self.counts.evidence.counts
+        pairs = self.counts.pattern_counts.counts
         totals = np.zeros(len(pairs.patterns), np.int64)
         for part in slices(len(pairs), 1 << 20):
             run = pairs.folder.load("pairs")[part]
@@ -136,16 +140,16 @@ class Builder:
 
     def _save_words(self, out: Folder) -> None:
         forms, form_rows, form_counts = self.counts.forms()
-        out.save_strings("words", words := self.counts.evidence.words)
+        out.save_strings("words", words := self.counts.pattern_counts.words)
         out.save("counts", self.counts.row_counts)
-        out.save("rows", self.counts.evidence.counts.rows)
+        out.save("rows", self.counts.pattern_counts.counts.rows)
         out.save_strings("forms", forms)
-        heads = self.counts.pooled.heads
-        out.save_strings("term_words", used_term_words(heads, self.counts.evidence.words))
+        lemmas = self.counts.lemma_map.lemmas
+        out.save_strings("term_words", used_term_words(lemmas, self.counts.pattern_counts.words))
         out.save("form_rows", form_rows)
         out.save("term_rows", self.counts.term_rows)
         out.save("function_rows", self.counts.function_rows)
-        out.save("is_name", self.counts.names())
+        out.save("is_name", self.counts.is_name)
         out.save("form_counts", form_counts)
         out.save_strings("written", self.counts.vocabulary.with_half_spaces([*words, *forms]))
 
@@ -165,7 +169,7 @@ class Builder:
             corpus=CorpusSize(*vocabulary.totals, files),
             vocabulary=space.shape[0],
             dimensions=space.shape[1],
-            counted_rows=counts.evidence.counts.size,
+            counted_rows=counts.pattern_counts.counts.size,
             neighbour_weight=applied.part("smoother").neighbour_weight
             if applied.part("smoother")
             else 0,
@@ -206,12 +210,10 @@ class Builder:
                 text.link_from(counts.uses(), TEXT_FILES)
 
         record = counts.runner.both(lambda: self._save_vectors(out), save_words)[0]
-        out.link_from(counts.evidence.counts.folder, ["pairs.sp.npy"])
-        text.link_from(counts.evidence.counts.folder, TEXT_FILES)
+        out.link_from(counts.pattern_counts.counts.folder, ["pairs.sp.npy"])
+        text.link_from(counts.pattern_counts.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)
-        save_token_tables(
-            text, counts.vocabulary.folder, counts.row_of_type, counts.vocabulary.find(STOPS)
-        )
+        save_token_tables(text, counts.vocabulary, counts.row_of_type)
         text.save_record(
             "private",
             {name: self.recipe.summary[name] for name in ("prior", "judge")}
@@ -221,7 +223,7 @@ class Builder:
 
     def write(self, path: Path, align_to: Model | None) -> None:
         """Save the model, aligned to the one given or else to the default one."""
-        workspace, words = self.counts.reading.held.path, self.counts.evidence.words
+        workspace, words = self.counts.reading.held.path, self.counts.pattern_counts.words
         width, settings = self.recipe.width, public_settings(self.recipe.summary)
         self._reference = checked_reference(align_to, words, width) if align_to else None
         _ = self.context  # The long work comes before the model's folder is made and locked.
@@ -241,7 +243,7 @@ class Builder:
         lacking = [
             f"{r} patterns" for r in (CONTRAST, LIST) if r in {*recipe.patterns.roles} - roles
         ]
-        if CONTRAST in recipe.patterns.roles and not self.context.evidence.negating_prefixes:
+        if CONTRAST in recipe.patterns.roles and not self.context.pattern_counts.negating_prefixes:
             lacking.append("negating prefixes")
         if lacking:
             log.warning(
@@ -293,18 +295,15 @@ def build_model(
     corpus: Corpus | None,
     options: ReadOptions,
     recipe: Recipe,
-    name: PathLike | None,
-    *,
-    force: bool = False,
-    align_to: PathLike | None = None,
+    choices: BuildOptions,
 ) -> tuple[Model, InputAccount]:
     """Build and save a model. Return it, and what became of the input."""
-    models = runtime.path / MODELS
+    models, name, align_to = runtime.path / MODELS, choices.name, choices.align_to
     path = None if name is None else catalogue.model_path(runtime.path, name)
     if path:
         check_destination(path)
         migrate_workspace(runtime.path, wait=True)  # That takes the text out of older models.
-        if not force:
+        if not choices.force:
             check_replaceable(path, runtime.path)
     reference = None if align_to is None else named_reference(runtime.path, align_to)
     with building(runtime, corpus, options, recipe) as builder:

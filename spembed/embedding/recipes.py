@@ -7,13 +7,15 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from spembed.counting.stages import PatternChoice, WordChoice
+from spembed.components import Component
+from spembed.counting.stages import PatternChoice
+from spembed.counting.word_stages import WordChoice
 from spembed.embedding.blocks.block import Block
 from spembed.embedding.blocks.characters import CharacterBlock
-from spembed.embedding.blocks.links import LinksBlock
-from spembed.embedding.blocks.pattern import ListedRows, PatternBlock, PatternRows
+from spembed.embedding.blocks.dependency import DependencyBlock
+from spembed.embedding.blocks.pattern import PatternBlock, PatternPpmi, SymmetricPpmi
 from spembed.embedding.blocks.prior import PriorBlock
-from spembed.embedding.blocks.window import BagRows, TopicBlock, WindowBlock
+from spembed.embedding.blocks.window import TopicBlock, WindowBlock, WindowPpmi
 from spembed.embedding.judge.judging import JUDGE_FIX, Confirmed, Contradicts, Entails, Judge
 from spembed.embedding.pretrained import recommended
 from spembed.embedding.relations.candidates import CandidateSearch
@@ -28,12 +30,12 @@ from spembed.embedding.steps.antonyms import (
 )
 from spembed.embedding.steps.shaping import (
     AddRelations,
+    AddSelfLoops,
+    AppendPrincipalComponents,
     FillEmptyRows,
-    KeepMainAxes,
-    OwnCoordinate,
     Project,
     PullRelations,
-    RareWordsApart,
+    ReduceHubness,
     UnitRows,
 )
 from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySynonymy
@@ -42,33 +44,22 @@ from spembed.embedding.steps.verdicts import ApplyVerdicts
 from spembed.errors import SpembedError, unknown_choice
 from spembed.model.hub import locate
 from spembed.model.priors.kinds import PRIOR_FIX
-from spembed.options import BuildOptions, flag
-from spembed.parts import Part
+from spembed.options import BuildOptions
 from spembed.patterns.files import BUILT_IN_ROLES
 from spembed.patterns.languages import PAPER_PATTERNS, Language, resolve_patterns
 from spembed.progress import log
+from spembed.spelling import flag
 from spembed.storage.tables import read_pairs, read_word_list
 from spembed.text.terms import check_term_count
 
 AUTO = "auto"
-# Each option's path: the name of a part and of its field. The value stands where a recipe lacks it.
-OPTIONS: dict[str, tuple[str, Any]] = {
-    "beta": ("antonyms.beta", 0.0),
-    "min_count": ("words.min_count", None),
-    "max_words": ("words.max_words", None),
-    "lemmas": ("words.lemmas", None),
-    "phrases": ("words.phrases", False),
-    "keep_identifiers": ("words.keep_identifiers", False),
-    "neighbours": ("smoother.neighbours", 0),
-    "alpha": ("smoother.alpha", None),
-    "dim": ("projection.dim", None),
-    "topic_weight": ("topic.weight", None),
-    "prior_weight": ("prior.weight", None),
-    "weights": ("related.weights", {}),
-}
+# The options that set a field of a recipe, each with that field's path.
+SETTINGS = {name: one.setting for name, (one, _) in BuildOptions.declared().items() if one.setting}
+# What a model's settings say of an option that its recipe has no use for, if not None.
+_LACKING = {"beta": 0.0, "neighbours": 0, "weights": dict[str, float]()}
 
 
-class Recipe(Part):
+class Recipe(Component):
     """A frozen value that lists all that turns a corpus into vectors."""
 
     title: str
@@ -120,18 +111,18 @@ class Recipe(Part):
         """The value of each option, which a model keeps as its `settings`."""
         settings: dict[str, Any] = {"recipe": self.title, "prior": [p.source for p in self.priors]}
         settings |= {"judge": self.judge and self.judge.source, "pretrained": self.pretrained}
-        for option, (path, lacking) in OPTIONS.items():
+        for option, path in SETTINGS.items():
             name, setting = path.split(".")
-            settings[option] = getattr(self.part(name), setting, lacking)
+            settings[option] = getattr(self.part(name), setting, _LACKING.get(option))
         return settings
 
     @property
     def width(self) -> int | None:
         """The number of dimensions of its vectors, or None if they are sparse."""
         dim = self.part("projection").dim
-        if not (axes := self.part("main_axes")):
+        if not (axes := self.part("components")):
             return dim
-        whole = axes.dimensions + getattr(self.part("rare_words"), "dimensions", 0)
+        whole = axes.dimensions + getattr(self.part("hubness"), "dimensions", 0)
         return min(dim or whole, whole)
 
     @property
@@ -139,20 +130,23 @@ class Recipe(Part):
         return [block for block in self.blocks if isinstance(block, PriorBlock)]
 
     def with_priors(self, sources: Sequence[str]) -> "Recipe":
-        """They come first, so that a fault in one shows before the other blocks are made."""
+        """Return this recipe with a block for each prior.
+
+        They run first, so that a bad source fails early.
+        """
         assert self.prior
         priors = (replace(self.prior, source=source, among=len(sources)) for source in sources)
         wider = {
             "join.axes": self.prior.joined_axes,
-            "main_axes.axes": self.prior.main_axes,
-            "main_axes.weight": self.prior.main_weight,
+            "components.axes": self.prior.components,
+            "components.weight": self.prior.component_weight,
         }
         wider["topic.weight"] = self.part("topic").weight * self.prior.topic_factor
         return replace(self, blocks=(*priors, *self.blocks)).changing(wider)
 
     def with_judge(self, source: str) -> "Recipe":
-        """The step that applies its verdicts follows the projection on the main axes."""
-        after, beta = self.steps.index(self.part("main_axes")) + 1, self.part("antonyms").beta
+        """Return this recipe with a judge, and with the step that applies its verdicts."""
+        after, beta = self.steps.index(self.part("components")) + 1, self.part("antonyms").beta
         steps = *self.steps[:after], ApplyVerdicts(beta=beta), *self.steps[after:]
         relations = *self.relations, Confirmed(), Entails(), Contradicts()
         judged = replace(self, judge=Judge(source=source), steps=steps, relations=relations)
@@ -165,7 +159,7 @@ class Recipe(Part):
             prior, judge = recommended(language)
             recipe = recipe if self.priors else recipe.with_priors([prior])
             recipe = recipe.with_judge(judge) if judge and not self.judge else recipe
-        if language.code in ("zh", "ja") and self.part("main_axes"):
+        if language.code in ("zh", "ja") and self.part("components"):
             recipe = replace(recipe, blocks=(*recipe.blocks, CharacterBlock()))
         return recipe.sized(size)
 
@@ -176,12 +170,12 @@ class Recipe(Part):
 
 
 def _rewritten(value: Any, name: str, changes: dict[str, Any]) -> Any:
-    """A recipe, or one of its fields, with the parts of one name changed."""
+    """Return a recipe, or one of its fields, with the parts of one name changed."""
     if isinstance(value, Recipe):
         return Recipe(**{key: _rewritten(one, name, changes) for key, one in vars(value).items()})
     if isinstance(value, tuple):
         return tuple(_rewritten(one, name, changes) for one in value)
-    is_named = isinstance(value, Part) and value.name == name
+    is_named = isinstance(value, Component) and value.name == name
     return type(value)(**vars(value) | changes) if is_named else value
 
 
@@ -189,14 +183,14 @@ HYBRID = Recipe(
     title="hybrid",
     patterns=PatternChoice(roles=BUILT_IN_ROLES, required=False),
     words=WordChoice(max_words=50_000),
-    blocks=(PatternBlock(), WindowBlock(), TopicBlock(), LinksBlock()),
+    blocks=(PatternBlock(), WindowBlock(), TopicBlock(), DependencyBlock()),
     steps=(
         PullRelations(),
         SubtractAntonyms(),
         SmoothBySynonymy(),
-        KeepMainAxes(),
+        AppendPrincipalComponents(),
         FillEmptyRows(),
-        RareWordsApart(),
+        ReduceHubness(),
         Project(),
     ),
     prior=PriorBlock(),
@@ -208,10 +202,10 @@ SP = Recipe(
     title="sp",
     patterns=PatternChoice(roles=BUILT_IN_ROLES, adds_lists=False),
     words=WordChoice(only_joined=True),
-    blocks=(ListedRows(),),
+    blocks=(PatternPpmi(),),
     steps=(
         AddRelations(floor=3),
-        OwnCoordinate(),
+        AddSelfLoops(),
         FillEmptyRows(),
         UnitRows(),
         SmoothByCosine(neighbours=30, alpha=2.0, among=15_000),
@@ -223,7 +217,7 @@ SCHWARTZ2015 = Recipe(
     title="schwartz2015",
     patterns=PatternChoice(given=resolve_patterns(PAPER_PATTERNS)),
     words=WordChoice(lemmas=False, keep_boilerplate=True, only_joined=True),
-    blocks=(PatternRows(),),
+    blocks=(SymmetricPpmi(),),
     search=CandidateSearch(nearest=0),
     relations=(Opposites(),),
     steps=(
@@ -238,7 +232,7 @@ WINDOW = Recipe(
     title="window",
     patterns=PatternChoice(required=False),
     words=WordChoice(lemmas=False, keep_boilerplate=True, max_words=50_000),
-    blocks=(BagRows(),),
+    blocks=(WindowPpmi(),),
     search=CandidateSearch(nearest=0),
     relations=(Opposites(),),
     steps=(AddRelations(), UnitRows(), FillEmptyRows(), Smooth(), Project()),
@@ -280,7 +274,7 @@ def recipe_for(options: BuildOptions, encoding: str | None = None) -> Recipe:
     recipe = _with_models(RECIPES[options.recipe], options)
     if options.topic_weight is not None and not recipe.part("topic"):
         raise SpembedError(f"--topic-weight has no part in {recipe.title}. Leave out --recipe.")
-    for option, (path, _) in OPTIONS.items():
+    for option, path in SETTINGS.items():
         value = getattr(options, option)
         if value is not None and recipe.part(path.split(".")[0]):
             recipe = recipe.changing({path: value})

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from spembed.arrays import Array, unit_rows
+from spembed.components import Component
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block
 from spembed.numeric.spaces import Matrix, columns_of, join, unit_sparse_rows
-from spembed.numeric.svd import along_main_axes, fading
-from spembed.parts import Part
+from spembed.numeric.svd import fading, principal_components
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Rows:
     joined: Array | None = None
     columns: Sequence[tuple[str, slice]] = ()
 
-    def main_axes(self, count: int, rows: int | None = None) -> Matrix:
+    def components(self, count: int, rows: int | None = None) -> Matrix:
         """Return the first rows at length 1, and dense ones along only their first axes, faded."""
         if isinstance(self.matrix, np.ndarray):
             first = self.matrix[:rows, :count]
@@ -32,7 +32,7 @@ class Rows:
         return unit_sparse_rows(self.matrix[:rows])
 
 
-class JoinBlocks(Part):
+class JoinBlocks(Component):
     """Dense blocks are reduced to their principal axes, greatest first. A sparse one stays."""
 
     name = "join"
@@ -45,4 +45,6 @@ class JoinBlocks(Part):
         del made
         if not columns:
             return Rows(joined)
-        return Rows(along_main_axes(joined, self.axes, counts.runner, faded=True), joined, columns)
+        return Rows(
+            principal_components(joined, self.axes, counts.runner, faded=True), joined, columns
+        )

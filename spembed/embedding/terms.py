@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from spembed.counting.stages import CountStages, PatternChoice, WordChoice
 from spembed.counting.terms.finding import LEAST_USES, Term, find_terms
+from spembed.counting.word_stages import WordChoice, WordStages
+from spembed.declaring import check_count
 from spembed.embedding.corpus import open_corpus
-from spembed.model.scorers import Model
-from spembed.options import ReadOptions, RuntimeOptions, check_number
-from spembed.patterns.files import PatternFile
+from spembed.model.model import Model
+from spembed.options import ReadOptions, RuntimeOptions
 from spembed.patterns.languages import load_language
 from spembed.runner import Runner
 from spembed.storage.tables import as_text_cell
@@ -16,9 +16,9 @@ from spembed.text.reader import read_aside
 
 
 def list_terms(runtime: RuntimeOptions, top: int) -> list[Term]:
-    top = check_number("top", top, 1, float("inf"), whole=True)
+    top = check_count("top", top)
     with open_corpus(runtime, None, ReadOptions()) as reading:
-        found = CountStages(reading, PatternChoice(given=PatternFile(())), WordChoice()).found_terms
+        found = WordStages(reading, WordChoice()).found_terms
         reading.commit()
     return found[:top]
 
@@ -37,11 +37,11 @@ def table_of(terms: Sequence[Term], *, is_csv: bool) -> list[str]:
 
 def terms_of_model(model: Model, runner: Runner) -> list[Term]:
     """Find the terms in a model's own text, with nothing written to its workspace."""
-    saved, (forms, rows, _) = model.evidence("Terms"), model.forms
-    heads = {form: model.words[row] for form, row in zip(forms, rows.tolist(), strict=True)}
-    conjunction = load_language(saved.record.language).facts.get("conjunction")
+    saved, (forms, rows, _) = model.require_saved("Terms"), model.forms
+    lemmas = {form: model.words[row] for form, row in zip(forms, rows.tolist(), strict=True)}
+    conjunction = load_language(saved.record.language).directives.get("conjunction")
     least = max(LEAST_USES, saved.record.settings["min_count"])
     with read_aside(
         saved.files, saved.record.tokenization, saved.record.keep_case, runner
     ) as words:
-        return find_terms(Text.plain(words), heads, conjunction, least, runner)
+        return find_terms(Text.plain(words), lemmas, conjunction, least, runner)

@@ -80,7 +80,7 @@ def _value(cell: str) -> float | None:
 
 
 def _layout(cells: list[str]) -> tuple[int, int] | None:
-    """Where a row's two words start, and its first score."""
+    """Return where a row's two words start, and its first score."""
     is_word = [bool(cell) and _number(cell) is None for cell in cells]
     start = next((i for i in range(len(cells) - 1) if is_word[i] and is_word[i + 1]), None)
     if start is None:
@@ -92,7 +92,9 @@ def _layout(cells: list[str]) -> tuple[int, int] | None:
 
 
 def _is_unrated(rows: list[Row], word: int, score: int) -> bool:
-    """Whether the last row is a pair with a faulty score, which must not pass for a header."""
+    """Return whether the last row is a pair with a faulty score, which must not pass for a
+    header.
+    """
     *above, cells = (cells for _, cells in rows)
     if not all(cells[word : word + 2]) or len(cells) < word + 2:
         return False
@@ -102,13 +104,15 @@ def _is_unrated(rows: list[Row], word: int, score: int) -> bool:
 
 
 def _is_index(cells: list[str]) -> bool:
-    """Whether nearly all of a column is whole numbers that rise."""
+    """Return whether nearly all of a column is whole numbers that rise."""
     numbers = [int(cell) for cell in cells if re.fullmatch("[0-9]{1,18}", cell)]
     return len(numbers) >= max(2, 0.9 * len(cells) - 2) and numbers == sorted(set(numbers))
 
 
 def _columns(rows: list[Row], name: str) -> tuple[int, int, int]:
-    """The index of the first row of data, and the columns of the first word and the score."""
+    """Return the index of the first row of data, and the columns of the first word and the
+    score.
+    """
     layouts = [_layout(cells) for _, cells in rows[:200]]
     if not any(layouts):
         line, cells = rows[min(1, len(rows) - 1)]
@@ -206,7 +210,7 @@ def parse_dataset(text_lines: Sequence[str], name: str) -> Dataset:
 def load_dataset(
     dataset: "str | os.PathLike[str] | Dataset", encoding: str | None = None
 ) -> Dataset:
-    """A built-in set by name, or a file."""
+    """Return a built-in set by name, or a file."""
     if isinstance(dataset, Ratings | Analogies):
         return dataset
     name = str(dataset)

@@ -30,7 +30,7 @@ class Tuning:
 
 
 def cosines_along(rows: Matrix, added: Matrix, pairs: Array) -> Callable[[float], Array]:
-    """The cosines of pairs of rows of `rows + w * added`. Each dot is a quadratic in w."""
+    """Return the cosines of pairs of rows of `rows + w * added`. Each dot is a quadratic in w."""
 
     def terms(a: Array, b: Array) -> list[Array]:
         products = [(x[a] * y[b]).sum(axis=1) for x in (rows, added) for y in (rows, added)]
@@ -50,7 +50,7 @@ def cosines_along(rows: Matrix, added: Matrix, pairs: Array) -> Callable[[float]
 def cross_validate(
     points: Sequence[tuple[dict[str, float], Array]], ratings: Ratings, folds: int, seed: int
 ) -> tuple[list[float], dict[str, float]]:
-    """Each fold's held-out score, and the point that most folds chose."""
+    """Return each fold's held-out score, and the point that most folds chose."""
     statistic = resampled_auc if ratings.is_contrast else resampled_spearman
     scorers = [statistic(cosines, ratings.scores) for _, cosines in points]
     random, size = np.random.default_rng(seed), len(ratings.pairs)

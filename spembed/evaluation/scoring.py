@@ -12,8 +12,8 @@ from spembed.errors import SpembedError, shown
 from spembed.evaluation import statistics
 from spembed.evaluation.datasets import Analogies, Dataset, load_dataset
 from spembed.evaluation.statistics import Statistic, bootstrap, interval, measure, spearman
-from spembed.model.queries import Similarities, answering, model_of
-from spembed.model.scorers import Mixture, Scorer
+from spembed.model.interpolation import Scorer, listed_model
+from spembed.model.queries import Similarities, scorer_of
 
 
 @dataclass(frozen=True)
@@ -60,15 +60,15 @@ class _Answers:
 
 
 def _solve(model: Scorer, dataset: Analogies, covered: Array) -> Array:
-    """1 where the word nearest to b - a + c, those three left out, is d."""
-    right = np.zeros(len(covered))
+    """Return 1 where the word nearest to b - a + c, those three left out, is d."""
+    right, own = np.zeros(len(covered)), listed_model(model)
     asked = np.flatnonzero(covered)
     for part in slices(len(asked), 64):
         questions = [dataset.questions[index] for index in asked[part]]
         # As in gensim, a word's first key stands for it in all its letter cases.
-        cases = [list(map(model.lookup.in_any_case, question)) for question in questions]
+        cases = [list(map(own.lookup.in_any_case, question)) for question in questions]
         keys = (
-            [model.words[rows[0]] if rows else word for word, rows in zip(*asked_one, strict=True)]
+            [own.words[rows[0]] if rows else word for word, rows in zip(*asked_one, strict=True)]
             for asked_one in zip(questions, cases, strict=True)
         )
         scores = model.scores([[(a, -1), (b, 1), (c, 1)] for a, b, c, _ in keys])
@@ -78,13 +78,13 @@ def _solve(model: Scorer, dataset: Analogies, covered: Array) -> Array:
     return right
 
 
-def _answers(plain: Scorer, dataset: Dataset, infer: bool) -> _Answers:
+def _answers(public: Similarities, dataset: Dataset, infer: bool) -> _Answers:
     items: Sequence[tuple[str, ...]]
     items = dataset.questions if isinstance(dataset, Analogies) else dataset.pairs
-    model = answering(plain, chain.from_iterable(items), infer=infer)
+    plain, model = scorer_of(public), scorer_of(public, chain.from_iterable(items), infer=infer)
     covered = np.array([all(map(model.has, item)) for item in items])
     if isinstance(dataset, Analogies):  # Only a known word can be the answer.
-        own = model.ours if isinstance(model, Mixture) else model
+        own = listed_model(model)
         covered &= [
             all(map(own.has, item)) and own.lookup.find(item[3]) is not None for item in items
         ]
@@ -115,14 +115,31 @@ def evaluate(
     encoding: str | None = None,
     infer: bool = False,
 ) -> Evaluation:
-    """Score a model on a built-in set or a file of ratings, antonym pairs or analogies."""
-    return score(model_of(model), load_dataset(dataset, encoding), infer=infer)
+    """Return how well a model agrees with people's ratings.
 
+    Parameters
+    ----------
+    model
+        A `Vectors` or a `JointModel`.
+    dataset
+        "simlex999", "wordsim353", "wordsim353-sim", "wordsim353-rel", or the path of a file of
+        ratings, antonym pairs or analogies.
+    encoding
+        The file's encoding. By default it is detected.
+    infer
+        Whether to guess a vector for a word that has none.
 
-def score(
-    model: Scorer, dataset: "str | os.PathLike[str] | Dataset", *, infer: bool = False
-) -> Evaluation:
-    data = load_dataset(dataset)
+    Returns
+    -------
+    Evaluation
+        The score over all pairs and over the covered ones, with a 95% interval.
+
+    Examples
+    --------
+    >>> spembed.evaluate(vectors, "simlex999").pairs
+    999
+    """
+    data = load_dataset(dataset, encoding)
     answers = _answers(model, data, infer)
     statistic, covered = answers.statistic, answers.covered
     scores, gold = answers.scores, answers.gold
@@ -156,9 +173,27 @@ def compare(
     encoding: str | None = None,
     infer: bool = False,
 ) -> Comparison:
-    """Test whether two models differ on a data set."""
+    """Return the difference between two models' scores, with a paired bootstrap test.
+
+    Parameters
+    ----------
+    first, second
+        Each a `Vectors` or a `JointModel`.
+    dataset, encoding, infer
+        As for `evaluate`.
+
+    Returns
+    -------
+    Comparison
+        The first model's score less the second's, its 95% interval and a p-value.
+
+    Examples
+    --------
+    >>> spembed.compare(vectors, vectors, "simlex999").difference
+    0.0
+    """
     data = load_dataset(dataset, encoding)
-    both = [_answers(model_of(model), data, infer) for model in (first, second)]
+    both = [_answers(model, data, infer) for model in (first, second)]
     a, b = (measure(each.statistic, each.scores, each.gold) for each in both)
     differences = np.subtract(*(bootstrap(each.statistic, each.scores, each.gold) for each in both))
     difference = None if a is None or b is None else a - b

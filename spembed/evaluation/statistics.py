@@ -14,7 +14,7 @@ Statistic: TypeAlias = Callable[[Array, Array], Callable[[Array], float]]
 
 
 def _ranker(values: Array) -> Callable[[Array], Array]:
-    """Mean ranks under any resampling, with one sort for all of them."""
+    """Return mean ranks under any resampling, with one sort for all of them."""
     groups = np.unique(values, return_inverse=True)[1]
 
     def ranks(draws: Array) -> Array:
@@ -36,7 +36,7 @@ def resampled_spearman(scores: Array, gold: Array) -> Callable[[Array], float]:
 
 
 def resampled_auc(scores: Array, is_antonym: Array) -> Callable[[Array], float]:
-    """How often a synonym pair scores above an antonym pair. A tie counts half."""
+    """Return how often a synonym pair scores above an antonym pair. A tie counts half."""
     ranks = _ranker(scores)
 
     def area(draws: Array) -> float:
@@ -65,7 +65,10 @@ def spearman(scores: Array, gold: Array) -> float | None:
 
 
 def bootstrap(statistic: Statistic, scores: Array, gold: Array) -> Array:
-    """The statistic over resamples. They depend only on the size, so two models' are paired."""
+    """Return the statistic over resamples.
+
+    They depend only on the size, so two models' are paired.
+    """
     random, size, of = np.random.default_rng(0), len(scores), statistic(scores, gold)
     draws = (
         np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES)
@@ -74,7 +77,7 @@ def bootstrap(statistic: Statistic, scores: Array, gold: Array) -> Array:
 
 
 def interval(samples: Array) -> tuple[float, float] | None:
-    """The middle 95%."""
+    """Return the middle 95%."""
     defined = samples[~np.isnan(samples)]
     if not len(defined):
         return None

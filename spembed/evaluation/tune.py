@@ -10,6 +10,7 @@ import numpy as np
 
 from spembed import progress
 from spembed.arrays import Array
+from spembed.declaring import check_number
 from spembed.embedding.pipeline import Builder, building
 from spembed.embedding.recipes import Recipe, recipe_for
 from spembed.embedding.steps.antonyms import SubtractAntonymRows
@@ -17,11 +18,11 @@ from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySyn
 from spembed.errors import SpembedError
 from spembed.evaluation import folds as tuning
 from spembed.evaluation.datasets import Analogies, Ratings, load_dataset
-from spembed.model.lookup import Lookup, NormaliserSettings
-from spembed.model.scorers import Scorer
+from spembed.model.lookup import lookup_of
+from spembed.model.model import Model
 from spembed.numeric.smoothing import as_graph
 from spembed.numeric.spaces import Matrix, unit
-from spembed.options import BuildOptions, PathLike, ReadOptions, RuntimeOptions, check_number
+from spembed.options import BuildOptions, PathLike, ReadOptions, RuntimeOptions
 from spembed.runner import Runner
 
 _Point: TypeAlias = tuple[dict[str, float], Array]
@@ -39,19 +40,10 @@ _GRIDS: dict[tuple[type, bool], tuple[Sequence[int], Sequence[float]]] = {
 
 
 def rows_of_pairs(builder: Builder, ratings: Ratings) -> Array:
-    """The rows of each pair's words, with -1 for an unknown word."""
+    """Return the rows of each pair's words, with -1 for an unknown word."""
     counts = builder.counts
-    words, (forms, form_rows) = counts.evidence.words, counts.forms()[:2]
-    pooled = dict(zip(forms, form_rows.tolist(), strict=True))
-    lookup = Lookup(
-        words,
-        pooled,
-        NormaliserSettings(
-            counts.vocabulary.keep_case,
-            counts.vocabulary.tokenization,
-            counts.language.pairs("same"),
-        ),
-    )
+    words, (forms, form_rows) = counts.pattern_counts.words, counts.forms()[:2]
+    lookup = lookup_of(words, forms, form_rows.tolist(), counts.vocabulary, counts.language)
     found = (lookup.find(word) for pair in ratings.pairs for word in pair)
     return np.array([-1 if row is None else row for row in found]).reshape(-1, 2)
 
@@ -59,7 +51,7 @@ def rows_of_pairs(builder: Builder, ratings: Ratings) -> Array:
 def _neighbour_sums(
     smoother: Smooth, base: Matrix, rows: Array, runner: Runner
 ) -> Iterator[tuple[int, Sequence[float], Matrix]]:
-    """Each n with its values of alpha, and what alpha = 1 adds to some rows."""
+    """Yield each n with its values of alpha, and what alpha = 1 adds to some rows."""
     counts, alphas = _GRIDS[type(smoother), smoother.unit_mean]
     near, cosines = replace(smoother, neighbours=max(counts), alpha=1.0).nearest(base, rows, runner)
     for count in (0, *counts):
@@ -75,7 +67,10 @@ def _at_beta(recipe: Recipe, beta: float) -> Recipe:
 
 
 def _all_steps(builder: Builder, rows: Array, pairs: Array) -> Iterator[_Point]:
-    """Dense rows are few enough to take through every step for each choice."""
+    """Yield each choice of settings with the pairs' cosines.
+
+    Dense rows are few enough to take through every step for each choice.
+    """
     recipe, (counts, alphas) = builder.recipe, _GRIDS[SmoothBySynonymy, True]
     later = recipe.steps[len(recipe.unsmoothed.steps) + 1 :]
     for beta in progress.track(_BETAS, "Tuning", [1] * len(_BETAS), "values of beta"):
@@ -114,8 +109,8 @@ def _subtracting_last(
                 yield {"beta": beta, "neighbours": count, "alpha": alpha}, cosines(-beta)
 
 
-def _points(builder: Builder, ratings: Ratings, joint: Scorer | None) -> list[_Point]:
-    """Each choice of settings, with the pairs' cosines under it."""
+def _points(builder: Builder, ratings: Ratings, joint: Model | None) -> list[_Point]:
+    """Return each choice of settings, with the pairs' cosines under it."""
     rows = rows_of_pairs(builder, ratings)
     covered = rows.min(axis=1) >= 0
     if not covered.any():
@@ -150,7 +145,7 @@ def tune(
     runtime: RuntimeOptions,
     dataset: PathLike,
     options: BuildOptions,
-    joint: Scorer | None,
+    joint: Model | None,
     folds: int,
     seed: int,
     encoding: str | None,

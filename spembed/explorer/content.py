@@ -10,7 +10,7 @@ import numpy as np
 
 from spembed.analysis.explain import EvidenceReader, wider_pattern
 from spembed.explorer.overview import file_name, flat_places, spread_out
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.model.verdicts import sureness
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
 from spembed.text.tokens.segmenters import UNSPACED_RUN
@@ -26,19 +26,19 @@ class EntryWriter:
     """Writes the entries of words."""
 
     def __init__(self, model: Model) -> None:
-        self.model, saved = model, model.evidence("A page")
+        self.model, saved = model, model.require_saved("A page")
         self.evidence_reader = EvidenceReader(saved)
         self._find = lru_cache(1 << 16)(model.lookup.find)
 
     @cached_property
     def _roles(self) -> dict[str, str]:
         """A pattern with two roles shows as a contrast."""
-        patterns = self.model.evidence("A page").record.patterns
+        patterns = self.model.require_saved("A page").record.patterns
         ordered = sorted(patterns, key=lambda entry: entry.role in (ANTONYM, CONTRAST))
         return {entry.pattern: entry.role for entry in ordered}
 
     def _around(self, text: str, start: int, words: Sequence[str]) -> list[str]:
-        """A short stretch of a sentence, marked."""
+        """Return a short stretch of a sentence, marked."""
         low, high = max(0, start - CONTEXT_CHARACTERS), start + CONTEXT_CHARACTERS + 30
         low = max(low, text.find(" ", low, start) + 1) if low else 0
         high = (
@@ -131,11 +131,11 @@ class EntryWriter:
             "opposites": [
                 {
                     "word": model.words[other],
-                    "score": round(float(chance), 2),
+                    "score": round(float(probability), 2),
                     "kind": "opposite",
-                    "sureness": sureness(chance),
+                    "sureness": sureness(probability),
                 }
-                for other, chance in opposed[:OPPOSITES]
+                for other, probability in opposed[:OPPOSITES]
             ],
         }
         around = [item["word"] for item in entry["similar"] + entry["opposites"]]

@@ -12,10 +12,11 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.errors import SpembedError
 from spembed.evaluation.datasets import BUILT_IN
-from spembed.evaluation.scoring import score
-from spembed.model.scorers import Model
+from spembed.evaluation.scoring import evaluate
+from spembed.model.model import Model
 from spembed.patterns.languages import load_language
 from spembed.text.quotes import Quoter
+from spembed.vectors import Vectors
 
 MAP_WORDS, NAMED_FILES = 240, 6
 # The very commonest words are mostly function words, which make a dull map.
@@ -35,17 +36,19 @@ def _scores(model: Model) -> list[dict[str, Any]]:
     results = []
     for dataset in BUILT_IN:
         with suppress(SpembedError):  # A corpus in another language covers no pair.
-            results.append(asdict(score(model, dataset)) | {"people": _PEOPLE.get(dataset)})
+            results.append(
+                asdict(evaluate(Vectors(model), dataset)) | {"people": _PEOPLE.get(dataset)}
+            )
     return results
 
 
 def spread_out(places: Array) -> list[list[float]]:
-    """Each coordinate by its rank, from 0 to 1, so that labels fill the room."""
+    """Return each coordinate by its rank, from 0 to 1, so that labels fill the room."""
     return np.round((places.argsort(axis=0).argsort(axis=0) + 0.5) / len(places), 3).tolist()
 
 
 def flat_places(cosines: Array) -> Array:
-    """Two coordinates for each of a few words, by classical scaling."""
+    """Return two coordinates for each of a few words, by classical scaling."""
     centred = cosines - cosines.mean(axis=0) - cosines.mean(axis=1)[:, None] + cosines.mean()
     return np.pad(np.linalg.eigh(centred)[1][:, :-3:-1], [(0, 0), (0, max(0, 2 - len(cosines)))])
 
@@ -69,12 +72,12 @@ def _map(model: Model, searchable: int) -> list[list[Any]]:
 
 def findings(model: Model, searchable: int) -> dict[str, Any]:
     """Return the scores and the map, which take seconds."""
-    is_english = model.evidence("A page").record.language in ("en", "und")
+    is_english = model.require_saved("A page").record.language in ("en", "und")
     return {"scores": _scores(model) if is_english else [], "map": _map(model, searchable)}
 
 
 def summary(model: Model, searchable: int) -> dict[str, Any]:
-    saved = model.evidence("A page")
+    saved = model.require_saved("A page")
     record, settings = saved.record, saved.record.built_with
     files = Quoter(saved.files).names if saved.has_text else []
     size = min(

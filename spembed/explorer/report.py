@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from spembed.declaring import check_number
 from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
 from spembed.explorer.overview import findings, summary
-from spembed.model.queries import Similarities, model_of
-from spembed.model.scorers import Model
+from spembed.model.listing import excluded_ids
+from spembed.model.model import Model
+from spembed.model.queries import model_of
 from spembed.numeric.nearest import nearest
-from spembed.options import check_number
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
 from spembed.storage.gate import Output
+from spembed.vectors import Vectors
 
 _SCRIPTS = "map", "common", "answers", "word", "text", "review", "page"
 
@@ -46,19 +48,43 @@ def _entries(model: Model, rows: int, runner: Runner) -> list[Item]:
     near, cosines = nearest(model.space, np.arange(rows), NEIGHBOURS + spare, runner)
     similar = {}
     for word, others, scores in zip(model.words, near, cosines, strict=False):
-        kept = np.flatnonzero((others >= 0) & ~np.isin(others, model.unlisted(word)))[:NEIGHBOURS]
+        kept = np.flatnonzero((others >= 0) & ~np.isin(others, excluded_ids(model, word)))[
+            :NEIGHBOURS
+        ]
         similar[word] = [(model.words[others[at]], float(scores[at])) for at in kept]
     return EntryWriter(model).entries(similar, quotes=1)
 
 
 def write_report(
-    vectors: Similarities[Model],
+    vectors: Vectors,
     path: str | os.PathLike[str],
     *,
     words: int = 3000,
     force: bool = False,
 ) -> int:
-    """Write a page on which the commonest `words` can be searched. Returns how many there are."""
+    """Write one self-contained HTML page about a model, and return how many words it has.
+
+    Parameters
+    ----------
+    vectors
+        The model. The page quotes its text, if it has that.
+    path
+        The file to write.
+    words
+        How many of the commonest words can be searched.
+    force
+        Whether to replace a file that is not spembed's own, untouched report.
+
+    Returns
+    -------
+    int
+        The number of words that can be searched.
+
+    Examples
+    --------
+    >>> spembed.write_report(vectors, "report.html", words=50)
+    50
+    """
     model, runner = model_of(vectors), Runner.create()
     rows = min(check_number("words", words, 1, 1_000_000, whole=True), len(model.words))
     output = Output(Path(path), "report", force)
@@ -69,7 +95,7 @@ def write_report(
             lambda: summary(model, rows) | findings(model, rows),
         )
     output.write_text([page({"overview": whole, "entries": entries})])
-    if model.evidence("A page").has_text:
+    if model.require_saved("A page").has_text:
         log.warning(
             "%s quotes sentences of your text, and names its files. For a page without them, "
             "run `spembed save FOLDER`, and then `spembed report FILE --name FOLDER`.",

@@ -9,7 +9,7 @@ from threading import Lock
 from spembed.counting.terms.finding import MOST_TAKEN, SURE, Term
 from spembed.embedding.terms import table_of
 from spembed.explorer.content import Item
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.runner import Runner
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, REJECT, Pair
@@ -28,7 +28,10 @@ Proposals = dict[Pair, dict[str, str]]
 
 
 def term_proposals(terms: list[Term]) -> Proposals:
-    """Undecided, a term is kept if `--terms auto` would take it."""
+    """Return a review row for each term.
+
+    Undecided, a term is kept if `--terms auto` would take it.
+    """
     return {
         (one.term, TERM_ENTRY): {
             "kind": TERM,

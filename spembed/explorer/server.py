@@ -48,7 +48,10 @@ class Decision(BaseModel):
 
 class _Json(JSONResponse):
     def render(self, content: Any) -> bytes:
-        """Half an emoji, or a file's name that is not Unicode, shows as a question mark."""
+        """Return the JSON's bytes.
+
+        Half an emoji, or a file's name that is not Unicode, shows as a question mark.
+        """
         return json.dumps(content, ensure_ascii=False, allow_nan=False).encode("utf-8", "replace")
 
 
@@ -57,7 +60,10 @@ def _refusal(status: int, message: str, **more: object) -> JSONResponse:
 
 
 def _has_token(request: Request, token: str) -> bool:
-    """No cookie holds it, since a browser would send that to every port of this computer."""
+    """Return whether a request holds the token.
+
+    No cookie holds it, since a browser would send that to every port of this computer.
+    """
     given = request.query_params.get("token") or request.headers.get("authorization", "")
     return secrets.compare_digest(
         given.rpartition(" ")[2].encode("utf-8", "replace"), token.encode()
@@ -65,7 +71,10 @@ def _has_token(request: Request, token: str) -> bool:
 
 
 def _objection(request: Request, port: int, token: str) -> JSONResponse | None:
-    """Another site may send a browser here, under its own name or from its own page."""
+    """Return the refusal of a request, or None.
+
+    Another site may send a browser here, under its own name or from its own page.
+    """
     hosts, headers = (
         [f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")],
         request.headers,
@@ -147,31 +156,39 @@ def make_app(session: Session, port: int, token: str) -> FastAPI:
 def _add_words(app: FastAPI, session: Session) -> None:
     @app.get("/api/model")
     def model(brief: bool = False, wait: Wait = True) -> Item:
-        """The text, the settings and the patterns; and unless `brief`, the scores and a map."""
+        """Return the text, the settings and the patterns; and unless `brief`, the scores and a
+        map.
+        """
         view = session.view
         findings = {} if brief else view.findings(patient=wait)
         return view.summary | findings | {"review": session.review_path.name}
 
     @app.get("/api/word")
     def entry(word: Word, infer: bool = False, sure: bool = False) -> Item:
-        """Similar words and opposites with sentences. `sure` infers a vector if it is sure."""
+        """Return similar words and opposites with sentences.
+
+        `sure` infers a vector if it is sure.
+        """
         return session.view.entry(word, infer=infer, if_sure=sure)
 
     @app.get("/api/variants")
     def variants(word: Word, wait: Wait = True) -> Item:
-        """Abbreviations and spellings."""
+        """Return abbreviations and spellings."""
         return {"variants": session.view.variants(word, patient=wait)}
 
     @app.get("/api/explain")
     def explain(first: Word, second: Word, infer: bool = False, marked: bool = False) -> Item:
-        """What `spembed explain --json` gives. With `marked`, the examples come in pieces too."""
+        """Return what `spembed explain --json` gives.
+
+        With `marked`, the examples come in pieces too.
+        """
         return session.view.explanation(first, second, infer=infer, marked=marked)
 
 
 def _add_text(app: FastAPI, session: Session) -> None:
     @app.get("/api/fields")
     def fields(wait: Wait = True) -> Item:
-        """The documents' fields, with some values of each."""
+        """Return the documents' fields, with some values of each."""
         return session.view.fields(patient=wait)
 
     @app.get("/api/uses")
@@ -184,24 +201,24 @@ def _add_text(app: FastAPI, session: Session) -> None:
         by: Text = "",
         wait: Wait = True,
     ) -> Item:
-        """What `spembed uses --json` gives."""
+        """Return what `spembed uses --json` gives."""
         return session.view.uses(word, other, top, good, where, by, patient=wait)
 
     @app.get("/api/collocates")
     def collocates(word: Word, top: Top = 40, wait: Wait = True) -> Item:
-        """What `spembed collocates --json` gives."""
+        """Return what `spembed collocates --json` gives."""
         return {"collocates": session.view.collocates(word, top, patient=wait)}
 
     @app.get("/api/changes")
     def changes(first: Word, second: Word, top: Top = 20, wait: Wait = True) -> Item:
-        """What `spembed changes --json` gives."""
+        """Return what `spembed changes --json` gives."""
         return {"words": session.view.changes(first, second, top, patient=wait)}
 
     @app.get("/api/senses")
     def senses(
         word: Word, recipe: Literal["default", "mixture"] = "default", wait: Wait = True
     ) -> Item:
-        """The senses of some uses. By default no language model is downloaded."""
+        """Return the senses of some uses. By default no language model is downloaded."""
         return {"senses": session.view.senses(word, recipe, patient=wait)}
 
 
@@ -210,7 +227,9 @@ def _add_review(app: FastAPI, session: Session) -> None:
     def decisions(
         word: Word, entry: Annotated[list[str] | None, Query(max_length=50)] = None
     ) -> Item:
-        """The review file's decisions on a word's entries, and on each `entry` in any form."""
+        """Return the review file's decisions on a word's entries, and on each `entry` in any
+        form.
+        """
         return {"decisions": session.view.reviewer.decisions_on(word, entry or [])}
 
     @app.post("/api/review")
@@ -227,12 +246,14 @@ def _add_review(app: FastAPI, session: Session) -> None:
         skip: Annotated[int, Query(ge=0)] = 0,
         wait: Wait = True,
     ) -> Item:
-        """The undecided entries that matter most, and how many are left."""
+        """Return the undecided entries that matter most, and how many are left."""
         return session.view.queue(kind, fate, holding, skip, patient=wait)
 
     @app.get("/api/download")
     def download(format: Word = "solr") -> Response:
-        """The engine's file as the decisions leave it, or with `terms` the table for --terms."""
+        """Return the engine's file as the decisions leave it, or with `terms` the table for
+        --terms.
+        """
         view = session.view
         if format == "terms":
             name, content = view.reviewer.terms(view.terms(patient=True))
@@ -253,7 +274,7 @@ def listen(port: int) -> socket.socket:
 
 
 def run(session: Session, listener: socket.socket, token: str) -> None:
-    """Until interrupted."""
+    """Serve a session until interrupted."""
     app = make_app(session, listener.getsockname()[1], token)
     Thread(target=session.view.reviewer.warm, daemon=True).start()
     config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, lifespan="off")

@@ -10,8 +10,7 @@ from typing import Any
 
 from spembed.analysis.change import changes
 from spembed.analysis.concordance import Line, concordance
-from spembed.analysis.explain import explain
-from spembed.analysis.indexed_text import IndexedText, indexed_text
+from spembed.analysis.indexed_text import IndexedText
 from spembed.analysis.sketch import Sketcher
 from spembed.counting.terms.finding import Term
 from spembed.embedding.terms import terms_of_model
@@ -20,17 +19,16 @@ from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
 from spembed.explorer.overview import file_name, findings, summary
 from spembed.explorer.reviewer import Proposals, Reviewer, term_proposals
 from spembed.explorer.slow import SlowAnswers
-from spembed.model.oov.inferring import inference_of, is_surely_inferred
-from spembed.model.oov.kin import INFLECTION, MISSPELLING
-from spembed.model.queries import Similarities
-from spembed.model.scorers import Model, open_model
+from spembed.model.model import Model, open_model
+from spembed.model.oov.correction import INFLECTION, MISSPELLING
 from spembed.runner import Runner
 from spembed.senses.inducer import induce_aside
 from spembed.storage.folders import MODEL_RECORD
 from spembed.thesaurus.compiling import compile_thesaurus
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 from spembed.thesaurus.reviewing import TERM, proposals
-from spembed.thesaurus.variants import Variant, variants_of
+from spembed.thesaurus.variants import Variant, Variants
+from spembed.vectors import Vectors, is_surely_inferred
 
 SENTENCES, MOST_GROUPS, SHOWN_VALUES = 3, 30, 12
 
@@ -54,11 +52,12 @@ class View:
 
     def __init__(self, model: Model, review: Path) -> None:
         self.model, self._entry_writer = model, EntryWriter(model)
+        self.vectors, self._variants = Vectors(model), Variants(model)
         self.reviewer, self._slow = Reviewer(model, review), SlowAnswers()
 
     @cached_property
     def summary(self) -> Item:
-        has_text = self.model.evidence("A page").has_text
+        has_text = self.model.require_saved("A page").has_text
         return summary(self.model, len(self.model.words)) | {
             "has_text": has_text,
             "senses": has_text,
@@ -71,12 +70,12 @@ class View:
         )
 
     def entry(self, word: str, *, infer: bool, if_sure: bool) -> Item:
-        if if_sure and not infer and is_surely_inferred(self.model, word):
-            sure, infer = inference_of(self.model, word), True
+        if if_sure and not infer and is_surely_inferred(self.vectors, word):
+            sure, infer = self.vectors.inference(word), True
             if sure and sure.basis in (MISSPELLING, INFLECTION):
                 word = sure.known[0]
-        similar = Similarities(self.model).most_similar(word, topn=NEIGHBOURS, infer=infer)
-        row, inference = self.model.lookup.find(word), inference_of(self.model, word)
+        similar = self.vectors.most_similar(word, topn=NEIGHBOURS, infer=infer)
+        row, inference = self.model.lookup.find(word), self.vectors.inference(word)
         head = word if row is None else self.model.words[row]
         marks = (
             {"basis": inference.basis, "weak": inference.weak, "note": str(inference)}
@@ -86,7 +85,7 @@ class View:
         return self._entry_writer.entries({head: similar}, SENTENCES)[0] | marks
 
     def explanation(self, first: str, second: str, *, infer: bool, marked: bool) -> Item:
-        explained = explain(self.model, first, second, 2, infer=infer)
+        explained = self.vectors.explain(first, second, 2, infer=infer)
         found = without_folders(asdict(explained))
         if marked:
             found["notes"] = list(map(str, explained.inferences))
@@ -97,11 +96,11 @@ class View:
         return found
 
     def _text(self, *, patient: bool) -> IndexedText:
-        return self._slow.get("Opening the text", lambda: indexed_text(self.model), patient=patient)
+        return self._slow.get("Opening the text", lambda: IndexedText(self.model), patient=patient)
 
     def _variants_by_word(self) -> dict[str, list[Variant]]:
         found: dict[str, list[Variant]] = {}
-        for variant in variants_of(self.model, Runner.create()).found:
+        for variant in self._variants.found:
             found.setdefault(variant.word, []).append(variant)
         return found
 
@@ -119,7 +118,7 @@ class View:
         ]
 
     def fields(self, *, patient: bool) -> Item:
-        """The documents' fields, and the grouping that best shows a word's frequency."""
+        """Return the documents' fields, and the grouping that best shows a word's frequency."""
         fields = self._text(patient=patient).fields
 
         def describe() -> Item:
@@ -186,12 +185,12 @@ class View:
         return self._slow.get(doing, induce, word, patient=patient)
 
     def thesaurus(self, *, patient: bool) -> tuple[Thesaurus, Proposals]:
-        if self.model.evidence("A page").record.has_variants:
+        if self.model.require_saved("A page").record.has_variants:
             self.variants("", patient=patient)
 
         def gather() -> tuple[Thesaurus, Proposals]:
-            found = compile_thesaurus(self.model, ThesaurusOptions(), runner := Runner.create())
-            return found, proposals(self.model, found, runner)
+            found = compile_thesaurus(self._variants, ThesaurusOptions(), Runner.create())
+            return found, proposals(self._variants, found)
 
         return self._slow.get("Gathering the entries", gather, patient=patient)
 

@@ -27,6 +27,8 @@ _NAME = re.compile(r"\w[\w.+=@ -]{0,99}")
 
 @dataclass(frozen=True)
 class ModelInfo:
+    """A saved model. `vocabulary` counts its words, and `latest` marks the one built last."""
+
     name: str
     recipe: str
     vocabulary: int
@@ -41,7 +43,7 @@ def is_path(name: PathLike) -> bool:
 
 
 def model_path(workdir: Path, name: PathLike) -> Path:
-    """Where a model of this name goes. A name with a slash is the path of a folder."""
+    """Return where a model of this name goes. A name with a slash is the path of a folder."""
     if is_path(name):
         return Path(name)
     if not _NAME.fullmatch(str(name)):
@@ -53,7 +55,7 @@ def model_path(workdir: Path, name: PathLike) -> Path:
 
 
 def _saved(workdir: Path) -> list[Path]:
-    """The models' folders, oldest first."""
+    """Return the models' folders, oldest first."""
     records = sorted(
         (workdir / MODELS).glob(f"*/{MODEL_RECORD}"), key=lambda file: file.stat().st_mtime_ns
     )
@@ -68,7 +70,7 @@ def records(workdir: Path) -> Iterator[tuple[Path, ModelRecord]]:
 
 
 def find_model(workdir: Path, name: PathLike | None, *, only_inside: bool = False) -> Path:
-    """The folder of a model that exists: by default, the one built last.
+    """Return the folder of a model that exists: by default, the one built last.
 
     A bare name may be a folder here too, unless it is looked for `only_inside` the workspace.
     """
@@ -99,7 +101,7 @@ def find_model(workdir: Path, name: PathLike | None, *, only_inside: bool = Fals
 
 
 def free_name(workdir: Path, wanted: str, fingerprint: str) -> str:
-    """A name that replaces no model, unless that was built from the very same inputs."""
+    """Return a name that replaces no model, unless that was built from the very same inputs."""
     for name in itertools.chain([wanted], (f"{wanted}-{number}" for number in itertools.count(2))):
         path = workdir / MODELS / name
         try:

@@ -44,7 +44,7 @@ def _quoted_by(text: Path) -> str:
 
 
 def _places(workdir: Path) -> Iterator[tuple[Path, DiskUsage]]:
-    """What must be kept comes first."""
+    """Yield each path that takes room, with what it holds. What must be kept comes first."""
     stages = [(path, path.name.split("-")[1]) for path in workdir.glob(f"{STAGES}/*-*")]
     for path in (path for path, kind in stages if kind == TEXT):
         yield path, DiskUsage("the text", 0, False, note=_corpus_note(path))
@@ -64,7 +64,10 @@ def _places(workdir: Path) -> Iterator[tuple[Path, DiskUsage]]:
 
 
 def holdings(workdir: Path) -> list[DiskUsage]:
-    """Largest first. A file that several folders share counts once, for what must be kept."""
+    """Return what takes the room, largest first.
+
+    A file that several folders share counts once, for what must be kept.
+    """
     if not (workdir / MANIFEST).exists():
         raise SpembedError(f"{workdir} is not a spembed workspace. Give the right --workdir.")
     migrate_workspace(workdir, wait=False)

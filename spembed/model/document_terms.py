@@ -6,7 +6,7 @@ from itertools import chain
 
 import ahocorasick
 
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 
 # Each word of a term stands as one character, past the surrogates.
 _FIRST_CODE, _OTHER = 0xE000, "\0"
@@ -21,7 +21,7 @@ class TermSpotter:
         has_terms = model.saved and model.saved.files.has("term_rows")
         size = len(model.words)
         rows = (
-            model.evidence("Terms").files.indices("term_rows", (None,), 0, size)
+            model.require_saved("Terms").files.indices("term_rows", (None,), 0, size)
             if has_terms
             else ()
         )

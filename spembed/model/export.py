@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from xopen import xopen
 
 from spembed.arrays import Array, slices
+from spembed.declaring import check_number
 from spembed.errors import SpembedError, import_extra, unknown_choice
-from spembed.model.scorers import Model
-from spembed.options import MAX_DIMENSIONS, check_number
+from spembed.model.model import Model
+from spembed.options import MAX_DIMENSIONS
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
 from spembed.storage.gate import Output
@@ -21,11 +24,13 @@ from spembed.storage.targets import draft_folder, is_stream
 DEFAULT_DIMENSIONS = 300
 MAX_SPARSE_ENTRIES = 500_000_000
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
-_BY_SUFFIX = {".bin": "word2vec-binary", ".npz": "scipy"}
 
 
 def export_keys(model: Model) -> tuple[list[str], Array]:
-    """Each lemma, then each form that reaches --min-count, with its row. No key holds a space."""
+    """Return each lemma, then each form that reaches --min-count, with its row.
+
+    No key holds a space.
+    """
     forms, rows, counts = model.forms
     common = np.flatnonzero(
         counts >= (model.saved.record.settings["min_count"] if model.saved else 0)
@@ -57,6 +62,27 @@ def dense_matrix(model: Model, dim: int | None) -> Array:
     return matrix
 
 
+class Export:
+    """What a format's writer is given: the keys, and each one's row of the matrix."""
+
+    def __init__(self, model: Model, output: Output, dim: int | None) -> None:
+        self.model, self.output, self.dim = model, output, dim
+        self.keys, self.rows = export_keys(model)
+
+    @cached_property
+    def matrix(self) -> Array:
+        return dense_matrix(self.model, self.dim)
+
+    @property
+    def header(self) -> bytes:
+        return f"{len(self.keys)} {self.matrix.shape[1]}\n".encode()
+
+    def lines(self, separator: str) -> Iterator[str]:
+        """Yield each key's numbers as a line of text."""
+        template = separator.join(["%.6g"] * self.matrix.shape[1]) + "\n"
+        return (template % tuple(self.matrix[row].tolist()) for row in self.rows)
+
+
 @contextmanager
 def _packed_as_named(output: Output) -> Iterator[BinaryIO]:
     path = output.path
@@ -68,27 +94,18 @@ def _packed_as_named(output: Output) -> Iterator[BinaryIO]:
             yield packed
 
 
-def _number_lines(matrix: Array, rows: Array, separator: str) -> Iterator[str]:
-    template = separator.join(["%.6g"] * matrix.shape[1]) + "\n"
-    return (template % tuple(matrix[row].tolist()) for row in rows)
-
-
-def _glove(output: Output, keys: list[str], rows: Array, matrix: Array, header: str = "") -> None:
-    with _packed_as_named(output) as out:
-        out.write(header.encode())
-        for key, numbers in zip(keys, _number_lines(matrix, rows, " "), strict=True):
+def _glove(export: Export, *, has_header: bool = False) -> None:
+    with _packed_as_named(export.output) as out:
+        out.write(export.header * has_header)
+        for key, numbers in zip(export.keys, export.lines(" "), strict=True):
             out.write(f"{key} {numbers}".encode())
 
 
-def _word2vec(output: Output, keys: list[str], rows: Array, matrix: Array) -> None:
-    _glove(output, keys, rows, matrix, f"{len(keys)} {matrix.shape[1]}\n")
-
-
-def _word2vec_binary(output: Output, keys: list[str], rows: Array, matrix: Array) -> None:
-    with _packed_as_named(output) as out:
-        out.write(f"{len(keys)} {matrix.shape[1]}\n".encode())
-        for key, row in zip(keys, rows, strict=True):
-            out.write(key.encode() + b" " + matrix[row].astype("<f4").tobytes() + b"\n")
+def _word2vec_binary(export: Export) -> None:
+    with _packed_as_named(export.output) as out:
+        out.write(export.header)
+        for key, row in zip(export.keys, export.rows, strict=True):
+            out.write(key.encode() + b" " + export.matrix[row].astype("<f4").tobytes() + b"\n")
 
 
 @contextmanager
@@ -101,33 +118,40 @@ def _with_labels(output: Output, ending: str, lines: list[str]) -> Iterator[Bina
     log.info("The rows' words are in %s.", labels)
 
 
-def _projector(output: Output, keys: list[str], rows: Array, matrix: Array) -> None:
-    with _with_labels(output, ".metadata.tsv", list(map(as_text_cell, keys))) as numbers:
-        numbers.writelines(line.encode() for line in _number_lines(matrix, rows, "\t"))
+def _projector(export: Export) -> None:
+    labels = list(map(as_text_cell, export.keys))
+    with _with_labels(export.output, ".metadata.tsv", labels) as numbers:
+        numbers.writelines(line.encode() for line in export.lines("\t"))
 
 
-def _spacy(output: Output, keys: list[str], rows: Array, matrix: Array, language: str) -> None:
-    path, spacy = output.path, import_extra("spacy", "spacy", "The format spacy")
+def _spacy(export: Export) -> None:
+    path, spacy = export.output.path, import_extra("spacy", "spacy", "The format spacy")
+    saved = export.model.saved
     if path.is_file() or (any(path.glob("*")) and not (path / "vocab").is_dir()):
         raise SpembedError(f"{path} exists and is no spaCy folder. Give the name of a new folder.")
     try:
-        pipeline = spacy.blank(language)
+        pipeline = spacy.blank(saved.record.language if saved else "xx")
     except ImportError:
         pipeline = spacy.blank("xx")
     pipeline.vocab.vectors = spacy.vectors.Vectors(
-        strings=pipeline.vocab.strings, data=np.array(matrix)
+        strings=pipeline.vocab.strings, data=np.array(export.matrix)
     )
-    for key, row in zip(keys, rows.tolist(), strict=True):
+    # spaCy looks a word up as it is written.
+    cases: list[Any] = [str.upper, str.capitalize] if saved and not saved.record.keep_case else []
+    keyed = list(zip(export.keys, export.rows.tolist(), strict=True))
+    for key, row in {case(key): row for case in (*cases, str) for key, row in keyed}.items():
         pipeline.vocab.vectors.add(pipeline.vocab.strings.add(key), row=row)
     with draft_folder(path) as scratch:
         pipeline.to_disk(draft := scratch / "pipeline")
-        output.write_folder(draft)
+        export.output.write_folder(draft)
 
 
-def _scipy(model: Model, output: Output) -> tuple[int, int]:
+def _scipy(export: Export) -> tuple[int, int]:
     from scipy import sparse
 
-    space, (keys, rows) = model.space, export_keys(model)
+    if export.dim is not None:
+        raise SpembedError(f"The format scipy is not projected. Leave out --dim {export.dim}.")
+    space, rows = export.model.space, export.rows
     blocks, entries = [], 0
     for part in slices(len(rows), 1024):
         blocks.append(space.sparse_rows(rows[part]))
@@ -137,51 +161,53 @@ def _scipy(model: Model, output: Output) -> tuple[int, int]:
                 "--neighbours, or export a dense format."
             )
     matrix = sparse.vstack(blocks, format="csr")
-    with _with_labels(output, ".vocabulary.txt", keys) as numbers:
+    with _with_labels(export.output, ".vocabulary.txt", export.keys) as numbers:
         sparse.save_npz(numbers, matrix, compressed=False)
     return matrix.shape
 
 
-_FILE_WRITERS: dict[str, Callable[[Output, list[str], Array, Array], None]] = {
-    "word2vec": _word2vec,
-    "word2vec-binary": _word2vec_binary,
-    "glove": _glove,
-    "projector": _projector,
+@dataclass(frozen=True)
+class Format:
+    """A writer, which may return the shape that it wrote, and the `suffix` that chooses it."""
+
+    write: Callable[[Export], tuple[int, int] | None]
+    suffix: str | None = None
+    is_one_file: bool = True
+
+
+FORMATS = {
+    "word2vec": Format(partial(_glove, has_header=True)),
+    "word2vec-binary": Format(_word2vec_binary, ".bin"),
+    "glove": Format(_glove),
+    "projector": Format(_projector, is_one_file=False),
+    "spacy": Format(_spacy, is_one_file=False),
+    "scipy": Format(_scipy, ".npz", is_one_file=False),
 }
-FORMATS = (*_FILE_WRITERS, "spacy", "scipy")
 
 
 def export(
     model: Model, path: Path, format: str | None, dim: int | None, *, force: bool
 ) -> tuple[int, int]:
+    """Write a model in a format, and return the numbers of keys and dimensions."""
     is_packed = path.suffix.lower() in _PACKED
     suffix = (Path(path.stem) if is_packed else path).suffix.lower()
     output = Output(path, "vectors", force)
+    by_suffix = {one.suffix: name for name, one in FORMATS.items() if one.suffix}
     if format is None:
-        output.check_suffix(suffix, _BY_SUFFIX, f"Give a --format: {', '.join(FORMATS)}.")
-    format = format or _BY_SUFFIX.get(suffix, "word2vec")
+        output.check_suffix(suffix, by_suffix, f"Give a --format: {', '.join(FORMATS)}.")
+    format = format or by_suffix.get(suffix, "word2vec")
     if format not in FORMATS:
         raise unknown_choice("format", format, FORMATS)
-    if (is_packed or is_stream(path)) and format in ("projector", "spacy", "scipy"):
+    if (is_packed or is_stream(path)) and not FORMATS[format].is_one_file:
         raise SpembedError(f"The format {format} is several files. Give a name other than {path}.")
-    if format == "scipy":
-        if dim is not None:
-            raise SpembedError(f"The format scipy is not projected. Leave out --dim {dim}.")
-        return _scipy(model, output)
+    job = Export(model, output, dim)
+    return FORMATS[format].write(job) or (len(job.keys), job.matrix.shape[1])
+
+
+def to_gensim(model: Model, dim: int | None) -> Any:
+    """Return gensim's KeyedVectors, with the keys that `export` writes."""
+    library = import_extra("gensim.models", "benchmarks", "to_gensim")
     matrix, (keys, rows) = dense_matrix(model, dim), export_keys(model)
-    if format == "spacy":
-        if model.saved and not model.saved.record.keep_case:  # spaCy looks a word up as written.
-            cased = {
-                case(key): row
-                for case in (str.upper, str.capitalize, str)
-                for key, row in zip(keys, rows, strict=True)
-            }
-            typed, typed_rows = list(cased), np.array(list(cased.values()))
-        else:
-            typed, typed_rows = keys, rows
-        _spacy(
-            output, typed, typed_rows, matrix, model.saved.record.language if model.saved else "xx"
-        )
-    else:
-        _FILE_WRITERS[format](output, keys, rows, matrix)
-    return len(keys), matrix.shape[1]
+    keyed = library.KeyedVectors(matrix.shape[1])
+    keyed.add_vectors(keys, matrix[rows])
+    return keyed

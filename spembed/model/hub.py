@@ -81,7 +81,7 @@ def _download_cause(error: BaseException) -> str:
 
 
 def _is_whole(snapshot: Path) -> bool:
-    """Whether a download got as far as the weights, which come last."""
+    """Return whether a download got as far as the weights, which come last."""
     return any(file.exists() for pattern in _WEIGHTS for file in snapshot.rglob(pattern))
 
 

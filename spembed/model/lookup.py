@@ -5,9 +5,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from spembed.errors import UnknownWordError, shown
 from spembed.text.tokens.normaliser import PLAIN_TOKENIZATION, Tokenization, fold_entry, unifier
+
+if TYPE_CHECKING:
+    from spembed.patterns.languages import Language
+    from spembed.text.vocabulary import Vocabulary
 
 _TAGGED = re.compile(r"(.+)[_/|][A-Z]{1,5}|/c/[a-z]{2,3}/([^/]+)")
 
@@ -42,7 +47,7 @@ class Lookup:
         )
 
     def _key(self, folded: str) -> str:
-        """What the spellings of a word and the inflections of a term have in common."""
+        """Return what the spellings of a word and the inflections of a term have in common."""
         parts = (self.normaliser.term_words.get(p, p) for p in folded.replace("_", " ").split())
         return self._unify(("" if self.normaliser.tokenization.segmenter else " ").join(parts))
 
@@ -91,7 +96,7 @@ class Lookup:
         return self._exact(folded.removeprefix(elided)) if elided else None
 
     def tokens(self, chunk: str) -> list[str]:
-        """The words and marks of a piece of running text that holds no space."""
+        """Return the words and marks of a piece of running text that holds no space."""
         from spembed.text.tokens.tokenizer import tokenize
 
         tokenization = self.normaliser.tokenization
@@ -108,7 +113,7 @@ class Lookup:
         return row
 
     def close_spellings(self, word: str) -> list[str]:
-        """Known words a slip or two away: the nearest first, and then the commonest."""
+        """Return known words a slip or two away: the nearest first, and then the commonest."""
         from rapidfuzz import distance, process
 
         known, typed = [*self._rows, *self._forms], fold_entry(word)[:100]
@@ -123,3 +128,15 @@ class Lookup:
         )
         rows = {**self._forms, **self._rows}
         return [close for close, *_ in sorted(found, key=lambda f: (f[1], rows[f[0]]))[:5]]
+
+
+def lookup_of(
+    words: Sequence[str],
+    forms: Sequence[str],
+    rows: Sequence[int],
+    vocabulary: "Vocabulary",
+    language: "Language",
+) -> Lookup:
+    """Return the look-up for words that are counted and not yet saved. Each form has its row."""
+    read_with = vocabulary.keep_case, vocabulary.tokenization, language.pairs("same")
+    return Lookup(words, dict(zip(forms, rows, strict=True)), NormaliserSettings(*read_with))

@@ -20,7 +20,7 @@ from spembed.errors import SpembedError
 from spembed.model import folder
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, ModelRecord, checked_record, read_stored_record
-from spembed.model.token_tables import RARE, STOPS, save_token_tables
+from spembed.model.token_tables import RARE, save_token_tables
 from spembed.numeric import spaces
 from spembed.progress import log
 from spembed.runner import Runner
@@ -40,16 +40,16 @@ _FORMAT_1_RECORD: dict[str, Any] = {
     "fingerprint": "",
 }
 _FORMAT_1_TOKENIZATION = {"version": 1}
-_MISFITS = KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError
+_FORMAT_ERRORS = KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError
 
 
 @contextmanager
-def _misfits_as_damage(path: Path) -> Iterator[None]:
+def _errors_as_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except SpembedError:
         raise
-    except _MISFITS as error:
+    except _FORMAT_ERRORS as error:
         raise DamagedError(path, f"it does not fit its format: {error!r}") from error
 
 
@@ -64,7 +64,9 @@ def _located(name: str, workspace: Path | None) -> str:
 
 
 def _upgraded_text(text: Folder, workspace: Path | None) -> dict[str, Any]:
-    """The corpus's record, and its documents: each file, and each line of a file of records."""
+    """Return the corpus's record, and its documents: each file, and each line of a file of
+    records.
+    """
     record = text.load_record("corpus")
     sources = record["sources"]
     starts = [offsets := np.array([source["offset"] for source in sources], np.int64)]
@@ -86,7 +88,7 @@ def _upgraded_text(text: Folder, workspace: Path | None) -> dict[str, Any]:
 
 
 def _format_1_neutral(record: ModelRecord, files: Snapshot) -> dict[str, Array]:
-    """The rows at beta = 0 of a sparse model of format 1, which did not save them."""
+    """Return the rows at beta = 0 of a sparse model of format 1, which did not save them."""
     from scipy import sparse
 
     from spembed.numeric.ppmi import drop_rare_pairs, ppmi
@@ -117,7 +119,7 @@ def _format_1_neutral(record: ModelRecord, files: Snapshot) -> dict[str, Array]:
 
 def upgraded(path: Path, stored: dict[str, Any], files: Snapshot) -> tuple[ModelRecord, Snapshot]:
     """Return the record and files of a model of format 1 or 2, as today's format has them."""
-    with _misfits_as_damage(path / MODEL_RECORD):
+    with _errors_as_damage(path / MODEL_RECORD):
         is_first = stored["format"] == 1
         settings = {"prior": [], "prior_weight": None} | stored["settings"]
         changes = {
@@ -133,8 +135,8 @@ def upgraded(path: Path, stored: dict[str, Any], files: Snapshot) -> tuple[Model
         changed: dict[str, Any] = {"private": {"prior": settings["prior"], "model": path.name}}
         if files.has("term_words"):
             listed, words = files.load_strings("term_words"), files.load_strings("words")
-            heads = dict(zip(listed[::2], listed[1::2], strict=False))
-            changed["term_words"] = folders.as_lines(used_term_words(heads, words))
+            lemmas = dict(zip(listed[::2], listed[1::2], strict=False))
+            changed["term_words"] = folders.as_lines(used_term_words(lemmas, words))
         if not files.has_record("corpus"):
             return record, files.changed(changed)
         run = files.array("pairs", (np.int64,), (None, 4))
@@ -204,7 +206,7 @@ def migrate_workspace(path: Path, *, wait: bool) -> None:
         held = Transaction(path, Runner())
         held.remove_drafts()
         if text := held.stored_text():
-            with suppress(DamagedError), _misfits_as_damage(text.path):
+            with suppress(DamagedError), _errors_as_damage(text.path):
                 _migrate_text(text, held.manifest, path)
         held.remove_all_but_text()
         held.manifest.format = manifest.FORMAT
@@ -229,10 +231,10 @@ def with_token_ids(
     from spembed.text.reader import read_aside
 
     with read_aside(files, record.tokenization, record.keep_case, Runner.create()) as vocabulary:
-        text, words = vocabulary.corpus, vocabulary.folder
+        text = vocabulary.corpus
         rows = map(find, vocabulary.names(np.arange(len(vocabulary.counts))))
         row_of_type = np.array([RARE if row is None else row for row in rows])
-        save_token_tables(text, words, row_of_type, vocabulary.find(STOPS))
+        save_token_tables(text, vocabulary, row_of_type)
         whole = files.changed({})
         whole.contents |= Snapshot(text.path).selected(TEXT_FILES, matching=True).contents
         return whole

@@ -33,7 +33,7 @@ def public_settings(value: Any, name: str = "") -> Any:
     )
 
 
-def used_term_words(heads: Mapping[str, str], words: Iterable[str]) -> list[str]:
+def used_term_words(lemmas: Mapping[str, str], words: Iterable[str]) -> list[str]:
     """Return each form and then its headword, for the words of the terms that have a vector."""
-    used = {heads.get(part, part) for word in words if " " in word for part in word.split()}
-    return [word for pair in heads.items() if pair[1] in used for word in pair]
+    used = {lemmas.get(part, part) for word in words if " " in word for part in word.split()}
+    return [word for pair in lemmas.items() if pair[1] in used for word in pair]

@@ -1,15 +1,17 @@
 """The questions that users can put to any model, a joint one too."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from spembed.errors import SpembedError
-from spembed.model.scorers import Scorer
+from spembed.model.interpolation import Scorer
+from spembed.model.listing import similar_words
+from spembed.model.model import Model
 
 Words: TypeAlias = str | Iterable[str]
-Wrapped = TypeVar("Wrapped", bound=Scorer, covariant=True)
 
 
 def word_list(words: Words | None) -> list[str]:
@@ -23,18 +25,13 @@ def _weighed(given: Any, weight: float) -> list[tuple[Any, float]]:
     return [term if isinstance(term, tuple) else (term, weight) for term in terms]
 
 
-def answering(model: Scorer, words: Iterable[str], *, infer: bool) -> Scorer:
-    """With `infer`, the model with vectors for those of the words that it lacks."""
-    if not infer:
-        return model
-    from spembed.model.oov.inferring import inferring
-
-    return inferring(model, words)
-
-
-class Similarities(Generic[Wrapped]):
-    def __init__(self, model: Wrapped) -> None:
+class Similarities(ABC):
+    def __init__(self, model: Model) -> None:
         self._model, self.index_to_key = model, model.words
+
+    @abstractmethod
+    def _scorer(self, words: Iterable[str], *, infer: bool) -> Scorer:
+        """Return what answers for some words. With `infer`, unknown ones have vectors there."""
 
     def __len__(self) -> int:
         return len(self.index_to_key)
@@ -43,12 +40,30 @@ class Similarities(Generic[Wrapped]):
         return iter(self.index_to_key)
 
     def __contains__(self, word: object) -> bool:
-        return self._model.has(word)
+        return self._scorer((), infer=False).has(word)
 
     def similarity(self, first: str, second: str, *, infer: bool = False) -> float:
-        """The cosine between two words. With `infer`, a word without a vector gets one."""
-        model = answering(self._model, [first, second], infer=infer)
-        return float(np.clip(model.cosines([(first, second)])[0], -1, 1))
+        """Return the cosine between two words.
+
+        Parameters
+        ----------
+        first, second
+            The words, in any of their forms.
+        infer
+            Whether to guess a vector for a word that has none.
+
+        Returns
+        -------
+        float
+            From -1 to 1. Higher is more alike.
+
+        Examples
+        --------
+        >>> vectors.similarity("freedom", "liberty") > vectors.similarity("freedom", "wheat")
+        True
+        """
+        scorer = self._scorer([first, second], infer=infer)
+        return float(np.clip(scorer.cosines([(first, second)])[0], -1, 1))
 
     def most_similar(
         self,
@@ -58,33 +73,70 @@ class Similarities(Generic[Wrapped]):
         *,
         infer: bool = False,
     ) -> Any:
-        """The words nearest to the sum of the positive words less the negative ones.
+        """Return the words nearest to the sum of the positive words less the negative ones.
 
-        As in gensim, a word may be a vector or a pair of a word and its weight, and with
-        `topn=None` the answer is an array of every word's cosine.
+        Parameters
+        ----------
+        positive, negative
+            A word or a list of them. As in gensim, each may also be a vector, or a pair of a word
+            and its weight.
+        topn
+            How many words at most, or None for the cosine of every word.
+        infer
+            Whether to guess a vector for a word that has none.
+
+        Returns
+        -------
+        list of (str, float), or numpy.ndarray
+            The words and their cosines, nearest first. With `topn=None`, an array in the order
+            of `index_to_key`.
+
+        Examples
+        --------
+        >>> "liberty" in dict(vectors.most_similar("freedom"))
+        True
         """
         terms = _weighed(positive, 1.0) + _weighed(negative, -1.0)
         if not terms:
             raise SpembedError("most_similar got no word. Give a positive or a negative one.")
         words = [word for word, _ in terms if isinstance(word, str)]
-        model = answering(self._model, words, infer=infer)
-        scores = model.scores([terms])[0]
+        scores = self._scorer(words, infer=infer).scores([terms])[0]
         if topn is None:
             return scores
-        scores[model.known_rows(words)] = -np.inf
-        if words and len(terms) == 1 and terms[0][1] > 0:
-            scores[model.unlisted(words[0])] = -np.inf
-        return model.best(scores, topn)
+        is_one_word = len(words) == len(terms) == 1 and terms[0][1] > 0
+        return similar_words(self._model, scores, words, topn, is_one_word=is_one_word)
 
     def doesnt_match(self, words: Iterable[str]) -> str:
-        """The word that is least like the others."""
+        """Return the word that is least like the others.
+
+        Parameters
+        ----------
+        words
+            Two words or more.
+
+        Returns
+        -------
+        str
+            The word with the lowest sum of cosines.
+
+        Examples
+        --------
+        >>> vectors.doesnt_match(["france", "spain", "wheat"])
+        'wheat'
+        """
         listed = word_list(words)
         if len(listed) < 2:
             raise SpembedError(f"doesnt_match needs two words or more, and got {listed}.")
-        cosines = self._model.cosines([(first, second) for first in listed for second in listed])
+        pairs = [(first, second) for first in listed for second in listed]
+        cosines = self._scorer((), infer=False).cosines(pairs)
         return listed[int(cosines.reshape(len(listed), -1).sum(axis=1).argmin())]
 
 
-def model_of(face: Similarities[Wrapped]) -> Wrapped:
-    """The package's way past a public object, whose own surface stays small."""
-    return face._model  # noqa: SLF001
+def model_of(public: Similarities) -> Model:
+    """Return the internal model behind a `Vectors`, or the first one of a `JointModel`."""
+    return public._model  # noqa: SLF001
+
+
+def scorer_of(public: Similarities, words: Iterable[str] = (), *, infer: bool = False) -> Scorer:
+    """Return what answers for some words behind a `Vectors` or a `JointModel`."""
+    return public._scorer(words, infer=infer)  # noqa: SLF001

@@ -28,7 +28,10 @@ class SavedModel:
 
     @classmethod
     def open(cls, path: Path, workspace: Path | None = None) -> "SavedModel":
-        """The text is looked for around the folder, in `workspace`, and in the default one."""
+        """Return a folder's model.
+
+        The text is looked for around the folder, in `workspace`, and in the default one.
+        """
         if read_stored_record(path)["format"] < FORMAT and workspace:
             migration.migrate_model(path, workspace, wait=False)
         homes = [

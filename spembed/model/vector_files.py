@@ -116,7 +116,10 @@ def _rows(path: Path, encoding: str | None) -> Iterator[tuple[str, Array]]:
 
 
 def read_vector_file(path: Path, encoding: str | None = None) -> tuple[list[str], Array]:
-    """The rows pass through a temporary file, so that a large one is never twice in memory."""
+    """Return a file's words and vectors.
+
+    The rows pass through a temporary file, so that a large one is never twice in memory.
+    """
     words = []
     with tempfile.TemporaryFile() as spool:
         for word, vector in _rows(path, encoding):

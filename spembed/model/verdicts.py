@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 
 # The least score of an opposite for each word. docs/benchmarks.md says how often each is right.
 SURENESS = {"almost certain": 0.6, "likely": 0.3, "possible": 0.0}

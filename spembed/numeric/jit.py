@@ -31,5 +31,7 @@ def kernel(function: Function) -> Function:
 
 
 def lean_kernel(function: Function) -> Function:
-    """A kernel that makes no array, and so need not count references to those that it passes on."""
+    """Compile a kernel that makes no array, and so need not count references to those it passes
+    on.
+    """
     return _compiled(function, _nrt=False)

@@ -141,7 +141,7 @@ def _in_blocks(
 def nearest_rows(
     matrix: sparse.csr_array, queries: Array, top: int, runner: Runner, among: int | None = None
 ) -> tuple[Array, Array]:
-    """For each query row, the `top` other rows with a positive cosine, best first, then -1.
+    """Return, for each query row, the `top` other rows with a positive cosine, best first, then -1.
 
     They are looked for `among` that many first rows, or all.
     """
@@ -162,7 +162,7 @@ def nearest_rows(
 def nearest(
     space: Space, queries: Array, top: int, runner: Runner, among: int | None = None
 ) -> tuple[Array, Array]:
-    """As `nearest_rows`, in any space."""
+    """Return what `nearest_rows` does, in any space."""
     if type(space) is SparseSpace and not space.neighbours.shape[1]:
         return nearest_rows(space.base, queries, top, runner, among)
     known = DenseSpace(space.base[:among]) if isinstance(space, DenseSpace) else space
@@ -175,7 +175,7 @@ def nearest(
 
 
 def nearest_to_each(space: Space, top: int, runner: Runner) -> tuple[Array, Array]:
-    """As `nearest`, for all rows. Each pair of dense rows is multiplied only once."""
+    """Return what `nearest` does, for all rows. Each pair of dense rows is multiplied only once."""
     size, rows = space.shape[0], space.base
     if not top or not isinstance(space, DenseSpace):
         return nearest(space, np.arange(size), top, runner)
@@ -211,7 +211,7 @@ def _sparse_dots(rows: tuple[Array, Array, Array], width: int, left: Array, righ
 
 
 def pair_cosines(matrix: Matrix, left: Array, right: Array, runner: Runner) -> Array:
-    """The cosines of many pairs of unit rows. Sparse rows go fastest in order of `left`."""
+    """Return the cosines of many pairs of unit rows. Sparse rows go fastest in order of `left`."""
 
     def dots(part: slice) -> Array:
         if isinstance(matrix, np.ndarray):
@@ -236,7 +236,9 @@ def _part_dots(rows: Array, left: Array, right: Array, cuts: Array) -> Array:
 def part_cosines(
     rows: Array, pairs: Array, parts: Sequence[slice], runner: Runner
 ) -> tuple[Array, list[Array]]:
-    """The cosines of pairs of dense unit rows, and those within each of some adjoining parts."""
+    """Return the cosines of pairs of dense unit rows, and those within each of some adjoining
+    parts.
+    """
     cuts = np.array([0, *(part.stop for part in parts)])
 
     def dots(left: Array, right: Array) -> Array:

@@ -14,7 +14,7 @@ def drop_rare_pairs(counts: sparse.csr_array, floor: float) -> sparse.csr_array:
 
 
 def _ratios(counts: sparse.csr_array, context_weights: Array | None) -> Array:
-    """P(context | word) / P(context) for each entry.
+    """Return P(context | word) / P(context) for each entry.
 
     `context_weights` are proportional to P(context). They default to the column sums, and must
     be given for a block of a larger matrix.
@@ -35,11 +35,11 @@ def _with_values(counts: sparse.csr_array, values: Array) -> sparse.csr_array:
 
 
 def ppmi(counts: sparse.csr_array, context_weights: Array | None = None) -> sparse.csr_array:
-    """max(0, log(P(context | word) / P(context))), as float32."""
+    """Return max(0, log(P(context | word) / P(context))), as float32."""
     return _with_values(counts, np.log(np.maximum(_ratios(counts, context_weights), 1)))
 
 
 def discounted_ppmi(counts: sparse.csr_array, discount: float) -> sparse.csr_array:
-    """PPMI times count / (count + discount), so that a pair seen once weighs less."""
+    """Return PPMI times count / (count + discount), so that a pair seen once weighs less."""
     trust = (counts.data / (counts.data + discount)).astype(np.float32)
     return _with_values(counts, trust * np.log(np.maximum(_ratios(counts, None), 1)))

@@ -29,7 +29,8 @@ PANEL = 32
 def _add_scaled(
     typing: Any, out: Any, out_row: Any, source: Any, source_row: Any, factor: Any
 ) -> Any:
-    """out[out_row] += factor * source[source_row], for contiguous panels, as one vector operation.
+    """Add factor * source[source_row] to out[out_row] of contiguous panels, as one vector
+    operation.
 
     Written as a loop, it is unrolled but not vectorised, and runs eight times slower.
     """
@@ -67,7 +68,7 @@ def _stack_row(typing: Any) -> Any:
 
 @kernel
 def _gather(block: Arrays, panel: Array, out: Array) -> None:
-    """out: (rows, PANEL) += a tiled block @ panel: (columns, PANEL)."""
+    """Add a tiled block @ panel: (columns, PANEL) to out: (rows, PANEL)."""
     (segments, offsets, values), total, start = block, carray(_stack_row(), (1, PANEL)), 0
     for at in range(len(segments)):
         row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
@@ -82,7 +83,7 @@ def _gather(block: Arrays, panel: Array, out: Array) -> None:
 
 @kernel
 def _scatter(block: Arrays, panel: Array, out: Array) -> None:
-    """out: (columns, PANEL) += a tiled block's transpose @ panel: (rows, PANEL)."""
+    """Add a tiled block's transpose @ panel: (rows, PANEL) to out: (columns, PANEL)."""
     (segments, offsets, values), held, start = block, carray(_stack_row(), (1, PANEL)), 0
     for at in range(len(segments)):
         row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
@@ -95,7 +96,7 @@ def _scatter(block: Arrays, panel: Array, out: Array) -> None:
 
 
 def new_panel(rows: int) -> Array:
-    """Zeros that start on a cache line."""
+    """Return zeros that start on a cache line."""
     flat = np.zeros(rows * PANEL + 16, np.float32)
     skip = -flat.ctypes.data % 64 // 4
     return flat[skip : skip + rows * PANEL].reshape(rows, PANEL)
@@ -106,10 +107,10 @@ class Operator(Protocol):
     def shape(self) -> tuple[int, int]: ...
 
     def times(self, panel: Array, rows: int) -> Array:
-        """The first `rows` rows of self @ panel."""
+        """Return the first `rows` rows of self @ panel."""
 
     def transposed_times(self, panel: Array) -> Array:
-        """self.T @ panel, over as many first rows as the panel has."""
+        """Return self.T @ panel, over as many first rows as the panel has."""
 
 
 def gram_times(matrix: Operator, basis: Array, rows: int, runner: Runner) -> Array:
@@ -135,7 +136,7 @@ class RowBlocks:
 
     @classmethod
     def from_blocks(cls, blocks: Iterable[sparse.csr_array], store: SpillStore) -> "RowBlocks":
-        """The blocks one below the other, on an empty shelf."""
+        """Return the blocks one below the other, on an empty shelf."""
         starts, columns = [0], 0
         for stack in stacks(blocks):
             store.add(tiled(stack))
@@ -185,7 +186,7 @@ class Product:
 
 
 def matmul(left: Array, right: Array, runner: Runner, *, unit: bool = False) -> Array:
-    """left @ right for a tall dense `left`, by blocks of rows. With `unit`, they get length 1."""
+    """Return left @ right for a tall dense `left`. With `unit`, the rows get length 1."""
     out = np.empty((len(left), right.shape[1]), np.float32)
 
     def multiply(part: slice) -> None:
@@ -198,6 +199,6 @@ def matmul(left: Array, right: Array, runner: Runner, *, unit: bool = False) -> 
 
 
 def inner(left: Array, right: Array, runner: Runner) -> Array:
-    """left.T @ right for tall dense matrices, summed in float64."""
+    """Return left.T @ right for tall dense matrices, summed in float64."""
     parts = runner.map(lambda part: left[part].T @ right[part], slices(len(left), 2048))
     return sum(parts, np.zeros((left.shape[1], right.shape[1])))

@@ -62,6 +62,6 @@ class Ranker:
 
 @cache
 def shipped_ranker(package: str, name: str) -> Ranker:
-    """Load a ranker that one of the scripts `benchmarks/fit_*.py` wrote into a package."""
+    """Return a ranker that one of the scripts in `benchmarks/fitting` wrote into a package."""
     with (resources.files(package) / f"{name}.npz").open("rb") as file:
         return Ranker(**np.load(file))

@@ -31,13 +31,13 @@ def _count_sorted(keys: Array) -> Array:
 
 
 def count_keys(keys: Array) -> Array:
-    """The run of some keys. Sorts them in place."""
+    """Return the run of some keys. Sorts them in place."""
     keys.sort()
     return _count_sorted(keys)
 
 
 def count_placed_keys(keys: Array, positions: Array) -> Array:
-    """The run of some keys, with the least and greatest position of each."""
+    """Return the run of some keys, with the least and greatest position of each."""
     order = np.argsort(keys)
     counted = _count_sorted(keys[order])
     starts = np.cumsum(counted[:, COUNT]) - counted[:, COUNT]

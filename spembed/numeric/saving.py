@@ -58,7 +58,7 @@ def has_matrix(folder: Folder, name: str) -> bool:
 
 
 def load_compressed(folder: Folder, name: str, rows: int, width: int) -> tuple[Array, Array, Array]:
-    """The values, columns and row pointers of a sparse matrix, without importing scipy."""
+    """Return the values, columns and row pointers of a sparse matrix, without importing scipy."""
     columns = folder.indices(f"{name}-columns", (None,), 0, width)
     pointers = folder.indices(f"{name}-pointers", (rows + 1,), 0, len(columns) + 1)
     in_order = (np.diff(pointers) >= 0).all() and pointers[0] == 0

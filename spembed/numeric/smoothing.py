@@ -72,7 +72,7 @@ def smooth(base: Matrix, neighbours: Array, weight: float | Array, runner: Runne
 
 
 def mix(space: Space, added: sparse.csr_array, runner: Runner) -> Space:
-    """The unit rows of (1 + added) @ a sparse space's, made on demand."""
+    """Return the unit rows of (1 + added) @ a sparse space's, made on demand."""
     assert isinstance(space, SparseSpace)
     mixing = (sparse.eye_array(space.shape[0], format="csr") + added).astype(np.float32)
     lengths, changed = np.ones(space.shape[0], np.float32), np.flatnonzero(np.diff(added.indptr))

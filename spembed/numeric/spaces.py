@@ -42,18 +42,18 @@ class DenseSpace:
         return self.base[indices] @ self.base[indices].T
 
     def common_ground(self, pair: Array) -> Array:
-        """For each word, the product of its cosines with two vectors."""
+        """Return, for each word, the product of its cosines with two vectors."""
         return np.maximum(self.scores(pair), 0).prod(axis=0)
 
     def rows(self, indices: Array) -> Array:
         return self.base[indices]
 
     def combine(self, weights: "sparse.csr_array") -> Array:
-        """weights @ the rows."""
+        """Return weights @ the rows."""
         return weights.astype(np.float32) @ self.base
 
     def scores(self, queries: Array) -> Array:
-        """The dot product of each dense query with every row."""
+        """Return the dot product of each dense query with every row."""
         return queries @ self.base.T
 
     def cosines(self, left: Array, right: Array) -> Array:
@@ -87,11 +87,11 @@ class SparseSpace:
         return (rows @ rows.T).toarray()
 
     def common_ground(self, pair: Array) -> Array:
-        """The coordinates are words, so these products are the very terms of the cosine."""
+        """Return the coordinates are words, so these products are the very terms of the cosine."""
         return pair.prod(axis=0)[: self.shape[0]]
 
     def mixer(self, indices: Array) -> "sparse.csr_array":
-        """The matrix that takes the base to these rows."""
+        """Return the matrix that takes the base to these rows."""
         from scipy import sparse
 
         sources = np.column_stack([indices, self.neighbours[indices]]).astype(np.int32)
@@ -107,7 +107,7 @@ class SparseSpace:
         return mixer
 
     def blocks(self, rows: int) -> list[slice]:
-        """Ranges of rows whose mixer is of moderate size."""
+        """Return ranges of rows whose mixer is of moderate size."""
         return slices(rows, _BLOCK_ENTRIES // (1 + self.neighbours.shape[1]))
 
     def sparse_rows(self, indices: Array) -> "sparse.csr_array":
@@ -180,12 +180,12 @@ def row_lengths(matrix: "sparse.csr_array") -> Array:
 
 
 def usual_partners(matrix: "sparse.csr_array") -> float:
-    """The median number of entries in the rows of the 5,000 commonest words."""
+    """Return the median number of entries in the rows of the 5,000 commonest words."""
     return float(np.median(np.diff(matrix.indptr[:5001])))
 
 
 def fullness(matrix: "sparse.csr_array", fair: float, share: float) -> Array:
-    """Each row's entries off the diagonal, as a share of a fair number, and at most 1.
+    """Return each row's entries off the diagonal, as a share of a fair number, and at most 1.
 
     A fair number is `fair`, or that `share` of the usual one if that is less.
     """
@@ -214,14 +214,14 @@ def unit_sparse_rows(matrix: "sparse.csr_array") -> "sparse.csr_array":
 
 
 def space_of(base: Matrix) -> Space:
-    """The space of some rows, unsmoothed. Dense ones must have length 1."""
+    """Return the space of some rows, unsmoothed. Dense ones must have length 1."""
     if isinstance(base, np.ndarray):
         return DenseSpace(base)
     return SparseSpace(base, np.empty((base.shape[0], 0), np.int32), 0.0, row_lengths(base))
 
 
 def unit(matrix: Matrix) -> Matrix:
-    """The rows at length 1, which dense ones always have."""
+    """Return the rows at length 1, which dense ones always have."""
     return matrix if isinstance(matrix, np.ndarray) else unit_sparse_rows(matrix)
 
 
@@ -243,13 +243,15 @@ def without_empty_rows(matrix: Matrix) -> Matrix:
 
 
 def columns_of(blocks: Sequence[Matrix]) -> list[slice]:
-    """Where `join` puts dense blocks."""
+    """Return where `join` puts dense blocks."""
     widths = [block.shape[1] for block in blocks if isinstance(block, np.ndarray)]
     return list(starmap(slice, pairwise(accumulate(widths, initial=0))))
 
 
 def join(blocks: Sequence[Matrix], weights: Sequence[float], runner: Runner) -> Matrix:
-    """Dense blocks side by side, so that a cosine is the weighted mean of theirs; or one sparse."""
+    """Return dense blocks side by side, so that a cosine is the weighted mean of theirs; or one
+    sparse.
+    """
     if not isinstance(blocks[0], np.ndarray):
         (only,) = blocks
         return only

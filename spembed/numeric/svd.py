@@ -4,12 +4,12 @@ import numpy as np
 
 from spembed import progress
 from spembed.arrays import Array, unit_rows
+from spembed.components import Component
 from spembed.numeric import products
 from spembed.numeric.hashing import random_signs
 from spembed.numeric.products import PANEL, Operator, Product, RowBlocks, gram_times
 from spembed.numeric.spaces import DenseSpace, Space, without_empty_rows
 from spembed.numeric.spill import SpillStore
-from spembed.parts import Part
 from spembed.runner import Runner
 
 _NEGLIGIBLE = 1e-6
@@ -17,7 +17,7 @@ _NEGLIGIBLE = 1e-6
 _SHIFT = 0.6
 
 
-class SvdSettings(Part):
+class SvdSettings(Component):
     """The SVD is fitted on the first `fit_rows` rows, and `seed` draws its start.
 
     With `faded`, its later axes are shortened by `fading`.
@@ -44,14 +44,16 @@ def fading(axes: int) -> Array:
 
 
 def _spectrum(gram: Array) -> tuple[Array, Array]:
-    """Eigenvalues and vectors, largest first, without those that are rounding noise."""
+    """Return eigenvalues and vectors, largest first, without those that are rounding noise."""
     values, vectors = np.linalg.eigh((gram + gram.T) / 2)
     kept = np.flatnonzero(values > max(values[-1] * _NEGLIGIBLE, 0))[::-1]
     return values[kept], vectors[:, kept]
 
 
 def _orthonormal(matrix: Array, runner: Runner) -> Array:
-    """A basis of the columns' span, from their Gram matrix in float64: much faster than QR."""
+    """Return a basis of the columns' span, from their Gram matrix in float64: much faster than
+    QR.
+    """
     precise = matrix.astype(np.float64)
     gram = products.inner(precise, precise, runner)
     # The ridge keeps the factor finite where columns depend on each other; those fade to zero.
@@ -107,7 +109,7 @@ def truncated_svd(
     return reduced, singular.astype(np.float32)
 
 
-def along_main_axes(rows: Array, count: int, runner: Runner, *, faded: bool = False) -> Array:
+def principal_components(rows: Array, count: int, runner: Runner, *, faded: bool = False) -> Array:
     """Return dense rows at length 1 along the commonest rows' principal axes, greatest first."""
     fitted = rows[: _USUAL.fit_rows]
     axes = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, ::-1]
@@ -122,7 +124,7 @@ def project(
     if isinstance(space, DenseSpace):
         if dimensions >= space.shape[1]:
             return space
-        return DenseSpace(without_empty_rows(along_main_axes(space.base, dimensions, runner)))
+        return DenseSpace(without_empty_rows(principal_components(space.base, dimensions, runner)))
     rows = space.shape[0]
     with SpillStore(runner) as store:
         mixers = (space.mixer(np.arange(part.start, part.stop)) for part in space.blocks(rows))

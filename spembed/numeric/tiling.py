@@ -35,7 +35,7 @@ def _tile(rows: Arrays, columns: int, width: int, out: Arrays) -> int:
 
 
 def stacks(blocks: Iterable[sparse.csr_array]) -> Iterator[sparse.csr_array]:
-    """Blocks joined until they have enough rows to share the columns of a range."""
+    """Yield blocks, joined until they have enough rows to share the columns of a range."""
     stack, entries, rows = [], 0, 0
     for block in blocks:
         stack.append(block)

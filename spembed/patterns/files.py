@@ -20,11 +20,12 @@ WILDCARDS = ("X", "Y")
 # Stands for any mark that ends a clause, or for the end of the line.
 CLAUSE_END = "{end}"
 CLAUSE_MARKS = (*".,;:!?)-\n", "...", "،", "؛", "؟", "।", *"，。；：！？）、")
-FACTS = (
+DIRECTIVES = (
     *("negating-prefixes", "conjunction", "paraphrase", "lemmas", "endings", "commonest"),
     *("elided", "clitics", "whole", "dotless-i", "same", "spellings"),
     *("judge-frame", "judge-synonyms", "judge-opposites", "numerals", "pronouns"),
     *("contrast-words", "plain-negations", "judge-second-frames"),
+    *("negators", "negation-ends", "not-negating"),
 )
 MAX_PATTERNS = 2000
 MAX_PATTERN_TOKENS = 12
@@ -80,7 +81,7 @@ def _tokens(text: str, *, keep_case: bool) -> list[str]:
 
 
 def _expanded(line: str) -> list[Pattern]:
-    """A pattern for each way of choosing in `{le|la|}`. Raises ValueError with the cause."""
+    """Return a pattern for each way of choosing in `{le|la|}`. Raises ValueError with the cause."""
     parts = _CHOICE.split(line)
     choices = [part.split("|") if number % 2 else [part] for number, part in enumerate(parts)]
     if math.prod(map(len, choices)) > MAX_PATTERNS:
@@ -93,7 +94,7 @@ def _expanded(line: str) -> list[Pattern]:
 
 
 def parse_pattern(line: str) -> Pattern:
-    """Raises ValueError with the cause."""
+    """Return the pattern on a line, or raise ValueError with the cause."""
     text = _COMMENT.sub("", re.sub(r"[^\S\t]", " ", line)).strip().strip(";|\t ")
     text = re.sub(r"(?<=[^\s,]),+$|^,+(?=[^\s,])", "", text)  # A spreadsheet's empty cells.
     role = SYMMETRIC
@@ -121,21 +122,23 @@ def parse_pattern(line: str) -> Pattern:
 @dataclass(frozen=True)
 class PatternFile:
     patterns: tuple[Pattern, ...]
-    facts: dict[str, str] = field(default_factory=dict)
+    directives: dict[str, str] = field(default_factory=dict)
 
 
 def parse_patterns(lines: Sequence[str], name: str) -> PatternFile:
     numbered = []
-    facts: dict[str, str] = {}
+    directives: dict[str, str] = {}
     for number, line in content_lines(lines, name):
         found = re.fullmatch(r'"?@([a-z-]{4,})[\s,;]*(.*?)[\s",;]*', _COMMENT.sub("", line).strip())
         if not found or {"X", "Y"} <= set(line.split()):
             numbered.append((number, line))
-        elif found[1] in FACTS:
-            listed = f"{facts.get(found[1], '')} {fold(found[2])}"
-            facts[found[1]] = " ".join(listed.replace(",", " ").split())
+        elif found[1] in DIRECTIVES:
+            listed = f"{directives.get(found[1], '')} {fold(found[2])}"
+            directives[found[1]] = " ".join(listed.replace(",", " ").split())
         else:
-            raise SpembedError(f"{name}, line {number}: {unknown_choice('fact', found[1], FACTS)}")
+            raise SpembedError(
+                f"{name}, line {number}: {unknown_choice('directive', found[1], DIRECTIVES)}"
+            )
     # A spreadsheet's header, and any title above it.
     headers = [i for i, (_, line) in enumerate(numbered[:4]) if _HEADER.fullmatch(line.strip())]
     patterns: dict[Pattern, None] = {}
@@ -151,7 +154,7 @@ def parse_patterns(lines: Sequence[str], name: str) -> PatternFile:
             raise SpembedError(f"{name} has more than {MAX_PATTERNS:,} patterns. Keep fewer.")
     if not patterns:
         raise SpembedError(f"{name} holds no pattern. Write one on each line, like `X and Y`.")
-    return PatternFile(tuple(patterns), facts)
+    return PatternFile(tuple(patterns), directives)
 
 
 def read_patterns(path: Path, encoding: str | None = None) -> PatternFile:
@@ -169,6 +172,6 @@ def format_patterns(found: PatternFile, notes: Mapping[Pattern, str]) -> str:
         "# on), or a relation of your own for --weight. The language's own list and contrast",
         "# patterns are used unless this file has some.",
         *map(line, found.patterns),
-        *(f"@{name} {value}" for name, value in found.facts.items()),
+        *(f"@{name} {value}" for name, value in found.directives.items()),
     ]
     return "\n".join(lines) + "\n"

@@ -24,16 +24,16 @@ class Language:
     code: str
     name: str
     patterns: tuple[Pattern, ...] = ()
-    facts: dict[str, str] = field(default_factory=dict)
+    directives: dict[str, str] = field(default_factory=dict)
 
     def with_role(self, role: str) -> list[Pattern]:
         return [pattern for pattern in self.patterns if pattern.role == role]
 
-    def listed(self, fact: str) -> tuple[str, ...]:
-        return tuple(self.facts.get(fact, "").split())
+    def listed(self, directive: str) -> tuple[str, ...]:
+        return tuple(self.directives.get(directive, "").split())
 
-    def pairs(self, fact: str) -> list[tuple[str, str]]:
-        return [entry.partition("=")[::2] for entry in self.listed(fact)]
+    def pairs(self, directive: str) -> list[tuple[str, str]]:
+        return [entry.partition("=")[::2] for entry in self.listed(directive)]
 
     @property
     def prefixes(self) -> tuple[str, ...]:
@@ -43,7 +43,7 @@ class Language:
     def tokenization(self) -> Tokenization:
         elided, clitics, whole = map(self.listed, ("elided", "clitics", "whole"))
         return Tokenization(
-            elided=elided, clitics=clitics, whole=whole, dotless_i="dotless-i" in self.facts
+            elided=elided, clitics=clitics, whole=whole, dotless_i="dotless-i" in self.directives
         )
 
 
@@ -54,14 +54,21 @@ def _installed(name: str) -> list[str]:
 
 @cache
 def _known() -> dict[str, tuple[str, str]]:
-    """The code and the name for each way of naming a language."""
+    """Return the code and the name for each way of naming a language."""
     rows = (line.split() for line in _installed("languages") if line and line[0] != "#")
     return {alias.lower(): (row[0], row[1]) for row in rows for alias in row}
 
 
-@cache
 def load_language(language: str) -> Language:
-    """A language by code or English name. One without a file has no patterns."""
+    """Return a language by code or English name. One without a file has no patterns.
+
+    A file in the folder that $SPEMBED_LANGUAGES names comes before the installed one.
+    """
+    return _loaded(language, os.environ.get("SPEMBED_LANGUAGES"))
+
+
+@cache
+def _loaded(language: str, drafts: str | None) -> Language:
     typed = language.strip().lower()
     code = re.split("[-_]", typed)[0]
     code, name = _known().get(typed) or _known().get(code) or (code, code)
@@ -70,13 +77,18 @@ def load_language(language: str) -> Language:
             f"Unknown language {shown(language)}. Give an ISO 639 code such as en, de or tr, "
             f"or {UNKNOWN} for none."
         )
-    found = parse_patterns(lines, code) if (lines := _installed(code)) else PatternFile(())
+    if drafts and not os.path.isdir(drafts):
+        raise SpembedError(f"$SPEMBED_LANGUAGES is {shown(drafts)}, which is no folder. Unset it.")
+    if drafts and (draft := Path(drafts, f"{code}.txt")).exists():
+        found = read_patterns(draft)
+    else:
+        found = parse_patterns(lines, code) if (lines := _installed(code)) else PatternFile(())
     name = "an unknown language" if code == UNKNOWN else name
-    return Language(code, name, found.patterns, found.facts)
+    return Language(code, name, found.patterns, found.directives)
 
 
 def guess_language(samples: Sequence[str]) -> str:
-    """The code of the language that most samples are in. Mixed text has none."""
+    """Return the code of the language that most samples are in. Mixed text has none."""
     usual = set(load_language("en").listed("commonest"))
     words = [re.findall(r"\w+", sample.lower()) for sample in samples]
     english = [
@@ -91,8 +103,8 @@ def guess_language(samples: Sequence[str]) -> str:
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     shares: Counter[str] = Counter()
     for sample in samples:
-        for code, chance in identifier.rank(sample)[:4]:
-            shares[_known().get(code, (code,))[0]] += chance / len(samples)
+        for code, probability in identifier.rank(sample)[:4]:
+            shares[_known().get(code, (code,))[0]] += probability / len(samples)
     code, share = shares.most_common(1)[0]
     return code if share >= _CLEAR_MAJORITY and code != "zxx" else UNKNOWN
 
@@ -100,7 +112,7 @@ def guess_language(samples: Sequence[str]) -> str:
 def resolve_patterns(
     patterns: str | os.PathLike[str] | Sequence[str], encoding: str | None = None
 ) -> PatternFile:
-    """Patterns from the paper's name, a file, or a list of lines."""
+    """Return patterns from the paper's name, a file, or a list of lines."""
     if patterns == PAPER_PATTERNS:
         return parse_patterns(_installed(PAPER_PATTERNS), PAPER_PATTERNS)
     if not isinstance(patterns, str | os.PathLike):

@@ -61,7 +61,7 @@ def _match(
 
 
 def split_keys(keys: Array) -> tuple[Array, Array, Array]:
-    """The rows of X and Y, and the pattern's index."""
+    """Return the rows of X and Y, and the pattern's index."""
     pairs = keys >> PATTERN_BITS
     return pairs >> ROW_BITS, pairs & (1 << ROW_BITS) - 1, keys & (1 << PATTERN_BITS) - 1
 
@@ -106,7 +106,7 @@ class Matcher:
         return cls(text.stream, *tables, (np.diff(first_plan) > 0)[literal_of & _NUMBER])
 
     def instances(self, shard: int) -> tuple[Array, Array]:
-        """Each instance's key, and the position of its X in the corpus."""
+        """Return each instance's key, and the position of its X in the corpus."""
         span = self.stream.read(shard)
         anchors = _anchors(span.tokens, span.start, span.stop, self.is_anchor)
         tables = self.literal_of, self.row_of, self.plans, self.first_plan

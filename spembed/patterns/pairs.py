@@ -81,7 +81,10 @@ class PairCounts:
         return len(self.folder.array("pairs", (np.int64,), (None, 2)))
 
     def ordered(self, patterns: Sequence[str]) -> sparse.csr_array:
-        """M[x, y]: the instances over some patterns. float64 counts exactly up to 2**53."""
+        """Return M, where M[x, y] counts the instances of some patterns.
+
+        float64 is exact up to 2**53.
+        """
         chosen = np.zeros(1 << PATTERN_BITS, bool)
         chosen[: len(self.patterns)] = [pattern in patterns for pattern in self.patterns]
         parts = [
@@ -96,12 +99,12 @@ class PairCounts:
         return sparse.csr_array((counts[kept], (xs[kept], ys[kept])), shape=(len(self.rows),) * 2)
 
     def matrix(self, patterns: Sequence[str]) -> sparse.csr_array:
-        """M[i, j] = M[j, i]: the instances in both orders."""
+        """Return M, where M[i, j] = M[j, i] counts the instances in both orders."""
         ordered = self.ordered(patterns)
         return ordered + ordered.T.tocsr()
 
     def among_joined_rows(self, patterns: Sequence[str]) -> "PairCounts":
-        """Without the rows that none of these patterns joins to another."""
+        """Return the counts without the rows that none of these patterns joins to another."""
         ordered = self.ordered(patterns)
         joined = np.diff(ordered.indptr) > 0
         joined[ordered.indices] = True

@@ -41,9 +41,9 @@ def _probabilities(answers: Sequence[Substitutes], columns: dict[str, int]) -> s
 
 
 def _expected(view: sparse.csr_array, recipe: SenseRecipe) -> sparse.csr_array:
-    chances = view.copy()
-    chances.data = 1 - (1 - np.minimum(view.data, 1)) ** recipe.samples
-    return chances
+    probabilities = view.copy()
+    probabilities.data = 1 - (1 - np.minimum(view.data, 1)) ** recipe.samples
+    return probabilities
 
 
 def _sampled(
@@ -92,7 +92,7 @@ def _weighted(blocks: list[sparse.csr_array], idf: Array) -> sparse.csr_array:
 
 
 def _distances(points: sparse.csr_array) -> Array:
-    """Cosine distances in scipy's condensed form, without ever holding the square."""
+    """Return cosine distances in scipy's condensed form, without ever holding the square."""
     size = points.shape[0]
     condensed, filled = np.empty(size * (size - 1) // 2), 0
     for part in slices(size, 512):
@@ -161,13 +161,15 @@ class Clustering:
         return (points @ unit_rows(self.means.copy()).T).astype(np.float64)
 
     def assign(self, views: Views, recipe: SenseRecipe, seed: int) -> Array:
-        """Each new use's weight for each sense."""
+        """Return each new use's weight for each sense."""
         points = _weighted(_raw_points(views, self.words, recipe, seed), self.idf)
         return self.weights(points, len(views[0]), recipe)
 
 
 def cluster(views: Views, recipe: SenseRecipe, seed: int) -> tuple[Clustering, Array, Array]:
-    """The senses, largest first; each use's weights for them; and how typical it is of each."""
+    """Return the senses, largest first; each use's weights for them; and how typical it is of
+    each.
+    """
     uses = len(views[0])
     words = sorted({word for answers in views for answer in answers for word in answer})
     blocks = _raw_points(views, words, recipe, seed)
@@ -193,7 +195,7 @@ def cluster(views: Views, recipe: SenseRecipe, seed: int) -> tuple[Clustering, A
 def telling_substitutes(
     views: Views, words: Sequence[str], weights: Array, top: int
 ) -> list[list[str]]:
-    """For each sense, the words that its uses call for much more than the other uses do."""
+    """Return, for each sense, the words that its uses call for much more than the other uses do."""
     columns = {word: column for column, word in enumerate(words)}
     mean = sum(_probabilities(answers, columns) for answers in views).sqrt()  # type: ignore[union-attr]
     labels = []

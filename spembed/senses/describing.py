@@ -70,7 +70,7 @@ def _groups(weights: Array, grouping: Grouping) -> list[dict[str, Any]]:
 def _collocates(
     uses: Sequence[Use], weights: Array, tokenization: Tokenization, language: str
 ) -> list[list[str]]:
-    """The words near a sense's uses that are seldom near the others'."""
+    """Return the words near a sense's uses that are seldom near the others'."""
     near = [
         {
             *tokenize(use.before, tokenization)[-NEAR_TOKENS:],

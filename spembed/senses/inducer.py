@@ -3,8 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,32 +14,25 @@ import numpy as np
 from spembed import progress
 from spembed.analysis.concordance import spread
 from spembed.analysis.indexed_text import IndexedText
-from spembed.embedding.corpus import open_corpus
+from spembed.declaring import check_number, takes
 from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import recipe_for
-from spembed.errors import SpembedError, shown
+from spembed.errors import SpembedError
 from spembed.model.catalogue import find_model, list_models
-from spembed.model.scorers import Model, open_model
-from spembed.options import (
-    BuildOptions,
-    Corpus,
-    PathLike,
-    ReadOptions,
-    RuntimeOptions,
-    check_number,
-)
+from spembed.model.model import Model, open_model
+from spembed.options import BuildOptions, Corpus, PathLike, ReadOptions, RuntimeOptions
 from spembed.patterns.languages import UNKNOWN, Language, guess_language, load_language
 from spembed.senses import semeval
-from spembed.senses.finding import Uses, find_uses, single_word
+from spembed.senses.finding import Uses, find_uses, uses_in
 from spembed.senses.inventory import Assignment, SenseInventory, assign_uses, inventory_of
 from spembed.senses.language_model import DEFAULT_MODEL, MULTILINGUAL_MODEL, check_precision
 from spembed.senses.methods import MIXTURE, RECIPES, STATES, in_language, make_recipe
-from spembed.senses.mixture import split_by_mixture
+from spembed.senses.mixture import mixture_method
+from spembed.senses.options import SenseOptions
 from spembed.senses.splitters import Split, split_by_substitutes
 from spembed.senses.states import STATES_MODEL, StateSource, split_by_states
 from spembed.senses.substitutes import SubstituteSource
 from spembed.senses.uses import Use
-from spembed.storage import receipts
 from spembed.storage.gate import Output
 from spembed.text.fields.subcorpora import Where
 from spembed.text.sources import named_paths
@@ -48,23 +40,6 @@ from spembed.text.sources import named_paths
 DEFAULT_SAMPLE, SLOW_SAMPLE = 300, 100
 # Clustering holds a distance for each two points, twice over: 2 GiB at this many.
 MAX_POINTS = 16_000
-
-
-@contextmanager
-def uses_in(
-    word: str, corpus: Corpus | None, runtime: RuntimeOptions, options: ReadOptions
-) -> Iterator[Uses]:
-    """A word's uses in a corpus, which is read aside, or else in the workspace's own."""
-    single_word(word)
-    receipts.consult(runtime.path)
-    with ExitStack() as stack:
-        if corpus is None:
-            options = ReadOptions(language=options.language)
-        else:
-            scratch = tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True)
-            runtime = RuntimeOptions(stack.enter_context(scratch))
-        reading = stack.enter_context(open_corpus(runtime, corpus, options))
-        yield find_uses(word, reading.vocabulary, reading.language, reading.runner)
 
 
 @lru_cache(1)
@@ -76,18 +51,13 @@ def _source_aside(name: str) -> Any:
 
 def induce_aside(text: IndexedText, word: str, recipe: str) -> SenseInventory:
     """Return the senses of a word in a model's text, and download and write nothing."""
-    model, record = text.model, text.model.evidence("Senses").record
-    found = spread(text.find(word), DEFAULT_SAMPLE if recipe == MIXTURE else SLOW_SAMPLE)
-    if not len(found.positions):
-        raise SpembedError(f"No use of {shown(word)} was found. Give a commoner word.")
-    quotes = (text.quote(at, found.length) for at in found.positions.tolist())
-    uses = [
-        Use(q.text[: q.start], q.text[q.start : q.end], q.text[q.end :], q.file, q.line)
-        for q in quotes
-    ]
+    model, record = text.model, text.model.require_saved("Senses").record
     language = load_language("en" if record.language == UNKNOWN else record.language)
+    every = find_uses(text, word, language)
+    found = spread(every.hits, DEFAULT_SAMPLE if recipe == MIXTURE else SLOW_SAMPLE)
+    uses = list(replace(every, hits=found).fetch(np.arange(len(found.positions))))
     if recipe == MIXTURE:
-        split = split_by_mixture(model, None, 0, found.word, uses)
+        split = mixture_method(model, None, 0)(found.word, uses)
     elif language.code == "en":
         asking = in_language(RECIPES["default"], language, None), _source_aside(DEFAULT_MODEL)
         split = split_by_substitutes(*asking, language.code, 0, found.word, uses)
@@ -97,37 +67,35 @@ def induce_aside(text: IndexedText, word: str, recipe: str) -> SenseInventory:
 
 
 class SenseInducer:
-    """Splits words into senses. The workspace at `workdir` keeps the model's answers.
+    """Splits words into senses."""
 
-    Without a `model`, the text's language chooses one. For the recipe mixture, `model` is one of
-    spembed's own: by default, the workspace's last.
-    `pattern`, `lemmas` and `tfidf` turn those steps off for an ablation.
-    """
+    @takes(
+        SenseOptions,
+        ReadOptions,
+        RuntimeOptions,
+        only=[*SenseOptions.declared(), "language", "device", "workdir"],
+    )
+    def __init__(self, model: PathLike | None = None, **options: Any) -> None:
+        """Choose a method. The workspace keeps the language model's answers.
 
-    def __init__(
-        self,
-        model: PathLike | None = None,
-        *,
-        recipe: str = "default",
-        clusters: int | str | None = None,
-        seed: int = 0,
-        language: str | None = None,
-        conjunction: str | None = None,
-        precision: str = "auto",
-        device: str | None = None,
-        pattern: bool = True,
-        lemmas: bool = True,
-        tfidf: bool = True,
-        workdir: PathLike | None = None,
-    ) -> None:
-        self._recipe = make_recipe(recipe, clusters, pattern, lemmas, tfidf)
-        self._name, self._is_ablated = recipe, not (pattern and lemmas and tfidf)
-        self._seed = check_number("seed", seed, 0, 2**32, whole=True)
-        self._language, self._conjunction = language, conjunction
-        self._runtime = RuntimeOptions(RuntimeOptions(workdir).path, device=device)
-        self._model, self._precision = model and str(model), precision
+        Parameters
+        ----------
+        model
+            A language model's hub name or folder. By default the text's language chooses one. For
+            the recipe mixture it is one of spembed's own, and by default the workspace's last.
+
+        Examples
+        --------
+        >>> inducer = spembed.SenseInducer(recipe="mixture", clusters=2)
+        """
+        self._options, runtime = (
+            SenseOptions.taken_from(options),
+            RuntimeOptions.taken_from(options),
+        )
+        self._recipe, self._language = make_recipe(self._options), options.get("language")
+        self._runtime, self._model = replace(runtime, workdir=runtime.path), model and str(model)
         self._sources: dict[str, SubstituteSource] = {}
-        check_precision(precision)
+        check_precision(self._options.precision)
 
     def _source(self, language: Language) -> SubstituteSource:
         name = self._model or (DEFAULT_MODEL if language.code == "en" else MULTILINGUAL_MODEL)
@@ -140,24 +108,27 @@ class SenseInducer:
         return self._sources.setdefault(
             name,
             SubstituteSource(
-                name, self._precision, self._runtime.path, device=self._runtime.device
+                name, self._options.precision, self._runtime.path, device=self._runtime.device
             ),
         )
 
     def _vectors(self, corpus: Corpus | None) -> Model:
-        """The named model or the workspace's last, or else one built aside from the corpus."""
+        """Return the named model or the workspace's last, or else one built aside from the
+        corpus.
+        """
         path = self._runtime.path
         if self._model or not named_paths(corpus) or list_models(path):
             return open_model(find_model(path, self._model), path)
         with tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True) as scratch:
             options, recipe = ReadOptions(language=self._language), recipe_for(BuildOptions())
-            return build_model(RuntimeOptions(scratch), corpus, options, recipe, None)[0]
+            return build_model(RuntimeOptions(scratch), corpus, options, recipe, BuildOptions())[0]
 
     def _method(
         self, language: Language, corpus: Corpus | None
     ) -> Callable[[str, Sequence[Use]], Split]:
-        name, clusters = self._name, self._recipe.clusters
-        if name == "default" and not (self._model or self._conjunction or self._is_ablated):
+        chosen, clusters = self._options, self._recipe.clusters
+        name, is_whole = chosen.recipe, chosen.pattern and chosen.lemmas and chosen.tfidf
+        if name == "default" and is_whole and not (self._model or chosen.conjunction):
             if not all(map(find_spec, ("torch", "transformers"))):
                 progress.log.info(
                     "Using the recipe mixture. The extra 'senses' gives better senses."
@@ -166,7 +137,7 @@ class SenseInducer:
             elif language.code != "en":
                 name = STATES
         if name == MIXTURE:
-            return partial(split_by_mixture, self._vectors(corpus), clusters, self._seed)
+            return mixture_method(self._vectors(corpus), clusters, self._options.seed)
         if name == STATES:
             return partial(
                 split_by_states,
@@ -175,11 +146,12 @@ class SenseInducer:
                 ),
                 clusters,
             )
-        recipe = in_language(self._recipe, language, self._conjunction)
+        recipe = in_language(self._recipe, language, self._options.conjunction)
         return partial(
-            split_by_substitutes, recipe, self._source(language), language.code, self._seed
+            split_by_substitutes, recipe, self._source(language), language.code, self._options.seed
         )
 
+    @takes(ReadOptions, only=["encoding", "field", "unwrap", "tokenized"])
     def induce(
         self,
         word: str,
@@ -187,36 +159,61 @@ class SenseInducer:
         *,
         sample: int = DEFAULT_SAMPLE,
         assignments: PathLike | None = None,
-        encoding: str | None = None,
-        field: str | None = None,
-        unwrap: bool | None = None,
-        tokenized: bool = False,
         force: bool = False,
         where: Where = None,
         by: str | None = None,
+        **reading: Any,
     ) -> SenseInventory:
-        """Cluster a seeded sample of a word's uses in `corpus`, or else in the workspace's.
+        """Return a word's senses, from a seeded sample of its uses.
 
-        With `assignments`, every use is then assigned, and written to that file as JSONL. `where`
-        chooses documents by their fields, and `by` gives each sense's share for each value of one.
+        Parameters
+        ----------
+        word
+            The word. All its forms count.
+        corpus
+            The text. By default it is the workspace's.
+        sample
+            The most uses to cluster.
+        assignments
+            A file to which the senses of every use are written, as JSONL.
+        force
+            Whether to replace that file if it is not spembed's own and untouched.
+        where
+            Conditions on the documents' fields.
+        by
+            A field, for each of whose values the senses' shares are given.
+
+        Returns
+        -------
+        SenseInventory
+            The senses, the largest first.
+
+        Examples
+        --------
+        >>> len(inducer.induce("power").senses)
+        2
         """
         most = MAX_POINTS // max(1, self._recipe.representatives)
         sample = check_number("sample", sample, 1, most, whole=True)
-        options = ReadOptions(encoding, field, unwrap, self._language, tokenized=tokenized)
-        with uses_in(word, corpus, self._runtime, options) as every:
-            uses = every.within(where)
+        options = ReadOptions(language=self._language, **reading)
+        with uses_in(word, corpus, self._runtime, options, where) as uses:
             output = None if assignments is None else Output(Path(assignments), "uses", force)
             language = uses.language
             # A few sentences may not show their language, and are then taken for English.
-            is_default = self._model in (None, DEFAULT_MODEL) and not self._conjunction
+            is_default = self._model in (None, DEFAULT_MODEL) and not self._options.conjunction
             if language.code == UNKNOWN and is_default:
                 language = load_language("en")
-            random = np.random.default_rng(self._seed)
+            random = np.random.default_rng(self._options.seed)
             chosen = np.sort(random.choice(len(uses), min(sample, len(uses)), replace=False))
             grouping, sampled = uses.grouping(by, chosen) if by else None, list(uses.fetch(chosen))
-            split = self._method(language, corpus)(uses.word, sampled)
+            split = self._method(language, corpus)(uses.hits.word, sampled)
             found = inventory_of(
-                uses.word, language.code, sampled, split, uses.tokenization, grouping
+                uses.hits.word,
+                language.code,
+                sampled,
+                split,
+                uses.text.quoter.tokenization,
+                grouping,
             )
             found.uses = len(uses)
             if len(uses) < 20:
@@ -230,7 +227,29 @@ class SenseInducer:
     def semeval(
         self, contexts: PathLike, key: PathLike, *, encoding: str | None = None, force: bool = False
     ) -> int:
-        """Answer SemEval-2013 task 13 in its key format. Returns the number of instances."""
+        """Answer SemEval-2013 task 13, and return the number of instances.
+
+        Parameters
+        ----------
+        contexts
+            The task's XML file.
+        key
+            The key file to write.
+        encoding
+            The XML's encoding. By default it is detected.
+        force
+            Whether to replace a file that is not spembed's own, untouched key.
+
+        Returns
+        -------
+        int
+            How many instances were answered.
+
+        Examples
+        --------
+        >>> inducer.semeval("task.xml", "answers.key")
+        1
+        """
         items = semeval.read_contexts(Path(contexts), encoding)
         samples = [use.sentence for uses in items.values() for use in list(uses.values())[:3]]
         language = load_language(
@@ -253,7 +272,7 @@ class SenseInducer:
 
 
 def _all_assignments(found: SenseInventory, uses: Uses, chosen: np.ndarray) -> Iterator[Assignment]:
-    """In the corpus's order, with the sample's own weights."""
+    """Yield every use's senses in the corpus's order, with the sample's own weights."""
     in_sample = np.isin(np.arange(len(uses)), chosen)
     sampled, others = (
         iter(found.assignments),

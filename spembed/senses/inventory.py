@@ -12,12 +12,11 @@ import msgspec
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.counting.lemmas.dictionary import lemmatizer
+from spembed.counting.lemmas.dictionary import Dictionary
 from spembed.errors import SpembedError, shown
 from spembed.patterns.languages import load_language
 from spembed.progress import log
 from spembed.senses.describing import EXAMPLES, Grouping, Sense, describe
-from spembed.senses.finding import regular_forms
 from spembed.senses.methods import MIXTURE, STATES
 from spembed.senses.mixture import MixtureSplitter
 from spembed.senses.splitters import Split, Splitter, SubstituteSplitter
@@ -63,18 +62,17 @@ class SenseInventory:
         while batch := list(islice(remaining, _ASSIGN_AT_ONCE)):
             yield from map(assignment, batch, self._splitter.assign(batch))
 
-    def _first_use(self, sentence: str, line: int, lemmatize: Callable[[str], str]) -> Use:
+    def _first_use(self, sentence: str, line: int, is_form: Callable[[str], bool]) -> Use:
         language = load_language(self.language)
         tokenization = msgspec.structs.replace(
             language.tokenization, segmenter=segmenter_for([sentence])
         )
-        forms = regular_forms(self.word, language)
         raw = sentence.encode("utf-8", "replace")
         for start, end in zip(
             *find_tokens(np.frombuffer(raw, np.uint8), tokenization), strict=True
         ):
             token = tokenization.fold(raw[start:end].decode(), keep_case=True)
-            if token.lower() in forms or lemmatize(token).lower() == self.word:
+            if is_form(token):
                 return Use(
                     raw[:start].decode(), raw[start:end].decode(), raw[end:].decode(), "", line
                 )
@@ -83,14 +81,42 @@ class SenseInventory:
         )
 
     def assign(self, sentences: str | Iterable[str]) -> list[Assignment]:
-        """Place the word's first use in each new sentence among the senses."""
+        """Return the senses of the word's first use in each new sentence.
+
+        Parameters
+        ----------
+        sentences
+            One sentence or several. Each must hold a form of the word.
+
+        Returns
+        -------
+        list of Assignment
+            Each sentence's weights for the senses.
+
+        Examples
+        --------
+        >>> round(sum(senses.assign("We sat on the river bank.")[0].weights))
+        1
+        """
         listed = [sentences] if isinstance(sentences, str) else sentences
-        lemmatize = lemmatizer(self.language) or str
-        uses = [self._first_use(text, n, lemmatize) for n, text in enumerate(listed, 1)]
+        is_form = Dictionary.of(load_language(self.language)).form_test(self.word)
+        uses = [self._first_use(text, n, is_form) for n, text in enumerate(listed, 1)]
         return list(self._assign_uses(uses))
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        """Write a JSON file that `load_senses` opens."""
+        """Write a JSON file that `load_senses` opens. It quotes a few sentences of the text.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        force
+            Whether to replace a file that is not spembed's own, untouched file of senses.
+
+        Examples
+        --------
+        >>> senses.save("bank.json")
+        """
         record = {"word": self.word, "language": self.language, "uses": self.uses}
         record |= {"senses": [asdict(sense) for sense in self.senses]} | self._splitter.record
         Output(Path(path), "senses", force).write_text([json.dumps(record), "\n"])
@@ -134,7 +160,28 @@ def load_senses(
     cache: str | os.PathLike[str] | None = None,
     device: str | None = None,
 ) -> SenseInventory:
-    """Open saved senses. `cache` is a folder for the model's answers, and `device` its place."""
+    """Return the senses that `SenseInventory.save` wrote.
+
+    Parameters
+    ----------
+    path
+        The file.
+    cache
+        A folder that keeps the language model's answers.
+    device
+        Where the language model runs.
+
+    Returns
+    -------
+    SenseInventory
+        The senses, which can place new sentences.
+
+    Examples
+    --------
+    >>> senses.save("bank.json")
+    >>> spembed.load_senses("bank.json").word
+    'bank'
+    """
     file = Path(path)
     if not file.is_file():
         raise SpembedError(

@@ -105,7 +105,9 @@ class MaskedModel:
         self._context = max(1, min(CONTEXT_PIECES, (longest - _MAX_TARGET_PIECES - 16) // 2))
 
     def _whole_words(self) -> tuple[list[str], list[int]]:
-        """The pieces that start a word and are made of letters, in any kind of vocabulary."""
+        """Return the pieces that start a word and are made of letters, in any kind of
+        vocabulary.
+        """
         special = set(self._tokenizer.all_special_ids)
         found = {}
         for piece, index in sorted(self._tokenizer.get_vocab().items(), key=lambda item: item[1]):
@@ -129,7 +131,7 @@ class MaskedModel:
         return encoded["input_ids"]
 
     def _sentences(self, uses: Sequence[Use], query: Query) -> list[tuple[list[int], int]]:
-        """Each use's pieces, and the position to ask about."""
+        """Return each use's pieces, and the position to ask about."""
         head, mask, tail = query.template.partition("{mask}")
         texts = [
             text
@@ -153,7 +155,7 @@ class MaskedModel:
         return sentences
 
     def states(self, uses: Sequence[Use], query: Query) -> Array:
-        """What the output layer would be given at the asked position of each use."""
+        """Return what the output layer would be given at the asked position of each use."""
         torch, sentences = self._torch, self._sentences(uses, query)
         order = sorted(range(len(uses)), key=lambda index: -len(sentences[index][0]))
         states = np.empty((len(uses), self.embeddings.shape[1]), np.float32)
@@ -174,6 +176,6 @@ class MaskedModel:
         return states
 
     def logits(self, uses: Sequence[Use], queries: Sequence[Query]) -> Array:
-        """The weighted sum of the queries' logits, for each use and each of `words`."""
+        """Return the weighted sum of the queries' logits, for each use and each of `words`."""
         total = sum(np.float32(query.weight) * self.states(uses, query) for query in queries)
         return (self._torch.from_numpy(total) @ self.embeddings.T).numpy()

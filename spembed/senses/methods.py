@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from spembed.declaring import check_number
 from spembed.errors import SpembedError, shown, unknown_choice
-from spembed.options import check_number
 from spembed.patterns.languages import Language
 from spembed.senses.language_model import Query
+from spembed.senses.options import SenseOptions
 
 MAX_CLUSTERS = 100
 # The two recipes that ask for no substitutes.
@@ -69,14 +70,15 @@ RECIPES = {
 }
 
 
-def make_recipe(
-    name: str, clusters: int | str | None, pattern: bool, lemmas: bool, tfidf: bool
-) -> SenseRecipe:
+def make_recipe(options: SenseOptions) -> SenseRecipe:
     """Return a recipe of substitutes. For the other two, it holds only their number of clusters."""
+    name, clusters = options.recipe, options.clusters
     if name not in (*RECIPES, STATES, MIXTURE):
         raise unknown_choice("recipe", name, [*RECIPES, STATES, MIXTURE])
-    recipe = replace(RECIPES.get(name, RECIPES["default"]), lemmas=lemmas, tfidf=tfidf)
-    if not pattern:  # The model fills the target's own place, and as many words are drawn.
+    recipe = replace(
+        RECIPES.get(name, RECIPES["default"]), lemmas=options.lemmas, tfidf=options.tfidf
+    )
+    if not options.pattern:  # The model fills the target's own place, and as many words are drawn.
         recipe = replace(
             recipe, views=((Query("{mask}"),),), samples=recipe.samples * len(recipe.views)
         )
@@ -100,15 +102,15 @@ def in_language(recipe: SenseRecipe, language: Language, conjunction: str | None
 
     def spelled(query: Query) -> Query:
         template = query.template
-        for fact in ("conjunction", "paraphrase"):
-            if f"<{fact}>" in template:
-                words = conjunction or language.facts.get(fact)
+        for directive in ("conjunction", "paraphrase"):
+            if f"<{directive}>" in template:
+                words = conjunction or language.directives.get(directive)
                 if not words:
                     raise SpembedError(
                         f"spembed knows no conjunction for {language.name}. Give its word for "
                         "`or` or `and` with --conjunction, or the right --language."
                     )
-                template = template.replace(f"<{fact}>", words)
+                template = template.replace(f"<{directive}>", words)
         return replace(query, template=template)
 
     views = recipe.views

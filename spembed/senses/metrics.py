@@ -29,7 +29,9 @@ class SenseScores:
 
 
 def _weights(labels_of: dict[str, dict[str, float]], instances: Iterable[str]) -> Array:
-    """A row for each label and a column for each instance; NaN where the label is not listed."""
+    """Return a row for each label and a column for each instance; NaN where the label is not
+    listed.
+    """
     columns = [labels_of.get(instance, {}) for instance in instances]
     rows = {label: row for row, label in enumerate({k: None for c in columns for k in c})}
     if len(columns) > MAX_INSTANCES or len(rows) > MAX_LABELS:
@@ -72,7 +74,7 @@ def fuzzy_nmi(gold: Array, system: Array) -> float:
 
 
 def _agreement(weights: Array) -> tuple[Array, Array]:
-    """How much each two instances agree, and whether they share a label at all."""
+    """Return how much each two instances agree, and whether they share a label at all."""
     size = weights.shape[1]
     agreement, partners = np.zeros((size, size)), np.zeros((size, size), bool)
     for row in weights:
@@ -85,7 +87,7 @@ def _agreement(weights: Array) -> tuple[Array, Array]:
 
 
 def fuzzy_b_cubed(gold: Array, system: Array) -> list[float]:
-    """The sums over instances of precision and recall, as the official scorer names them."""
+    """Return the sums over instances of precision and recall, as the official scorer names them."""
     sides = _agreement(gold), _agreement(system)
     common = np.minimum(sides[0][0], sides[1][0])
     sums = []
@@ -112,5 +114,23 @@ def score_keys(gold: Key, system: Key) -> SenseScores:
 def score_senses(
     gold: str | os.PathLike[str], key: str | os.PathLike[str], *, encoding: str | None = None
 ) -> SenseScores:
-    """Score a key file against a gold one."""
+    """Return the scores of a SemEval key against the gold one.
+
+    Parameters
+    ----------
+    gold, key
+        The paths of the two key files.
+    encoding
+        Their encoding. By default it is detected.
+
+    Returns
+    -------
+    SenseScores
+        Fuzzy NMI, fuzzy B-cubed and their geometric mean.
+
+    Examples
+    --------
+    >>> round(spembed.score_senses("gold.key", "gold.key").fbc)
+    1
+    """
     return score_keys(read_key(Path(gold), encoding), read_key(Path(key), encoding))

@@ -6,6 +6,7 @@ It follows MCC-S (Komninos and Manandhar 2016). The words next to a use stand in
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -15,7 +16,7 @@ from sklearn.mixture import GaussianMixture
 
 from spembed.analysis.contexts import context_vectors
 from spembed.arrays import Array, best_first, inverse, unit_rows
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.runner import Runner
 from spembed.senses.clustering import AUTO_MOST, LEAST_WEIGHT
 from spembed.senses.splitters import LABELS, Split
@@ -36,7 +37,7 @@ def _bags(
     find: Callable[[str], int | None],
     lengths: Array,
 ) -> list[sparse.csr_array]:
-    """For each view, the (uses, words) weights that sum unit vectors to about length 1."""
+    """Return, for each view, the (uses, words) weights that sum unit vectors to about length 1."""
     entries = []
     for number, use in enumerate(uses):
         before, after = (
@@ -117,7 +118,10 @@ class MixtureSplitter:
 
 
 def _mixture(points: Array, clusters: int | None, seed: int) -> tuple[Array, Array, Array]:
-    """The means, variances and shares. The integrated complete likelihood chooses how many."""
+    """Return the means, variances and shares.
+
+    The integrated complete likelihood chooses how many.
+    """
     distinct = len(np.unique(points, axis=0))
     most = min(clusters or AUTO_MOST, distinct if clusters else distinct // _USES_FOR_A_SENSE)
     if most < 2:
@@ -144,7 +148,9 @@ def _mixture(points: Array, clusters: int | None, seed: int) -> tuple[Array, Arr
 def _labels(
     model: Model, row: int | None, contexts: Array, weights: Array, vectors: Array
 ) -> list[list[str]]:
-    """The words near the target that are nearer to one sense's contexts than to the others'."""
+    """Return the words near the target that are nearer to one sense's contexts than to the
+    others'.
+    """
     usable = np.setdiff1d(
         np.arange(min(len(model.words), 4 * SAVED_WORDS)),
         [*model.function_rows, -1 if row is None else row],
@@ -159,13 +165,19 @@ def _labels(
     return [[model.words[usable[at]] for at in best_first(one, LABELS)] for one in scores]
 
 
-def split_by_mixture(
-    model: Model, clusters: int | None, seed: int, word: str, uses: Sequence[Use]
+def mixture_method(
+    model: Model, clusters: int | None, seed: int
+) -> Callable[[str, Sequence[Use]], Split]:
+    """Return a function that splits a word's uses by a model's vectors of their contexts."""
+    contexts = context_vectors(model, DIMENSIONS, Runner.create())[:-1]
+    return partial(_split, model, contexts, clusters, seed)
+
+
+def _split(
+    model: Model, contexts: Array, clusters: int | None, seed: int, word: str, uses: Sequence[Use]
 ) -> Split:
-    if "contexts" not in model.helpers:
-        model.helpers["contexts"] = context_vectors(model, DIMENSIONS, Runner.create())[:-1]
-    lengths = np.linalg.norm(model.helpers["contexts"], axis=1)
-    vectors, own = model.helpers["contexts"] * inverse(lengths)[:, None], model.lookup.find(word)
+    lengths = np.linalg.norm(contexts, axis=1)
+    vectors, own = contexts * inverse(lengths)[:, None], model.lookup.find(word)
     tokenization = model.lookup.normaliser.tokenization
 
     def find(token: str) -> int | None:
@@ -178,8 +190,8 @@ def split_by_mixture(
     kept = np.setdiff1d(
         np.union1d(np.arange(min(SAVED_WORDS, len(vectors))), bags[0].indices), own or -1
     )
-    place, (forms, heads, _) = dict(zip(kept.tolist(), range(len(kept)), strict=True)), model.forms
-    named = [*zip(forms, heads.tolist(), strict=True), *((model.words[row], row) for row in place)]
+    place, (forms, lemmas, _) = dict(zip(kept.tolist(), range(len(kept)), strict=True)), model.forms
+    named = [*zip(forms, lemmas.tolist(), strict=True), *((model.words[row], row) for row in place)]
     rows, table = (
         {name: place[row] for name, row in named if row in place},
         vectors[kept] @ np.array(np.split(axes, len(VIEWS))),

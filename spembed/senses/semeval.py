@@ -16,7 +16,10 @@ Key: TypeAlias = dict[str, dict[str, dict[str, float]]]
 
 
 def read_contexts(path: Path, encoding: str | None = None) -> dict[str, dict[str, Use]]:
-    """Each item's uses, by instance id. An item is a lemma and its part of speech: `add.v`."""
+    """Return each item's uses, by instance id.
+
+    An item is a lemma and its part of speech: `add.v`.
+    """
     form = "Give the task's senseval2.xml file, with lexelt, instance, context and head elements."
     with opened(path, "context file") as (_, stream):
         try:
@@ -42,7 +45,7 @@ def read_contexts(path: Path, encoding: str | None = None) -> dict[str, dict[str
 
 
 def _labels(fields: Sequence[str]) -> dict[str, float]:
-    """Raises ValueError with the cause."""
+    """Return the labels of a key's line, or raise ValueError with the cause."""
     weights, weighted = {}, 0
     for field in fields:
         label, slash, weight = field.partition("/")
@@ -98,7 +101,7 @@ def lemma_of(item: str) -> str:
 
 
 def as_labels(item: str, instances: Sequence[str], weights: Array) -> dict[str, dict[str, float]]:
-    """A word's part of a key, from each instance's weights for its senses."""
+    """Return a word's part of a key, from each instance's weights for its senses."""
     return {
         instance: {f"{item}.{sense}": w / max(row) for sense, w in enumerate(row, 1) if w > 0}
         for instance, row in zip(instances, weights.tolist(), strict=True)

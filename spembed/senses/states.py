@@ -93,12 +93,8 @@ class StateSource:
         """Return a row for each use. The headword replaces its form, to hide the ending."""
         parts = ((use.before[-_CHARACTERS:], word, use.after[:_CHARACTERS]) for use in uses)
         texts = ["\n".join(" ".join(part.split()) for part in three) for three in parts]
-        asked, order = np.unique(texts, return_inverse=True)
-        if self._folder is None:
-            indices, rows = map(np.concatenate, zip(*self._ask(asked.tolist()), strict=True))
-            return rows[np.argsort(indices)][order]
         known = AnswerCache(self._folder, [*self._checkpoint.answers_key, LAYERS, CONTEXT_PIECES])
-        return known.answers(asked.tolist(), self._ask).astype(np.float32)[order]
+        return known.answers(texts, self._ask).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -137,7 +133,7 @@ class StateSplitter:
 
 
 def _labels(points: Array, clusters: int | None) -> Array:
-    """Average linkage, cut where the silhouette is best."""
+    """Return each point's cluster by average linkage, cut where the silhouette is best."""
     distinct = len(np.unique(points, axis=0))
     if distinct < (2 if clusters else 2 * SMOOTHING):
         return np.zeros(len(points), int)

@@ -1,21 +1,17 @@
 """Each use's substitutes, from the language model or from a cache on disk."""
 
-import hashlib
 import json
-import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import asdict
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
+from scipy import special
 
 from spembed import progress
 from spembed.arrays import Array, best_first, slices
 from spembed.counting.lemmas.dictionary import lemmatizer
-from spembed.errors import SpembedError
 from spembed.senses.language_model import (
     CONTEXT_PIECES,
     MaskedModel,
@@ -25,11 +21,12 @@ from spembed.senses.language_model import (
 )
 from spembed.senses.methods import SenseRecipe
 from spembed.senses.uses import Use
+from spembed.storage.answers import AnswerCache
 
 # Words and their probabilities.
 Substitutes: TypeAlias = dict[str, float]
 
-CACHE_FILE = "spembed-substitutes.sqlite"
+_SUBSTITUTE = np.dtype([("word", "S60"), ("probability", "f4")])
 # Uses asked between two saves, which is the most that an interrupted run loses.
 _SAVE_EVERY = 100
 
@@ -67,25 +64,8 @@ class SubstituteSource:
         offline, device = self._checkpoint.offline, self._checkpoint.device
         return MaskedModel(self.name, self.precision, offline=offline, device=device)
 
-    @contextmanager
-    def _cache(self) -> Iterator[sqlite3.Connection]:
-        if self._folder:
-            self._folder.mkdir(parents=True, exist_ok=True)
-        location = self._folder / CACHE_FILE if self._folder else ":memory:"
-        try:
-            with closing(sqlite3.connect(location, timeout=60)) as database:
-                database.execute(
-                    "CREATE TABLE IF NOT EXISTS answers (question TEXT PRIMARY KEY, answer TEXT)"
-                )
-                yield database
-        except (sqlite3.Error, json.JSONDecodeError) as error:
-            raise SpembedError(
-                f"The cache of substitutes, {location}, cannot be used ({error}). Free disk space "
-                "if there is none, or else delete that file."
-            ) from error
-
     def _lemmas(self, language: str) -> tuple[Array, Array]:
-        """The lemma and the small letters of each of the model's words."""
+        """Return the lemma and the small letters of each of the model's words."""
         if language not in self._lemmatised:
             words = self._model.words
             self._lemmatised[language] = (
@@ -96,58 +76,45 @@ class SubstituteSource:
 
     def _ask(
         self, word: str, uses: Sequence[Use], view: Sequence[Query], top: int, language: str
-    ) -> list[Substitutes]:
+    ) -> Array:
+        """Return each use's best words and their probabilities, filled up with zeros."""
         model, (lemmas, spellings) = self._model, self._lemmas(language)
-        logits = model.logits(uses, view)
+        logits, answers = model.logits(uses, view), np.zeros((len(uses), top), _SUBSTITUTE)
         logits[:, (lemmas == word) | (spellings == word)] = -np.inf
-        answers = []
-        for use, row in zip(uses, logits, strict=True):
+        for use, row, answer in zip(uses, logits, answers, strict=True):
             row[spellings == use.target.lower()] = -np.inf
             best = best_first(row, top)
             best = best[np.isfinite(row[best])]
-            weights = np.exp(row[best] - row[best[0]])
-            shares = (weights / weights.sum()).tolist()
-            answers.append(
-                {model.words[i]: float(f"{p:.5g}") for i, p in zip(best, shares, strict=True)}
-            )
+            answer["word"][: len(best)] = [model.words[at].encode() for at in best]
+            answer["probability"][: len(best)] = special.softmax(row[best])
         return answers
 
     def _view(
         self, word: str, uses: Sequence[Use], view: Sequence[Query], top: int, language: str
     ) -> list[Substitutes]:
-        asked = json.dumps([self._identity, word, [asdict(query) for query in view], top, language])
-        questions = [
-            hashlib.sha256(
-                json.dumps([asked, use.before, use.target, use.after]).encode()
-            ).hexdigest()
-            for use in uses
-        ]
-        known: dict[str, Substitutes] = {}
-        with self._cache() as database:
-            for question in set(questions):
-                for (answer,) in database.execute(
-                    "SELECT answer FROM answers WHERE question = ?", [question]
-                ):
-                    known[question] = json.loads(answer)
-            missing = {q: use for q, use in zip(questions, uses, strict=True) if q not in known}
+        questions = [json.dumps([use.before, use.target, use.after]) for use in uses]
+
+        def ask(new: list[str]) -> Iterator[tuple[Array, Array]]:
             # Sentences of like length share a batch, and waste little on padding.
-            order = sorted(missing, key=lambda question: len(missing[question].sentence))
-            with progress.task(f"Asking {self.name}", len(order), "uses") as advance:
-                for part in slices(len(order), _SAVE_EVERY):
-                    answers = self._ask(
-                        word, [missing[q] for q in order[part]], view, top, language
-                    )
-                    known.update(zip(order[part], answers, strict=True))
-                    with database:
-                        rows = [(question, json.dumps(known[question])) for question in order[part]]
-                        database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", rows)
-                    advance(len(answers))
-        return [known[question] for question in questions]
+            order = np.argsort(list(map(len, new)), kind="stable")
+            batches = [order[part] for part in slices(len(new), _SAVE_EVERY)]
+            sizes = list(map(len, batches))
+            for batch in progress.track(batches, f"Asking {self.name}", sizes, "uses"):
+                some = [Use(*json.loads(new[at])) for at in batch]
+                yield batch, self._ask(word, some, view, top, language)
+
+        known = AnswerCache(self._folder, [self._identity, word, view, top, language], _SUBSTITUTE)
+        return [
+            {name.decode("utf-8", "ignore"): probability for name, probability in answer if name}
+            for answer in known.answers(questions, ask).tolist()
+        ]
 
     def substitutes(
         self, word: str, uses: Sequence[Use], recipe: SenseRecipe, language: str
     ) -> list[list[Substitutes]]:
-        """For each of the recipe's views, each use's substitutes, lemmatised if it says so."""
+        """Return, for each of the recipe's views, each use's substitutes, lemmatised if it says
+        so.
+        """
         lemma = _lemma_function(language) if recipe.lemmas else str
         views = [self._view(word, uses, view, recipe.top, language) for view in recipe.views]
         return [[_pooled(answer, lemma) for answer in answers] for answers in views]

@@ -185,7 +185,7 @@ def decoded(
 
 @contextmanager
 def opened(path: Path, kind: str) -> Iterator[tuple[bytes, IO[bytes]]]:
-    """Like `unpacked`, for a file that the user named as a `kind`."""
+    """Yield what `unpacked` does, for a file that the user named as a `kind`."""
     if path.is_dir() or not path.exists():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise SpembedError(f"The {kind} {path} {problem}. Give the path of a file.")
@@ -198,7 +198,7 @@ def opened(path: Path, kind: str) -> Iterator[tuple[bytes, IO[bytes]]]:
 
 
 def read_lines(path: Path, kind: str, encoding: str | None = None) -> list[str]:
-    """The lines of a file that is small enough to hold: ratings, patterns, a word list."""
+    """Return the lines of a file that is small enough to hold: ratings, patterns, a word list."""
     with (
         opened(path, kind) as (head, stream),
         decoded(head, stream, str(path), encoding, insist=False) as text,

@@ -43,7 +43,7 @@ class DamagedError(SpembedError):
 
 
 def described(value: Any) -> Any:
-    """Settings as plain JSON values. A long list stands as its digest."""
+    """Return settings as plain JSON values. A long list stands as its digest."""
     if is_dataclass(value):
         kind = {"kind": type(value).__name__, "version": getattr(value, "version", 1)}
         return kind | described(vars(value))
@@ -60,7 +60,7 @@ def _short_hash(value: object) -> str:
 
 
 def digest(value: object) -> str:
-    """A short name for any settings."""
+    """Return a short name for any settings."""
     return _short_hash(described(value))
 
 
@@ -206,7 +206,7 @@ class Folder:
             raise DamagedError(self.file(name), "it does not fit the arrays beside it")
 
     def array(self, name: str, kinds: tuple[Any, ...], shape: tuple[int | None, ...]) -> Array:
-        """An array of one of these types and this shape, in which None is any length."""
+        """Return an array of one of these types and this shape, in which None is any length."""
         array = self.load(name)
         self.require(name, array.ndim == len(shape) and array.dtype in kinds)
         fits = all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
@@ -214,7 +214,10 @@ class Folder:
         return array
 
     def indices(self, name: str, shape: tuple[int | None, ...], least: int, limit: int) -> Array:
-        """Kernels check no bounds, so whatever they index with is loaded through this."""
+        """Return an array of indices from `least` to below `limit`.
+
+        Kernels check no bounds, so whatever they index with is loaded through this.
+        """
         array = self.array(name, (np.int32, np.int64), shape)
         self.require(name, not array.size or (array.min() >= least and array.max() < limit))
         return array

@@ -36,7 +36,7 @@ def attempt(file: Path) -> "BaseFileLock | None":
 
 
 def _can_lock(file: Path) -> bool:
-    """Whether a lock that nobody else knows can be had. Some file systems have none."""
+    """Return whether a lock that nobody else knows can be had. Some file systems have none."""
     probe = draft_beside(file)
     if lock := attempt(probe):
         lock.release()
@@ -46,7 +46,10 @@ def _can_lock(file: Path) -> bool:
 
 @contextmanager
 def locked(file: Path, *, quietly: bool = False) -> Iterator[None]:
-    """The holder may remove the file and its folder: whoever waits makes them again."""
+    """Hold a lock, waiting for it if need be.
+
+    The holder may remove the file and its folder: whoever waits makes them again.
+    """
     lock = attempt(file)
     if not lock and _can_lock(file):
         if not quietly:

@@ -37,7 +37,7 @@ class Manifest(Struct):
 
 
 def read_manifest(path: Path) -> Manifest:
-    """The manifest, or that of an empty workspace."""
+    """Return the manifest, or that of an empty workspace."""
     if (path.exists() or path.is_symlink()) and not path.is_dir():
         raise SpembedError(f"--workdir {path} is a file or a broken link. Give a folder.")
     if not (path / MANIFEST).exists():

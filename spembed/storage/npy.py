@@ -28,7 +28,10 @@ def _c_library() -> Any:
 
 
 def mapped(path: Path) -> Array:
-    """Python's mmap keeps a descriptor for each map, and a large model has thousands of files."""
+    """Return a file's bytes, mapped read-only.
+
+    Python's mmap keeps a descriptor for each map, and a large model has thousands of files.
+    """
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
         if not size:

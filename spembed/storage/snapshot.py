@@ -69,7 +69,10 @@ class Snapshot(Folder):
         return read_json(file, self._content(file).tobytes())
 
     def copy_into(self, other: Folder, linking: "Snapshot | None" = None) -> None:
-        """Files that are unchanged from the snapshot `linking` are shared with its folder."""
+        """Copy the files to another folder.
+
+        Files that are unchanged from the snapshot `linking` are shared with its folder.
+        """
         for name, content in self.contents.items():
             if linking and linking.contents.get(name) is content:
                 other.link_from(linking, [name])

@@ -39,7 +39,7 @@ class Stage:
         folder.save_record(_SEAL, self._seal_of(folder, runner))
 
     def is_intact(self, folder: Folder, runner: Runner) -> bool:
-        """Whether the folder holds the very bytes that this stage made."""
+        """Return whether the folder holds the very bytes that this stage made."""
         try:
             return folder.load_record(_SEAL) == self._seal_of(folder, runner)
         except (SpembedError, IsADirectoryError, FileNotFoundError):
@@ -57,7 +57,7 @@ def checksum(file: Path, size: int = sys.maxsize) -> str:
 
 
 def constants_of(*modules: ModuleType) -> dict[str, object]:
-    """The public constants of the modules that do a stage's work, for its settings."""
+    """Return the public constants of the modules that do a stage's work, for its settings."""
     return {
         f"{module.__name__}.{name}": value
         for module in modules

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import dropwhile
 from pathlib import Path
 
@@ -21,10 +21,9 @@ _WORD_HEADERS = {"word", "words", "term", "terms", "phrase", "phrases", "lemma",
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    cells = line.split()
-    if separator != " ":
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return _trimmed(cells)
+    if separator == " ":
+        return line.split()
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -34,11 +33,18 @@ def _trimmed(cells: list[str]) -> list[str]:
     return cells
 
 
-def _choose_separator(lines: Sequence[str], separators: str, columns: int) -> str:
-    """The first separator that gives most lines enough columns, or else the nearest to that."""
-    wide = [sum(len(_cells(line, mark)) >= columns for line in lines) for mark in separators]
-    enough = min(max(wide), len(lines) // 2 + 1)
-    return next(mark for mark, count in zip(separators, wide, strict=True) if count >= enough)
+def find_separator(
+    lines: Sequence[str], fits: Callable[[list[str]], object], separators: str = SEPARATORS
+) -> tuple[str, list[list[str]]]:
+    """Return the first separator under which most lines fit a test, and the lines' cells.
+
+    If there is none, it is the one under which the most do.
+    """
+    lines = [line[:MAX_LINE_CHARACTERS].replace("\0", " ") for line in lines]
+    ways = {mark: [_cells(line, mark) for line in lines] for mark in separators}
+    fitting = {mark: sum(bool(fits(cells)) for cells in rows) for mark, rows in ways.items()}
+    separator = max(ways, key=lambda mark: min(fitting[mark], len(lines) // 2 + 1))
+    return separator, ways[separator]
 
 
 def content_lines(
@@ -63,8 +69,9 @@ def content_lines(
 
 def split_rows(lines: Sequence[tuple[int, str]], columns: int) -> list[tuple[int, list[str]]]:
     """Split numbered lines into cells, expecting at least `columns` of them."""
-    separator = _choose_separator([line for _, line in lines[:200]], SEPARATORS + " ", columns)
-    rows = [(number, _cells(line, separator)) for number, line in lines]
+    sample, marks = [line for _, line in lines[:200]], SEPARATORS + " "
+    separator = find_separator(sample, lambda cells: _trimmed(cells)[columns - 1 :], marks)[0]
+    rows = [(number, _trimmed(_cells(line, separator))) for number, line in lines]
     margins = Counter(next((i for i, c in enumerate(cells) if c), 0) for _, cells in rows)
     margin = margins.most_common(1)[0][0] if rows else 0  # A table need not start in column A.
     return [(n, cells if any(cells[:margin]) else cells[margin:]) for n, cells in rows]
@@ -77,7 +84,7 @@ def read_table(lines: Sequence[str]) -> list[tuple[int, list[str]]]:
     """
     numbered = content_lines(lines, "The table", _HASHTAG)
     sample = [line for _, line in numbered[:200]]
-    separator = _choose_separator(sample, SEPARATORS, 2) if sample else ","
+    separator = find_separator(sample, lambda cells: _trimmed(cells)[1:])[0]
     fed = (f"{line}\n" for _, line in numbered)
     reader = csv.reader(fed, delimiter=separator, skipinitialspace=True)
     rows = [(numbered[reader.line_num - 1][0], _trimmed(cells)) for cells in reader]
@@ -87,28 +94,28 @@ def read_table(lines: Sequence[str]) -> list[tuple[int, list[str]]]:
 
 
 def _list_separator(lines: Sequence[str]) -> str | None:
-    """The separator of a word list that is a table. The comma of `Athens, Georgia` is none."""
-    for separator in SEPARATORS:
-        rows = [_cells(line, separator) for line in lines]
-        if sum(separator in line for line in lines) > 0.8 * len(lines):
-            is_punctuation = all(f"{separator} " in line for line in lines if separator in line)
-            has_header = any(
-                row and row[0].lower() in _WORD_HEADERS and row[1:] for row in rows[:2]
-            )
-            has_numbers = all(row[-1].replace(".", "").isdigit() for row in rows if row[1:])
-            if separator in "\t|" or not is_punctuation or has_header or has_numbers:
-                return separator
-    return None
+    """Return the separator of a word list that is a table. That of `Athens, Georgia` is none."""
+    separator, rows = find_separator(lines, lambda cells: cells[1:])
+    if sum(len(cells) > 1 for cells in rows) <= 0.8 * len(lines):
+        return None
+    rows = list(map(_trimmed, rows))
+    is_punctuation = all(f"{separator} " in line for line in lines if separator in line)
+    has_header = any(row[1:] and row[0].lower() in _WORD_HEADERS for row in rows[:2])
+    has_numbers = all(row[-1].replace(".", "").isdigit() for row in rows if row[1:])
+    is_table = separator in "\t|" or not is_punctuation or has_header or has_numbers
+    return separator if is_table else None
 
 
 def read_word_list(path: Path, kind: str, encoding: str | None = None) -> list[str]:
-    """The entries of a one-per-line list, or the first column of a table."""
+    """Return the entries of a one-per-line list, or the first column of a table."""
     every = read_lines(path, kind, encoding)
     if (count := len(every) - every.count("")) > 1.1 * MAX_ENTRIES:  # A few may be comments.
         raise SpembedError(f"The {kind} {path} has {count:,} lines. Give at most {MAX_ENTRIES:,}.")
     lines = content_lines(every, str(path), _HASHTAG)
     separator = _list_separator([_LOCANTS.sub("", line) for _, line in lines[:200]])
-    entries = [next(filter(None, _cells(line, separator or "\t")), "") for _, line in lines]
+    entries = [
+        next(filter(None, _trimmed(_cells(line, separator or "\t"))), "") for _, line in lines
+    ]
     headers = [i for i, entry in enumerate(entries[:2]) if entry.lower() in _WORD_HEADERS]
     if headers and len(entries) > headers[0] + 1:
         # In a plain list `word` is an entry, unless a title and an empty line stand above it.
@@ -121,7 +128,7 @@ def read_word_list(path: Path, kind: str, encoding: str | None = None) -> list[s
 
 
 def read_pairs(path: Path, kind: str, encoding: str | None = None) -> dict[str, str]:
-    """A table of two columns, with or without a header."""
+    """Return a table of two columns, with or without a header."""
     lines = content_lines(read_lines(path, kind, encoding), str(path), _HASHTAG)
     rows = split_rows(lines, 2) if lines else []
     headers = [i for i, (_, c) in enumerate(rows[:3]) if _is_header(c) or _is_header(c[::-1])]
@@ -139,19 +146,6 @@ def read_pairs(path: Path, kind: str, encoding: str | None = None) -> dict[str, 
 def _is_header(cells: list[str]) -> bool:
     names = [cell.lower().removesuffix("s") for cell in cells]
     return len(names) == 2 and names[0] in ("form", "word") and names[1] in ("lemma", "headword")
-
-
-def read_each_way(lines: Iterable[str], first: str = "\t") -> Iterator[tuple[int, str, list[str]]]:
-    """Yield each line's index with each separator, `first` first, and the cells that it gives."""
-    separators = sorted(SEPARATORS, key=lambda separator: separator != first)
-    for at, line in enumerate(lines):
-        for separator in separators if line.strip() else ():
-            text = line[:MAX_LINE_CHARACTERS].replace("\0", " ")
-            yield (
-                at,
-                separator,
-                next(csv.reader([text], delimiter=separator, skipinitialspace=True)),
-            )
 
 
 def as_text_cell(text: str) -> str:

@@ -20,7 +20,7 @@ _LOCK, _MAX_LINKS = "lock", 40
 
 
 def descriptor(path: Path) -> int | None:
-    """The open file that a name such as /dev/stdout or - stands for."""
+    """Return the open file that a name such as /dev/stdout or - stands for."""
     if str(path) == "-":
         return 1
     for _ in range(_MAX_LINKS):

@@ -39,7 +39,7 @@ class Transaction:
         self._made: list[Folder] = []
 
     def draft(self) -> Folder:
-        """A folder that goes when the command ends."""
+        """Return a folder that goes when the command ends."""
         path = self.stages / f"draft-{folders.random_name()}"
         path.mkdir(parents=True)
         return Folder(path)
@@ -48,7 +48,7 @@ class Transaction:
         return self.stages / f"{self.manifest.corpus}-{name}-{key}"
 
     def others(self, name: str) -> list[Folder]:
-        """The corpus's stages of one name, whatever made them and whatever their state."""
+        """Return the corpus's stages of one name, whatever made them and whatever their state."""
         return [Folder(path) for path in sorted(self.stages.glob(self._place(name, "*").name))]
 
     def stored_text(self) -> Folder | None:
@@ -57,7 +57,7 @@ class Transaction:
         return max(stored, key=lambda folder: folder.path.stat().st_mtime_ns, default=None)
 
     def open(self, stage: Stage) -> Folder:
-        """The corpus's folder for a stage, made if it is missing or damaged."""
+        """Return the corpus's folder for a stage, made if it is missing or damaged."""
         folder = Folder(self._place(stage.name, stage.key))
         if folder.path not in self._used and not stage.is_intact(folder, self.runner):
             if folder.path.exists():

@@ -24,7 +24,7 @@ _MOST_COPIES = 1 << 16
 
 @kernel
 def _sentences(tokens: Array, start: int, stop: int) -> Array:
-    """tokens: (n,), negative at a sentence's end. Returns (key, start, stop) rows.
+    """Return (key, start, stop) rows for tokens: (n,), which are negative at a sentence's end.
 
     They are the sentences of a fitting length that start in tokens[start:stop].
     """
@@ -48,7 +48,7 @@ def _count(stream: TokenStream, table: Array, shards: slice) -> Array:
 
 
 def _copies(stream: TokenStream, table: Array, keys: Array, shard: int) -> tuple[Array, Array]:
-    """Where the sentences with these keys stand in the corpus, and their tokens."""
+    """Return where the sentences with these keys stand in the corpus, and their tokens."""
     span = stream.read(shard, table)
     found = _sentences(span.tokens, span.start, span.stop)
     ranges = found[keys.take(np.searchsorted(keys, found[:, 0]), mode="clip") == found[:, 0], 1:]

@@ -49,7 +49,7 @@ def _recount(stream: TokenStream, size: int, runner: Runner) -> Array:
 def find_multiwords(
     text: Text,
     terms: Sequence[str],
-    heads: Mapping[str, str],
+    lemmas: Mapping[str, str],
     protected: Sequence[str] | None,
     folder: Folder,
     runner: Runner,
@@ -60,7 +60,7 @@ def find_multiwords(
     names: list[str] = []
     term_counts = np.zeros(0, np.int64)
     if terms:
-        finder, names = term_finder(terms, vocabulary, heads)
+        finder, names = term_finder(terms, vocabulary, lemmas)
         term_counts = np.zeros(len(names), np.int64)
         with folder.appending("matches", np.int64, (3,)) as append:
             for matches in stream.scan(partial(finder.matches, stream), "Finding terms", runner):

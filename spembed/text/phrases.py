@@ -72,7 +72,7 @@ def _count_adjacent(stream: TokenStream, mergeable: Array, shards: slice) -> Arr
 def find_phrases(
     stream: TokenStream, counts: Array, mergeable: Array, threshold: float, runner: Runner
 ) -> Array:
-    """The pairs of mergeable ids whose word2phrase score passes the threshold."""
+    """Return the pairs of mergeable ids whose word2phrase score passes the threshold."""
     count = partial(_count_adjacent, stream, mergeable & (counts > DISCOUNT))
     counter = stream.tally(count, "Finding phrases", runner)
     total = float(counts.sum())

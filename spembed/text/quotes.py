@@ -49,7 +49,7 @@ class Quoter:
             self.names = [str(source["name"]) for source in record["sources"]]
             # A file that was added again after it had grown starts further down.
             self._lines_before = [int(one.get("lines_before", 0)) for one in record["sources"]]
-            self._tokenization = msgspec.convert(record["tokenization"], Tokenization)
+            self.tokenization = msgspec.convert(record["tokenization"], Tokenization)
         except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
             raise DamagedError(folder.path, f"its list of shards lacks {error}") from error
         self.documents = Documents(folder)
@@ -66,11 +66,14 @@ class Quoter:
         return self._load(f"text-{shard}")
 
     def lines(self, shard: int) -> Array:
-        """The token and the byte at which each line ends."""
+        """Return the token and the byte at which each line ends."""
         return self._load(f"lines-{shard}")
 
     def _find_line_ends(self, shard: int) -> Array:
-        """Only a shard with line ends inside records has to be searched for them."""
+        """Return the byte of each line end in a shard.
+
+        Only a shard with line ends inside records has to be searched for them.
+        """
         stored = self.lines(shard)
         if len(stored) == self._lines[shard + 1] - self._lines[shard]:
             return stored[:, 1].astype(np.int64)
@@ -80,7 +83,7 @@ class Quoter:
     def _find_spans(self, shard: int, begin: int, end: int) -> tuple[Array, Array]:
         from spembed.text.tokens.tokenizer import find_tokens  # It loads the compiler.
 
-        return find_tokens(self.text(shard)[begin:end], self._tokenization)
+        return find_tokens(self.text(shard)[begin:end], self.tokenization)
 
     def _line_at(self, offset: int) -> int:
         shard = bisect_right(self.first_bytes, offset) - 1
@@ -88,14 +91,14 @@ class Quoter:
         return self._lines[shard] + int(within)
 
     def quote(self, position: int) -> Quote:
-        """The sentence around a token. Many quotes come fastest in order of position."""
+        """Return the sentence around a token. Many quotes come fastest in order of position."""
         try:
             return self._quote(position)
         except (IndexError, ValueError, OverflowError) as error:
             raise DamagedError(self._folder.path, f"it has no token {position}") from error
 
     def around(self, shard: int, start: int, end: int) -> tuple[str, str, str]:
-        """Some bytes of a shard, between what their sentence has before and after them."""
+        """Return some bytes of a shard, between what their sentence has before and after them."""
         text = self.text(shard)
 
         def piece(low: int, high: int) -> str:
@@ -141,7 +144,7 @@ class Quoter:
         )
 
     def at(self, shard: int, start: int, end: int) -> Quote:
-        """The sentence around some bytes of a shard."""
+        """Return the sentence around some bytes of a shard."""
         before, word, after = self.around(shard, start, end)
         offset = self.first_bytes[shard] + start
         source = bisect_right(self.source_offsets, offset) - 1

@@ -103,7 +103,7 @@ def _tokenize_shard(folder: Folder, tokenization: Tokenization, index: int) -> _
 def _stored_blocks(
     stored: Folder, record: dict[str, Any], advance: progress.Advance
 ) -> Iterator[bytes]:
-    """The text that a corpus's folder holds, checked against what was read into it."""
+    """Yield the text that a corpus's folder holds, checked against what was read into it."""
     found = stored.load_record("corpus")
     try:
         shards, sources = len(found["shards"]), found["sources"]
@@ -189,7 +189,7 @@ def _save_lemmas(lemmas: Counter[tuple[str, str]], folder: Folder) -> None:
 
 
 def supplied_lemmas(corpus: Folder | None) -> Counter[tuple[str, str]]:
-    """How often the corpus's own files give each form each lemma."""
+    """Return how often the corpus's own files give each form each lemma."""
     lines = corpus.load_strings("lemmas") if corpus and corpus.has("lemmas") else []
     rows = (found for line in lines if (found := re.fullmatch(r"(.+)\t(.+)\t([0-9]{1,18})", line)))
     return Counter({(row[1], row[2]): int(row[3]) for row in rows})

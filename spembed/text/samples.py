@@ -13,7 +13,7 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _drawn_lines(corpus: Folder, shard: int) -> list[tuple[float, bytes]]:
-    """Some lines, each with a rank that tends to be lower the longer it is."""
+    """Return some lines, each with a rank that tends to be lower the longer it is."""
     text, line_ends = corpus.load(f"text-{shard}"), corpus.load(f"lines-{shard}")[:, 1]
     starts = np.append(0, line_ends.astype(np.int64) + 1)
     lengths = np.append(line_ends, len(text)) - starts

@@ -19,7 +19,7 @@ def _character_start(text: bytes, at: int) -> int:
 
 
 def _cut_after(text: bytes, size: int) -> int:
-    """A place soon after `size` where both sides keep their tokens."""
+    """Return a place soon after `size` where both sides keep their tokens."""
     if line_end := text.find(b"\n", size, size + min(size // 16, _LOOKAHEAD)) + 1:
         return line_end
     if space := text.find(b" ", size, size + _LOOKAHEAD) + 1:

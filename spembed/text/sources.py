@@ -160,7 +160,7 @@ class Sources:
         return _reason_by_name([path.name])
 
     def fingerprint(self) -> list[Any] | None:
-        """What identifies these files without reading them; None for streams."""
+        """Return what identifies these files without reading them; None for streams."""
         described = []
         for source in self.items:
             if source.path is None or not source.path.is_file():
@@ -211,7 +211,7 @@ class Sources:
                     advance(size)
 
                 file = self._opened(source, raw, closing, limit, on_packed)
-                if archives.claims(file):
+                if archives.can_read(file):
                     yield from self._members(file, on_document)
                 else:
                     yield source, self._read(source, file, on_document)
@@ -254,7 +254,7 @@ class Sources:
                     file = self._opened(
                         member, content, closing, limit, lambda size: limit.count_unpacked(-size)
                     )
-                    if archives.claims(file):
+                    if archives.can_read(file):
                         self.account.skip(member.name, "an archive inside an archive")
                     else:
                         yield from self._read(member, file, on_document)
@@ -312,7 +312,7 @@ class Sources:
             yield record_document(text, others, self.options, self.account)
 
     def _encoded(self, documents: Iterable[Document], on_document: OnDocument) -> Iterator[bytes]:
-        """The documents' text as blocks of UTF-8, ending in a line end."""
+        """Yield the documents' text as blocks of UTF-8, ending in a line end."""
         held, size, last = bytearray(), 0, b"\n"
         for document in documents:
             start, has_text = size, False
@@ -355,7 +355,7 @@ def named_paths(corpus: Corpus | None) -> list[Path]:
 
 
 def _rows(frame: Any, field: str | None) -> Iterator[tuple[Any, list[tuple[str, object]]]]:
-    """The text of each row of a DataFrame, empty where it is missing, and the other cells."""
+    """Yield the text of each row of a DataFrame, empty where it is missing, and the other cells."""
     columns = list(getattr(frame, "column_names", None) or frame.columns)
     names = list(map(str, columns))
     column = find_column(names, field)

@@ -57,7 +57,7 @@ class Span:
         return int(self.tokens[0])
 
     def positions(self, indices: Array) -> Array:
-        """Where tokens stand in the corpus as it was read, before any were merged."""
+        """Return where tokens stand in the corpus as it was read, before any were merged."""
         return (indices if self.origins is None else self.origins[indices]) + self.offset
 
     def merged(self, starts: Array, lengths: Array, ids: Array) -> "Span":
@@ -176,7 +176,7 @@ class TokenStream:
         return self.track(runner.distribute(function, self.shards), label)
 
     def read(self, shard: int, table: Array | None = None) -> Span:
-        """A shard as word ids, or as their entries in `table`."""
+        """Return a shard as word ids, or as their entries in `table`."""
         again, shard = divmod(shard, len(self.stored))
         mergers = (self.terms, *self.mergers) if again and self.terms else self.mergers
         direct = None if mergers else table
@@ -208,7 +208,7 @@ class TokenStream:
         )
 
     def _fill(self, shard: int, part: slice, table: Array | None, out: Array) -> None:
-        """`part` is the shard's start or its end."""
+        """Fill an array with a shard's tokens. `part` is the shard's start or its end."""
         ids, escaped = self.corpus.load(f"ids-{shard}")[part], self.corpus.load(f"escaped-{shard}")
         spellings, types = self.corpus.load(f"spellings-{shard}"), self.vocabulary.load("types")
         try:

@@ -57,7 +57,10 @@ class TermFinder:
         return -(-int(self.codes.max()).bit_length() // _DIGIT_BITS)
 
     def _as_text(self, codes: Array) -> str:
-        """Each place within a code has characters of its own, so no match starts inside one."""
+        """Return codes as a string for the automaton.
+
+        Each place within a code has characters of its own, so no match starts inside one.
+        """
         places = np.arange(self._digits, dtype=np.uint32)
         digits = codes[:, None] >> places * _DIGIT_BITS & (1 << _DIGIT_BITS) - 1
         return (digits | places + 1 << _DIGIT_BITS).astype("<u2").tobytes().decode("utf-16-le")
@@ -78,12 +81,16 @@ class TermFinder:
         return known
 
     def _in_play(self, codes: Array) -> Array:
-        """The places of the few tokens that may stand beside their neighbour in some term."""
+        """Return the places of the few tokens that may stand beside their neighbour in some
+        term.
+        """
         pairs = np.pad(self._known_pairs[_pair_hashes(codes)], 1)
         return np.flatnonzero(pairs[1:] | pairs[:-1])
 
     def matches(self, stream: TokenStream, shard: int) -> Array:
-        """The place in the corpus, the length and the id of each term that starts in a shard."""
+        """Return the place in the corpus, the length and the id of each term that starts in a
+        shard.
+        """
         if not len(self.lengths):
             return np.empty((0, 3), np.int64)
         span = stream.read(shard)
@@ -119,13 +126,13 @@ class TermMerger:
 
 
 def term_finder(
-    terms: Sequence[str], vocabulary: Vocabulary, heads: Mapping[str, str]
+    terms: Sequence[str], vocabulary: Vocabulary, lemmas: Mapping[str, str]
 ) -> tuple[TermFinder, list[str]]:
-    """The finder and the names of its new ids. Forms of one headword match each other.
+    """Return the finder and the names of its new ids. Forms of one headword match each other.
 
     Terms with a word that the text lacks drop out.
     """
-    spelled = [[heads.get(token, token) for token in tokens] for tokens in vocabulary.spell(terms)]
+    spelled = [[lemmas.get(token, token) for token in tokens] for tokens in vocabulary.spell(terms)]
     for term, tokens in zip(terms, spelled, strict=True):
         if len(tokens) > MAX_TERM_TOKENS:
             raise SpembedError(
@@ -133,12 +140,12 @@ def term_finder(
                 f"{MAX_TERM_TOKENS}. Put one term on each line."
             )
     wanted = dict.fromkeys(chain.from_iterable(spelled))
-    forms = [*wanted, *(form for form, head in heads.items() if head in wanted)]
+    forms = [*wanted, *(form for form, head in lemmas.items() if head in wanted)]
     codes = np.full(len(vocabulary.counts), _OTHER, np.uint32)
     code_of: dict[str, int] = {}
     for form, found in zip(forms, vocabulary.find(forms).tolist(), strict=True):
         if found >= 0:
-            codes[found] = code_of.setdefault(heads.get(form, form), len(code_of) + 1)
+            codes[found] = code_of.setdefault(lemmas.get(form, form), len(code_of) + 1)
     names: dict[tuple[int, ...], str] = {}
     for term, tokens in zip(terms, spelled, strict=True):
         if len(tokens) > 1 and all(token in code_of for token in tokens):

@@ -16,6 +16,8 @@ from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.tokenizer import DIGIT, LETTER, as_bytes, token_kinds, tokenize
 
 BOUNDARY = 0
+# A word is taken for a name if more than this share of its uses start with a capital.
+NAME_SHARE = 0.85
 _HASHED = 30_000
 _COMMON = 10_000
 
@@ -53,7 +55,7 @@ def folded(spellings: Array, tokenization: Tokenization, keep_case: bool) -> Arr
 
 
 def _capitals(spellings: Array) -> tuple[Array, Array]:
-    """Whether each spelling's first letter is a capital, and whether its second is too."""
+    """Return whether each spelling's first letter is a capital, and whether its second is too."""
     # The scripts that have capitals spell nearly all of them in one or two bytes.
     capitals = np.zeros((256, 256), bool)
     for letter in filter(str.isupper, map(chr, range(0x800))):
@@ -91,8 +93,12 @@ def build_vocabulary(
     commonest[types[winners]] = winners
 
     first, second = _capitals(spellings)
-    for name, chosen in (("uncapitalised", ~first), ("acronyms", second)):
-        folder.save(name, np.bincount(types, spelling_counts * chosen, table.size).astype(np.int64))
+    capitalised, shouted = (
+        np.bincount(types, spelling_counts * chosen, table.size) / np.maximum(counts[order], 1)
+        for chosen in (first, second)
+    )
+    folder.save("capitalised", capitalised.astype(np.float32))
+    folder.save("shouted", shouted.astype(np.float32))
 
     words = interning.select(table.blob, order)
     folder.save("words", words)
@@ -125,6 +131,35 @@ class Vocabulary:
         return int(counted.sum()), len(counted)
 
     @cached_property
+    def capitalised(self) -> Array:
+        """The share of each type's uses that start with a capital, or 0 if nearly all words do."""
+        shares = self.folder.load("capitalised")
+        return shares * (self._mean(shares) < 0.8)
+
+    @cached_property
+    def is_acronym(self) -> Array:
+        """Whether each type is mostly written in capitals, in a text that is not."""
+        shares = self.folder.load("shouted")
+        return (shares > 0.5) & (self._mean(shares) < 0.5)
+
+    def _mean(self, shares: Array) -> float:
+        return float(np.average(shares[self.word_ids], weights=self.counts[self.word_ids]))
+
+    def capitalised_in(self, row_of: Array, rows: int) -> Array:
+        """Return the share with a capital for each of some rows, which `row_of` gives the types."""
+        ids = np.flatnonzero(row_of[: len(self.counts)] >= 0)
+        capitals, uses = (
+            np.bincount(row_of[ids], self.counts[ids] * share, rows)
+            for share in (self.capitalised[ids], 1)
+        )
+        return capitals / np.maximum(uses, 1)
+
+    def name_flags(self, row_of: Array, rows: int) -> Array:
+        """Return whether each row is a name: nearly always capitalised, as most words are not."""
+        is_name = self.capitalised_in(row_of, rows) > NAME_SHARE
+        return is_name & (is_name[:1000].mean() < 0.3)  # German capitalises all its nouns.
+
+    @cached_property
     def common_hashes(self) -> Array:
         """A hash of each of the commonest types."""
         return word_hashes(self.names(np.arange(min(len(self.counts), _HASHED))))
@@ -133,7 +168,7 @@ class Vocabulary:
         return interning.strings(interning.select(self._commonest(ids.max(initial=0) + 1), ids))
 
     def _commonest(self, count: int) -> Array:
-        """A blob of at least the first `count` words. Most lookups need no more."""
+        """Return a blob of at least the first `count` words. Most lookups need no more."""
         words, size = self.folder.load("words"), 16 * int(count)
         while size < len(words) and np.count_nonzero(words[:size] == 0x20) < count:
             size *= 2
@@ -154,7 +189,7 @@ class Vocabulary:
         return [word.replace(OWN_TOKEN, "") for word in written if "\u200c" in word]
 
     def find(self, tokens: Sequence[str]) -> Array:
-        """The id of each folded token, or -1."""
+        """Return the id of each folded token, or -1."""
         for count in (_COMMON, len(self.counts)):
             table = interning.StringTable(count + len(tokens))
             known = len(table.add_blob(self._commonest(count)))
@@ -164,7 +199,7 @@ class Vocabulary:
         return np.where(ids < known, ids, -1)
 
     def spell(self, entries: Sequence[str]) -> list[list[str]]:
-        """The tokens of some folded entries. What the text has as one token stays one."""
+        """Return the tokens of some folded entries. What the text has as one token stays one."""
         chunks = list(dict.fromkeys(chunk for entry in entries for chunk in entry.split()))
         unknown = [c for c, i in zip(chunks, self.find(chunks), strict=True) if i < 0]
         unknown = [c for c in unknown if self.tokenization.segmenter or not c.isalnum()]
@@ -174,7 +209,9 @@ class Vocabulary:
         ]
 
     def find_any_case(self, tokens: Sequence[str]) -> Array:
-        """A row of ids for each lower-case token: itself and its capitalised forms, or -1."""
+        """Return a row of ids for each lower-case token: itself and its capitalised forms, or
+        -1.
+        """
         cases = [str.lower, str.capitalize, str.upper] if self.keep_case else [str]
         ids = self.find([case(token) for token in tokens for case in cases])
         return ids.reshape(-1, len(cases))

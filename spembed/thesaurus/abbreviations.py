@@ -42,12 +42,14 @@ def _is_short(text: str) -> bool:
 
 
 def _is_named(text: str) -> bool:
-    """Like `Shh` or `dpf`, which must then be made of initials or nearly so."""
+    """Return whether a short form is like `Shh` or `dpf`, which must be made of initials or nearly
+    so.
+    """
     return 2 < len(text) < 6 and text.isalnum()
 
 
 def _initials(letters: str, words: str) -> int | None:
-    """Where the words start whose initials are the letters, if such words end the text."""
+    """Return where the words start whose initials are the letters, if such words end the text."""
     starts = [found.start() for found in _WORD_START.finditer(words)][-len(letters) :]
     return starts[0] if "".join(words[at] for at in starts) == letters else None
 
@@ -62,7 +64,7 @@ def _inner_letters(letters: str, words: str) -> int | None:
 
 
 def long_form(short: str, before: str) -> str | None:
-    """The end of the text before a bracket that the short form stands for."""
+    """Return the end of the text before a bracket that the short form stands for."""
     letters = "".join(filter(str.isalnum, short.lower()))
     most = min(len(letters) + 5, 2 * len(letters))
     words = " ".join(_CLAUSE_END.split(before)[-1].lower().split()[-most:])
@@ -82,7 +84,7 @@ def long_form(short: str, before: str) -> str | None:
 
 
 def _is_spelt_out(short: str, bracket: str) -> bool:
-    """The other way round: `PCR (polymerase chain reaction)`."""
+    """Return whether a bracket spells out the word before it: `PCR (polymerase chain reaction)`."""
     is_short = short[1:2].isupper() and _SHORT.fullmatch(short)
     return bool(is_short) and long_form(short, bracket) == bracket.lower()
 
@@ -114,7 +116,10 @@ def _names_someone(long: str, sentences: Iterator[str]) -> bool:
 
 
 def find_definitions(quoter: Quoter) -> dict[str, list[Definition]]:
-    """Each short form's meanings, commonest first. Spellings of one meaning count together."""
+    """Return each short form's meanings, commonest first.
+
+    Spellings of one meaning count together.
+    """
     wordings: defaultdict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
     places = defaultdict(list)
     for shard in range(len(quoter.first_tokens) - 1):

@@ -11,8 +11,8 @@ import numpy as np
 from rapidfuzz.distance import Postfix
 
 from spembed.errors import SpembedError, shown
+from spembed.model.model import Model
 from spembed.model.saved import NO_TEXT
-from spembed.model.scorers import Model
 from spembed.patterns.languages import UNKNOWN, load_language
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
@@ -35,7 +35,7 @@ from spembed.thesaurus.entries import (
 from spembed.thesaurus.expansions import ExpansionSettings, find_expansions
 from spembed.thesaurus.neighbours import NeighbourEntries
 from spembed.thesaurus.shipped import Shipped, is_refuted, lapsed
-from spembed.thesaurus.variants import variants_of
+from spembed.thesaurus.variants import Variants
 
 # An entry's weight in a query, by kind, if it is wholly sure.
 SEARCH_WEIGHTS = dict(zip(KINDS, (1.0, 1.0, 0.5, 0.5, 0.2), strict=True))
@@ -44,8 +44,9 @@ _NUMBER = re.compile(r"[\d.,/]+(st|nd|rd|th|s)?")
 
 
 class ThesaurusCompiler:
-    def __init__(self, model: Model, options: ThesaurusOptions, runner: Runner) -> None:
-        self.model, self.options, self.runner = model, options, runner
+    def __init__(self, variants: Variants, options: ThesaurusOptions, runner: Runner) -> None:
+        self.model = model = variants.model
+        self.variants, self.options, self.runner = variants, options, runner
         self.has_variants = model.saved is not None and model.saved.record.has_variants
         self.find, self.neighbours = (
             cache(model.lookup.find),
@@ -69,7 +70,9 @@ class ThesaurusCompiler:
         return {*self.language.listed("numerals"), *self.language.listed("pronouns")}
 
     def _is_unfit(self, word: str, kind: str) -> bool:
-        """Numerals, pronouns, function words and identifiers have no place in a rule."""
+        """Return whether a word has no place in a rule: a numeral, pronoun, function word or
+        identifier.
+        """
         row = self.find(word)
         if row in self.neighbours.function_rows or (row is None and is_identifier(word)):
             return True
@@ -101,22 +104,22 @@ class ThesaurusCompiler:
     def _variants(self, wanted: set[str] | None) -> Iterator[tuple[str, Entry]]:
         found = [
             variant
-            for variant in variants_of(self.model, self.runner).found
+            for variant in self.variants.found
             if variant.kind in self.kinds and variant.confidence >= self.least
             and (wanted is None or variant.word in wanted)
         ]  # fmt: skip
         for variant, cosine in zip(
             found, self.cosines([(v.word, v.other) for v in found]), strict=True
         ):
-            facts = {
+            directives = {
                 name: getattr(variant, name)
                 for name in ("kind", "confidence", "ambiguous", "evidence")
             }
-            yield variant.word, Entry(variant.other, cosine, confirmed_by="text", **facts)
+            yield variant.word, Entry(variant.other, cosine, confirmed_by="text", **directives)
 
     def _expansions(self, wanted: set[str] | None) -> Iterator[tuple[str, Entry]]:
         found, find = [], self.find
-        text = variants_of(self.model, self.runner).text
+        text = self.variants.forms
         for forms, others in find_expansions(text, self.runner, EXPANSION):
             row = find(forms[0])
             opposed = set(self.model.sure_opposites(row)[0].tolist()) if row is not None else set()
@@ -165,9 +168,9 @@ class ThesaurusCompiler:
                 best.setdefault(entry.word, entry)
         kept = [entry for entry in best.values() if entry.kind in self.kinds]
         if not options.search:
-            return kept[: options.top]
+            return kept[: options.topn]
         sure = [replace(e, weight=SEARCH_WEIGHTS[e.kind]) for e in kept if e.weight is None]
-        return sure[: options.top] + [entry for entry in kept if entry.weight is not None]
+        return sure[: options.topn] + [entry for entry in kept if entry.weight is not None]
 
     def _by_vector(self, rows: dict[str, int]) -> Iterator[tuple[str, Entry]]:
         for word, row in rows.items() if SYNONYM in self.kinds else ():
@@ -201,7 +204,7 @@ class ThesaurusCompiler:
     def upheld(self, earlier: list[tuple[str, Entry]]) -> Iterator[tuple[str, Entry]]:
         """Yield the earlier entries whose words are still used, and that nothing refutes."""
         has_text = bool(earlier and self.model.saved and self.model.saved.has_text)
-        count_of = variants_of(self.model, self.runner).text.count_of if has_text else len
+        count_of = self.variants.forms.count_of if has_text else len
         cosines = self.cosines([(word, entry.word) for word, entry in earlier])
         for (word, entry), cosine in zip(earlier, cosines, strict=True):
             parts = f"{word} {entry.word}".split()
@@ -233,12 +236,13 @@ def _report_unknown(model: Model, words: list[str], found: Entries) -> None:
 
 
 def compile_thesaurus(
-    model: Model, options: ThesaurusOptions, runner: Runner, shipped: Shipped | None = None
+    variants: Variants, options: ThesaurusOptions, runner: Runner, shipped: Shipped | None = None
 ) -> Thesaurus:
     """Return a model's entries, and those `shipped` with the same options that still hold."""
-    if options.search and not model.evidence("--search").has_text:
+    model = variants.model
+    if options.search and not model.require_saved("--search").has_text:
         raise SpembedError(f"--search reads the documents, and {model.name} {NO_TEXT}")
-    compiler = ThesaurusCompiler(model, options, runner)
+    compiler = ThesaurusCompiler(variants, options, runner)
     words = None if options.words is None else _headwords(model, options.words)
     with single_threaded_blas():
         found = compiler.entries(words)

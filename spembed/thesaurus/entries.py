@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from spembed.declaring import Options, option
 from spembed.errors import SpembedError, unknown_choice
-from spembed.options import check_number
 
 KINDS = "abbreviation", "spelling", "synonym", "derivation", "related"
 ABBREVIATION, SPELLING, SYNONYM, DERIVATION, RELATED = KINDS
@@ -44,7 +44,9 @@ Entries: TypeAlias = dict[str, list[Entry]]
 class Thesaurus(Entries):
     """Each headword's entries, commonest headword first.
 
-    `waiting` has likely synonyms that nothing confirms, and `language` is the text's.
+    `waiting` has likely synonyms that nothing confirms, and `language` is the text's. `added` and
+    `removed` pair a headword with an entry, for what differs from the `previous` file. `options`
+    is a digest of what chose the entries.
     """
 
     def __init__(self, entries: Entries, language: str, waiting: Entries, options: str) -> None:
@@ -55,22 +57,28 @@ class Thesaurus(Entries):
 
 
 @dataclass(frozen=True)
-class ThesaurusOptions:
-    """Which entries are wanted. `threshold` is the least cosine."""
+class ThesaurusOptions(Options):
+    """Which entries are wanted, and for which `words`."""
 
     words: list[str] | None = None
-    threshold: float | None = None
-    top: int = 5
-    mutual: bool = False
-    kinds: Any = None
-    confidence: float | None = None
-    search: bool = False
+    kinds: Any = option(
+        "The kinds of entry, from abbreviation, spelling, synonym, derivation and related.",
+        usual="the first three", metavar="A,B",
+    )  # fmt: skip
+    confidence: float | None = option(
+        "Let in unconfirmed entries too, from this confidence on.", float, bounds=(0, 1)
+    )
+    threshold: float | None = option("The least cosine of an entry.", float, bounds=(0, 1))
+    topn: int = option(
+        "The most entries for one word.", int, 5, bounds=(1, 1000), typed_as=("--top",)
+    )
+    mutual: bool = option("Keep only words that list each other.", bool, False)
+    search: bool = option(
+        "Add weighted expansions for queries, from the words that share documents.", bool, False
+    )
 
     def __post_init__(self) -> None:
-        check_number("top", self.top, 1, 1000, whole=True)
-        for name in ("threshold", "confidence"):
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), 0, 1)
+        super().__post_init__()
         if self.kinds is not None:
             typed = (
                 self.kinds.replace(",", " ").split() if isinstance(self.kinds, str) else self.kinds

@@ -15,9 +15,11 @@ from spembed.numeric.svd import SvdSettings, truncated_svd
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.text.analysers import stems_of
-from spembed.thesaurus.tokenized_text import TokenizedText
+from spembed.thesaurus.forms import Forms
 
 ENOUGH_DOCUMENTS, PASSAGE_TOKENS, MOST_STEMS = 50, 60, 40_000
+# So many shards are read, from all over the text: some 20 million words.
+MOST_SHARDS = 8
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,19 @@ class ExpansionSettings:
     most_share: float = 0.25
 
 
-def _document_ends(text: TokenizedText) -> Array:
-    """Return 0 and the token after each document. Few, long documents are cut into passages."""
-    quoter = text.quoter
-    lines = [quoter.lines(shard).astype(np.int64) for shard in text.shards]
-    ends = np.concatenate(
-        [found[:, 0] + at + 1 for found, at in zip(lines, text.starts, strict=False)]
-    )
-    firsts = (quoter.first_bytes[shard] for shard in text.shards)
-    offsets = np.concatenate([found[:, 1] + at for found, at in zip(lines, firsts, strict=True)])
-    is_end = np.diff(np.searchsorted(quoter.documents.starts, offsets, "right"), append=-1) != 0
+def _sampled_tokens(forms: Forms) -> tuple[Array, Array]:
+    """Return the forms of some shards, and then 0 and the token after each document.
+
+    Few, long documents are cut into passages.
+    """
+    text, quoter = forms.text, forms.text.quoter
+    shards = text.shards[:: -(-len(text.shards) // MOST_SHARDS)]
+    tokens = [text.read(shard, forms.form_of) for shard in shards]
+    lines = [quoter.lines(shard)[:, 0].astype(np.int64) for shard in shards]
+    starts = np.cumsum([0, *map(len, tokens)])
+    ends = np.concatenate([found + at + 1 for found, at in zip(lines, starts, strict=False)])
+    places = [found + text.firsts[shard] for found, shard in zip(lines, shards, strict=True)]
+    is_end = np.diff(quoter.documents_at(np.concatenate(places)), append=-1) != 0
     if len(quoter.documents) < ENOUGH_DOCUMENTS and len(ends) > 2 * len(quoter.documents):
         log.warning(
             "The text has no document boundaries, so --search took its lines for documents, with "
@@ -52,11 +57,14 @@ def _document_ends(text: TokenizedText) -> Array:
             PASSAGE_TOKENS,
         )
         is_end |= np.diff(ends // PASSAGE_TOKENS, prepend=0) > 0
-    return np.unique([0, *ends[is_end], len(text.tokens)])
+    return np.concatenate(tokens), np.unique([0, *ends[is_end], starts[-1]]).astype(np.int32)
 
 
-def _by_stem(text: TokenizedText) -> tuple[sparse.csr_array, list[list[str]]]:
-    """Each stem's counts by document, and its forms, commonest first. An engine cuts at hyphens."""
+def _by_stem(text: Forms) -> tuple[sparse.csr_array, list[list[str]]]:
+    """Return each stem's counts by document, and its forms, commonest first.
+
+    An engine cuts at hyphens.
+    """
     pieces = [
         (number, piece)
         for number in np.argsort(-text.counts, kind="stable").tolist()
@@ -64,24 +72,27 @@ def _by_stem(text: TokenizedText) -> tuple[sparse.csr_array, list[list[str]]]:
         if piece.isalnum() and len(piece) > 1 and not piece.isdigit()
     ]
     forms: dict[str, dict[str, None]] = {}
-    stems = stems_of([piece.lower() for _, piece in pieces], text.saved.record.language)
+    stems = stems_of(
+        [piece.lower() for _, piece in pieces],
+        text.text.model.require_saved("--search").record.language,
+    )
     for stem, (_, piece) in zip(stems, pieces, strict=True):
         forms.setdefault(stem, {})[piece] = None
     rows = dict(zip(forms, range(len(forms)), strict=True))
     places = [rows[stem] for stem in stems], [number for number, _ in pieces]
     stemming = sparse.csr_array(
-        (np.ones(len(stems), np.float32), places), (len(rows), len(text.words))
+        (np.ones(len(stems), np.float32), places), (len(rows), len(text.words) + 1)
     )
-    ends = _document_ends(text).astype(np.int32)
-    arrays = np.ones(len(text.tokens), np.float32), text.tokens, ends
-    documents = sparse.csr_array(arrays, shape=(len(ends) - 1, len(text.words)))
+    tokens, ends = _sampled_tokens(text)
+    arrays = np.ones(len(tokens), np.float32), tokens, ends
+    documents = sparse.csr_array(arrays, shape=(len(ends) - 1, len(text.words) + 1))
     return (documents @ stemming.T).T.tocsr(), [list(listed) for listed in forms.values()]
 
 
 def find_expansions(
-    text: TokenizedText, runner: Runner, settings: ExpansionSettings
+    text: Forms, runner: Runner, settings: ExpansionSettings
 ) -> Iterator[tuple[list[str], list[tuple[str, float]]]]:
-    """Each stem's forms, with the words to add to it and their weights."""
+    """Yield each stem's forms, with the words to add to it and their weights."""
     counts, forms = _by_stem(text)
     spread, documents = np.diff(counts.indptr), counts.shape[1]
     kept = np.flatnonzero(

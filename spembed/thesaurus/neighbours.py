@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.numeric.nearest import nearest
 from spembed.runner import Runner
 from spembed.text.derivation import Morphology
@@ -43,7 +43,10 @@ class NeighbourEntries:
         return {row: {other: next(cosines) for other in others} for row, others in found.items()}
 
     def _are_nearest(self, row: int, other: int) -> bool:
-        """The ranker learnt from WordNet, which lacks many of a field's synonyms."""
+        """Return whether two words are close, and each other's nearest.
+
+        The ranker learnt from WordNet, which lacks many of a field's synonyms.
+        """
         cosine = self._cosines[row][other]
         rivals = [*self._cosines[row].values(), *self._cosines[other].values()]
         return cosine >= max(self.model.space.close_cosine, *rivals) - 1e-6
@@ -53,25 +56,25 @@ class NeighbourEntries:
         if not self._cosines.get(row) or row in self.function_rows:
             return
         confirmed, least = self.model.scores_of("confirmed", row), self.options.confidence
-        for other, chance in self.model.scores_of("synonyms", row).items():
+        for other, probability in self.model.scores_of("synonyms", row).items():
             if other not in self._cosines[row]:
                 continue
-            is_in = other in confirmed if least is None else chance >= least
-            is_likely = is_in or chance >= LIKELY or self._are_nearest(row, other)
+            is_in = other in confirmed if least is None else probability >= least
+            is_likely = is_in or probability >= LIKELY or self._are_nearest(row, other)
             if is_likely and not self._is_derivation(row, other):
                 by = "judge" if other in confirmed else ""
                 word, cosine = self.model.words[other], self._cosines[row][other]
-                yield Entry(word, cosine, SYNONYM, chance, confirmed_by=by), is_in
+                yield Entry(word, cosine, SYNONYM, probability, confirmed_by=by), is_in
 
     def nearby(self, rows: list[int]) -> Iterator[tuple[int, list[Entry]]]:
         """Yield each row's close words, as derivations or as related words."""
         model, options = self.model, self.options
         least = model.space.close_cosine if options.threshold is None else options.threshold
-        top = options.top + _SPARE + len(self.function_rows) // 4
+        top = options.topn + _SPARE + len(self.function_rows) // 4
         found = nearest(model.space, np.array(rows, int), top, self.runner)
         unranked = 0.0 if model.has_relation("synonyms") else None
         for row, near, cosines in zip(rows, *(part.tolist() for part in found), strict=True):
-            barred, chances = self._barred(row) | {-1}, model.scores_of("synonyms", row)
+            barred, probabilities = self._barred(row) | {-1}, model.scores_of("synonyms", row)
             yield (
                 row,
                 [
@@ -79,7 +82,7 @@ class NeighbourEntries:
                         model.words[other],
                         cosine,
                         DERIVATION if self._is_derivation(row, other) else RELATED,
-                        chances.get(other, unranked),
+                        probabilities.get(other, unranked),
                     )
                     for other, cosine in zip(near, cosines, strict=True)
                     if cosine >= least and other not in barred

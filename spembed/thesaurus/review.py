@@ -16,7 +16,7 @@ from pathlib import Path
 
 from spembed.errors import SpembedError, shown
 from spembed.storage.decoding import read_lines
-from spembed.storage.tables import as_text_cell, read_each_way
+from spembed.storage.tables import as_text_cell, find_separator
 from spembed.thesaurus.spreadsheets import looks_rewritten, may_show
 
 ACCEPT, REJECT = "accept", "reject"
@@ -52,7 +52,7 @@ def _plain(cell: str) -> str:
 
 
 def _checksum(cells: Cells) -> str:
-    """It ignores what a spreadsheet's encoding may lose."""
+    """Return a checksum of a row's text, which ignores what a spreadsheet's encoding may lose."""
     text = "".join(cells.get(name, "") for name in _TEXT_COLUMNS)
     return f"{zlib.crc32(re.sub('[^0-9A-Za-z]', '', text).encode()):08x}"
 
@@ -137,9 +137,12 @@ class Review:
         return review
 
     def _find_header(self, lines: list[str]) -> int:
-        for at, separator, cells in read_each_way(lines[:_HEADER_LINES]):
-            cells = [cell.strip() for cell in cells]
-            if {"decision", "word", "entry"} <= {cell.lower() for cell in cells}:
+        def is_header(cells: list[str]) -> bool:
+            return {"decision", "word", "entry"} <= {cell.strip().lower() for cell in cells}
+
+        separator, rows = find_separator(lines[:_HEADER_LINES], is_header)
+        for at, cells in enumerate([cell.strip() for cell in row] for row in rows):
+            if is_header(cells):
                 named = [cell.lower() if cell.lower() in COLUMNS else cell for cell in cells]
                 self.separator, self.preamble = separator, lines[:at]
                 self.columns = [
@@ -224,7 +227,10 @@ class Review:
             row.cells["decision"] = decision
 
     def propose(self, proposed: dict[Pair, Cells], key: Callable[[Pair], object]) -> None:
-        """Rows that no person has touched give way to these. Pairs of one `key` share a row."""
+        """Add the proposed rows.
+
+        Rows that no person has touched give way to these. Pairs of one `key` share a row.
+        """
         seen, self.rows = self.rows, {}
         kept = {
             pair: own
@@ -261,7 +267,7 @@ class Review:
         return row.written[1]
 
     def as_bytes(self) -> bytes:
-        """New rows come first, and decided ones last."""
+        """Return the file's content. New rows come first, and decided ones last."""
         groups: list[list[str]] = [[], [], []]
         for row in chain(*self.rows.values()):
             group = 2 if row.decision else row.cells.get("new") != "new"

@@ -38,7 +38,10 @@ class _SavedMeanwhile(Exception):
 
 
 def _loaded_revision(review: Review, journal: list[_Decided]) -> int:
-    """A file that has lost its revision is as new as the last of the page's decisions in it."""
+    """Return the revision that a saved sheet was loaded at.
+
+    A file that has lost its revision is as new as the last of the page's decisions in it.
+    """
     if review.revision is not None:
         return review.revision
     made = (one for one in journal if one.decision and one.sheet is None)
@@ -86,7 +89,7 @@ class ReviewFile:
         return None
 
     def _journal(self) -> list[_Decided]:
-        """Deleting the review file starts afresh."""
+        """Return the page's decisions. Deleting the review file starts afresh."""
         file = self._beside("journal")
         if not (self.path.exists() and file.exists()):
             return []

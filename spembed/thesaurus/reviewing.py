@@ -5,23 +5,28 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.model.verdicts import verdict_on
+from spembed.options import PathLike
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.text.analysers import stems_of
-from spembed.thesaurus.compiling import SEARCH_WEIGHTS, ThesaurusCompiler
+from spembed.thesaurus.compiling import SEARCH_WEIGHTS, ThesaurusCompiler, compile_thesaurus
 from spembed.thesaurus.entries import KINDS, SYNONYM, Entries, Entry, Thesaurus, ThesaurusOptions
 from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, REJECT, Pair
 from spembed.thesaurus.review_file import ReviewFile
-from spembed.thesaurus.variants import variants_of
+from spembed.thesaurus.shipped import missing_from, read_shipped
+from spembed.thesaurus.variants import Variants
 
 # The kind and the entry of a row that decides on a proposed term.
 TERM, TERM_ENTRY = "term", "(term)"
 
 
 def open_review(model: Model, path: Path, encoding: str | None = None) -> ReviewFile:
-    """Words that differ only in case are one, unless the model tells them apart."""
+    """Return a model's review file.
+
+    Words that differ only in case are one, unless the model tells them apart.
+    """
     keep_case = model.saved is None or model.saved.record.keep_case
     fold = model.lookup.normaliser.tokenization.fold_entry
     file = ReviewFile(path, lambda word: fold(word, keep_case=keep_case), encoding)
@@ -64,9 +69,10 @@ class Decisions:
         return self._decided.get((word, other)) or self._by_key.get(self._keys((word, other)), "")
 
 
-def proposals(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dict[str, str]]:
+def proposals(variants: Variants, found: Thesaurus) -> dict[Pair, dict[str, str]]:
     """Return a review row for each entry, those that matter most first."""
-    text = variants_of(model, runner).text if model.saved and model.saved.has_text else None
+    model = variants.model
+    text = variants.forms if model.saved and model.saved.has_text else None
     listed = [
         (word, entry, fate)
         for part, fate in ((found, KEPT), (found.waiting, LEFT_OUT))
@@ -84,10 +90,10 @@ def proposals(model: Model, found: Thesaurus, runner: Runner) -> dict[Pair, dict
         return text.count_of(word) if text else 0
 
     def stake(item: tuple[str, Entry, str]) -> float:
-        """How many uses a decision touches, times the chance that it changes the file."""
+        """Return how many uses a decision touches, times the chance that it changes the file."""
         word, entry, fate = item
-        chance = entry.score if entry.confidence is None else entry.confidence
-        change = chance if fate == LEFT_OUT else (1 - chance) / 4
+        probability = entry.score if entry.confidence is None else entry.confidence
+        change = probability if fate == LEFT_OUT else (1 - probability) / 4
         return change * (max(count(word), 1) * max(count(entry.word), 1)) ** 0.25
 
     def row(word: str, entry: Entry, fate: str) -> dict[str, str]:
@@ -124,7 +130,7 @@ def decided(
     taken = {pair: row["decision"] for pair, row in rows.items() if pair[1] != TERM_ENTRY}
     decisions, compiler = (
         Decisions(taken, PairKeys(model)),
-        ThesaurusCompiler(model, options, runner),
+        ThesaurusCompiler(Variants(model), options, runner),
     )
     kept: Entries = {
         word: [
@@ -157,10 +163,14 @@ def decided(
 
 
 def reviewed(
-    model: Model, found: Thesaurus, options: ThesaurusOptions, file: ReviewFile, runner: Runner
+    variants: Variants,
+    found: Thesaurus,
+    options: ThesaurusOptions,
+    file: ReviewFile,
+    runner: Runner,
 ) -> Thesaurus:
     """Return the thesaurus with a review's decisions applied, and add what is new to it."""
-    proposed = proposals(model, found, runner)
+    model, proposed = variants.model, proposals(variants, found)
     review = file.update(lambda review: review.propose(proposed, PairKeys(model)))
     new = sum(rows[0].cells.get("new") == "new" for rows in review.rows.values())
     log.info(
@@ -168,3 +178,21 @@ def reviewed(
         *(review.path, new, " It quotes your text." * bool(model.saved and model.saved.has_text)),
     )
     return decided(model, found, review.decided_rows(), options, runner)
+
+
+def thesaurus_of(
+    model: Model,
+    options: ThesaurusOptions,
+    review: PathLike | None,
+    previous: PathLike | None,
+    encoding: str | None,
+    runner: Runner,
+) -> Thesaurus:
+    """Return a model's thesaurus, which follows a `review` and the file that it replaces."""
+    table = None if review is None else open_review(model, Path(review), encoding)
+    variants, shipped = Variants(model), None if previous is None else read_shipped(Path(previous))
+    found = compile_thesaurus(variants, options, runner, shipped)
+    found = found if table is None else reviewed(variants, found, options, table, runner)
+    before = shipped.entries if shipped else {}
+    found.added, found.removed = missing_from(before, found), missing_from(found, before)
+    return found

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.model.verdicts import verdict_on
 from spembed.storage.targets import is_stream, target_file
 from spembed.thesaurus.entries import ABBREVIATION, Entries, Entry, Thesaurus

@@ -9,10 +9,10 @@ import numpy as np
 from rapidfuzz import distance
 
 from spembed.counting.lemmas.dictionary import is_another_word
-from spembed.model.scorers import Model
+from spembed.model.model import Model
 from spembed.patterns.languages import Language
 from spembed.text.derivation import Morphology
-from spembed.thesaurus.tokenized_text import TokenizedText
+from spembed.thesaurus.forms import Forms
 
 LEAST_USES, LEAST_SPACED_USES = 2, 10
 # Shorter words differ by a letter or a hyphen by chance, so they must be used clearly alike.
@@ -39,17 +39,18 @@ def _grouped(words: Sequence[str], keys: Sequence[str]) -> Iterator[tuple[str, s
 
 
 def _slips(
-    words: Sequence[str], model: Model, text: TokenizedText, language: str
+    words: Sequence[str], model: Model, text: Forms, language: str
 ) -> Iterator[tuple[str, str]]:
-    """A swap or a doubled letter, in a form that is rare beside the right one.
+    """Yield each word with a slip for it.
 
-    `preformed` is no slip for `performed`, and too rare for a vector that would show it.
+    A swap or a doubled letter, in a form that is rare beside the right one. `preformed` is no slip
+    for `performed`, and too rare for a vector that would show it.
     """
     long = [word for word in words if len(word) >= SHORTEST_SLIP and word.isalpha()]
     is_prefix = Morphology(words).is_prefix
 
     def is_built(wrong: str, right: str) -> bool:
-        """As `prefusion` is of a prefix and a word, beside `perfusion`."""
+        """Return whether a slip is a prefix and a word, as `prefusion` is beside `perfusion`."""
         same = distance.Postfix.similarity(wrong, right)
         cuts = range(max(2, len(wrong) - same), min(5, len(wrong) - SHORTEST))
         return any(model.has(wrong[cut:]) and is_prefix(wrong[:cut]) for cut in cuts)
@@ -65,8 +66,8 @@ def _slips(
                 yield right, wrong
 
 
-def _spaced(words: Sequence[str], text: TokenizedText) -> Iterator[tuple[str, str]]:
-    """`wild-type` and `wildtype` beside `wild type`."""
+def _spaced(words: Sequence[str], text: Forms) -> Iterator[tuple[str, str]]:
+    """Yield pairs such as `wild-type` or `wildtype` beside `wild type`."""
     known = set(words)
     halves = {word: word.partition("-")[::2] for word in words if word.count("-") == 1}
     halves = {
@@ -84,7 +85,10 @@ def _spaced(words: Sequence[str], text: TokenizedText) -> Iterator[tuple[str, st
 
 
 def _used_alike(model: Model, pairs: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    """Where a form is too rare for a vector, only its length speaks for it."""
+    """Yield the pairs whose vectors are alike.
+
+    Where a form is too rare for a vector, only its length speaks for it.
+    """
     close = model.space.close_cosine
     for pair, cosine in zip(pairs, model.cosines_or_zero(pairs), strict=True):
         length = min(map(len, pair))
@@ -94,7 +98,7 @@ def _used_alike(model: Model, pairs: list[tuple[str, str]]) -> Iterator[tuple[st
             yield pair
 
 
-def find_spellings(model: Model, text: TokenizedText, language: Language) -> set[tuple[str, str]]:
+def find_spellings(model: Model, text: Forms, language: Language) -> set[tuple[str, str]]:
     common = np.flatnonzero(text.counts >= LEAST_USES)
     counted = zip(
         text.counts[common].tolist(), map(text.words.__getitem__, common.tolist()), strict=True

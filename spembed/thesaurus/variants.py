@@ -5,19 +5,20 @@ from functools import cached_property
 
 import msgspec
 
+from spembed.analysis.indexed_text import IndexedText
 from spembed.counting.lemmas.dictionary import is_known
-from spembed.model.scorers import Model
+from spembed.model.model import Model
+from spembed.model.saved import SavedModel
 from spembed.patterns.languages import load_language
 from spembed.progress import log
-from spembed.runner import Runner
 from spembed.storage.folders import DamagedError
 from spembed.text.analysers import stop_words
 from spembed.text.quotes import Quoter
 from spembed.text.tokens.identifiers import is_identifier
 from spembed.thesaurus.abbreviations import RIVAL_SHARE, Definition, find_definitions
 from spembed.thesaurus.entries import ABBREVIATION, SPELLING
+from spembed.thesaurus.forms import Forms
 from spembed.thesaurus.spellings import find_spellings
-from spembed.thesaurus.tokenized_text import TokenizedText
 
 SPELLING_CONFIDENCE = 0.9
 _SHORTEST_TRUSTED, _OFTEN = 3, 5
@@ -38,20 +39,23 @@ class Variant(msgspec.Struct, array_like=True):
 class Variants:
     """A model's abbreviations and spellings, which are kept since reading the text is slow."""
 
-    def __init__(self, model: Model, runner: Runner) -> None:
-        self._model, self._saved, self._runner = model, model.evidence("A thesaurus"), runner
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @property
+    def _saved(self) -> SavedModel:
+        return self.model.require_saved("A thesaurus")
 
     @cached_property
-    def text(self) -> TokenizedText:
-        return TokenizedText(self._saved, self._runner)
+    def forms(self) -> Forms:
+        return Forms(IndexedText(self.model))
 
     @cached_property
     def found(self) -> list[Variant]:
         if self._saved.has_text:
             language = load_language(self._saved.record.language)
-            quoter = Quoter(self._saved.files)
-            defined, text = self._runner.both(lambda: find_definitions(quoter), lambda: self.text)
-            pairs = sorted(find_spellings(self._model, text, language))
+            defined = find_definitions(quoter := self.forms.text.quoter)
+            pairs = sorted(find_spellings(self.model, self.forms, language))
             both_ways = (way for pair in pairs for way in (pair, pair[::-1]))
             return [
                 *self._abbreviations(quoter, list(defined.values())),
@@ -61,7 +65,7 @@ class Variants:
             log.warning(
                 "There are no abbreviations or spellings, since %s is without its text. "
                 "A copy from `spembed save` keeps them.",
-                self._model.name,
+                self.model.name,
             )
             return []
         try:
@@ -78,28 +82,31 @@ class Variants:
 
         def is_shareable(variant: Variant) -> bool:
             words = variant.word, variant.other
-            if any(is_identifier(word) and not self._model.has(word) for word in words):
+            if any(is_identifier(word) and not self.model.has(word) for word in words):
                 return False
             if variant.kind == ABBREVIATION:
                 return variant.definitions > 1
-            return any(map(self._model.has, words)) or sum(map(self.text.count_of, words)) >= least
+            return any(map(self.model.has, words)) or sum(map(self.forms.count_of, words)) >= least
 
         return [msgspec.structs.replace(v, evidence="") for v in self.found if is_shareable(v)]
 
     def _is_ordinary_word(self, short: str) -> bool:
-        """An engine folds case, so a rule for `AS` or `CAT` would act on every `as` and `cat`."""
+        """Return whether a short form is mostly an ordinary word.
+
+        An engine folds case, so a rule for `AS` or `CAT` would act on every `as` and `cat`.
+        """
         may_be = short.lower() != short or is_known(short, self._saved.record.language)
-        return may_be and self.text.share_in_small_letters(short.lower()) > 0.5
+        return may_be and self.forms.share_in_small_letters(short.lower()) > 0.5
 
     def _is_fragment(self, long: str) -> bool:
-        """As `and gynecologists`, whose letters happen to hold ACOG."""
+        """Return whether a long form is cut off, as `and gynecologists` is for ACOG."""
         words = long.split()
         return len(words) > 1 and not stop_words(self._saved.record.language).isdisjoint(
             [words[0], words[-1]]
         )
 
     def _abbreviations(self, quoter: Quoter, defined: list[list[Definition]]) -> Iterator[Variant]:
-        fold = self._model.lookup.fold
+        fold = self.model.lookup.fold
         places = sorted(meaning.place for meanings in defined for meaning in meanings)
         sentences = {place: "".join(quoter.around(*place)) for place in places}
         for meanings in defined:
@@ -113,7 +120,7 @@ class Variants:
                 )
                 # A rarer meaning stays below the default confidence, from the short form.
                 share = 1.0 if meaning is meanings[0] else min(0.49, meaning.count / total)
-                is_drowned = self.text.count_of(long) > _DROWNED * self.text.count_of(short)
+                is_drowned = self.forms.count_of(long) > _DROWNED * self.forms.count_of(short)
                 back = 0.45 if is_drowned else max(share, 0.6 * (meaning.count >= _OFTEN))
                 definitions = 1 if meaning.may_be_private else meaning.count
                 yield Variant(
@@ -125,10 +132,9 @@ class Variants:
 
 
 def _sureness(meaning: Definition) -> float:
-    """One definition may be a chance fit and is never sure, nor are few of a very short form."""
+    """Return the confidence in a definition.
+
+    One definition may be a chance fit and is never sure, nor are few of a very short form.
+    """
     is_doubtful = len(meaning.short) < _SHORTEST_TRUSTED or meaning.short.islower()
     return meaning.count / (meaning.count + (1.5 if is_doubtful or meaning.count == 1 else 0.7))
-
-
-def variants_of(model: Model, runner: Runner) -> Variants:
-    return model.helpers.setdefault(Variants, Variants(model, runner))

@@ -31,7 +31,9 @@ Rules = dict[str, dict[str, float | None]]
 
 
 def _engine_tokens(term: str, language: str) -> list[str]:
-    """Empty where an engine would refuse the term, or take it for another, as `c++` for `c`."""
+    """Return a term's tokens, or none if an engine would refuse it or take it for another, as `c++`
+    for `c`.
+    """
     tokens = _ENGINE_TOKEN.findall(term)
     is_whole = len(term) < _LONGEST_TERM and all(
         mark in ".,'’" or unicodedata.category(mark).startswith(_IN_A_TOKEN)
@@ -54,7 +56,10 @@ def _report_left_out(pairs: list[tuple[str, Entry]]) -> None:
 
 
 def _rules(thesaurus: Entries, language: str, *, cut: bool, as_typed: bool = False) -> Rules:
-    """With `cut`, terms are cut as a query is. With `as_typed`, a rule fires on the whole too."""
+    """Return each typed form's expansions.
+
+    With `cut`, terms are cut as a query is. With `as_typed`, a rule fires on the whole too.
+    """
     rules: Rules = {}
     left_out, as_tokens = [], cache(lambda term: " ".join(_engine_tokens(term, language)))
     for word, entries in thesaurus.items():
@@ -87,7 +92,7 @@ def _solr(thesaurus: Entries, language: str) -> Iterator[str]:
 
 
 def _elasticsearch(thesaurus: Entries, language: str) -> Iterator[str]:
-    """It takes no weights. These rules serve a second clause, which has a low boost of its own."""
+    """Yield rules without weights, for a second clause that has a low boost of its own."""
     if _is_weighted(thesaurus):
         log.info(
             "Elasticsearch takes no weights. Use this file in a second clause with a low boost, "
@@ -98,7 +103,7 @@ def _elasticsearch(thesaurus: Entries, language: str) -> Iterator[str]:
 
 
 def _querqy(thesaurus: Entries, language: str) -> Iterator[str]:
-    """Querqy splits a query only at spaces."""
+    """Yield rules for Querqy, which splits a query only at spaces."""
     for word, added in _rules(thesaurus, language, cut=True, as_typed=True).items():
         lines = (f"  SYNONYM({weight or 1:g}): {other}\n" for other, weight in added.items())
         yield f"{word} =>\n{''.join(lines)}\n"
@@ -188,16 +193,30 @@ def write_thesaurus(
     language: str | None = None,
     force: bool = False,
 ) -> list[Path]:
-    """Write what `Vectors.thesaurus` returned to a file. Returns the files written.
+    """Write a thesaurus for people or for a search engine, and return the files written.
 
-    Rules past an engine's limits, 1 MB or 10,000 rules, go on in `NAME-2.txt` and so on.
+    Parameters
+    ----------
+    thesaurus
+        What `Vectors.thesaurus` returned, or any dictionary of lists of `Entry`.
+    path
+        The file to write.
+    format
+        solr, elasticsearch, opensearch, querqy, tsv or json. By default it follows the suffix.
+    language
+        That of the engine's analyser. By default it is the model's, or else English.
+    force
+        Whether to replace a file that is not spembed's own, untouched thesaurus.
 
-    Args:
-        thesaurus: The entries of each headword.
-        path: The file to write.
-        format: solr, elasticsearch, opensearch, querqy, tsv or json; by default as the suffix says.
-        language: That of the engine's analyser. By default it is the model's, or else English.
-        force: Replace the file even if it is not spembed's own, untouched thesaurus.
+    Returns
+    -------
+    list of pathlib.Path
+        The files. Rules past an engine's limits, 1 MB or 10,000, go on in `NAME-2.txt` and so on.
+
+    Examples
+    --------
+    >>> spembed.write_thesaurus({"sofa": [spembed.Entry("couch", 0.9)]}, "synonyms.txt")[0].name
+    'synonyms.txt'
     """
     output = Output(Path(path), "thesaurus", force)
     first, format = output.path, thesaurus_format(output, format)

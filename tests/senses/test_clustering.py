@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from spembed.senses.clustering import cluster, telling_substitutes
+from spembed.senses.options import SenseOptions
 from spembed.senses.methods import RECIPES, make_recipe
 
 
 def recipe_named(name, clusters):
-    return make_recipe(name, clusters, pattern=True, lemmas=True, tfidf=True)
+    return make_recipe(SenseOptions(name, clusters))
 
 
 def constructed(recipe, senses, seed=0):

@@ -1,7 +1,11 @@
-"""The lemmas that a dictionary proposes. The text has the last word on each: see `pooling`."""
+"""The lemmas that a dictionary proposes. The text has the last word on each: see `lemma_map`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spembed.patterns.languages import Language
 
 _MOST_ADDED = 4
 # A lemma this much rarer than its form may be the dictionary's slip, as `develope` is.
@@ -9,7 +13,7 @@ _UNATTESTED = 0.02
 
 
 def lemmatizer(language: str | None) -> Callable[[str], str] | None:
-    """simplemma for a language, or None if it lacks that language."""
+    """Return simplemma for a language, or None if it lacks that language."""
     import simplemma
 
     if language is None:
@@ -29,7 +33,7 @@ def is_known(form: str, language: str) -> bool:
 
 
 def is_another_word(form: str, word: str, language: str) -> bool:
-    """Whether the dictionary has `form` under a lemma that is not `word`'s."""
+    """Return whether the dictionary has `form` under a lemma that is not `word`'s."""
     lemma = lemmatizer(language)
     return lemma is not None and is_known(form, language) and lemma(form) != lemma(word)
 
@@ -47,8 +51,25 @@ class Dictionary:
         found = lemmatizer(self.language)
         return cache(found) if found else None
 
+    @classmethod
+    def of(cls, language: "Language") -> "Dictionary":
+        return cls(language.code, dict(language.pairs("lemmas")), language.pairs("endings"))
+
+    def form_test(self, lemma: str) -> Callable[[str], bool]:
+        """Return a test of whether a spelling is a form of a lemma, where no text can decide."""
+
+        def is_form(spelling: str) -> bool:
+            form, proposed = spelling.lower(), self.propose(spelling, len, is_name=False)
+            is_unlisted = self.lemmatize and ("'" in form or not is_known(form, self.language))
+            return lemma in (form, proposed, *(self.regular_lemmas(form) if is_unlisted else ()))
+
+        return is_form
+
     def listed(self, spellings: Iterable[str]) -> list[bool]:
-        """Which words the dictionary has. Finding the lemma of another takes five times as long."""
+        """Return which words the dictionary has.
+
+        Finding the lemma of another takes five times as long.
+        """
         from simplemma.strategies import DictionaryLookupStrategy
 
         look_up = DictionaryLookupStrategy().get_lemma
@@ -66,7 +87,7 @@ class Dictionary:
                     yield stem[:-1]
 
     def propose(self, spelling: str, count_of: Callable[[str], int], *, is_name: bool) -> str:
-        """A form's lemma in small letters. `count_of` says how often the text has a word."""
+        """Return a form's lemma in small letters. `count_of` says how often the text has a word."""
         form = spelling.lower()
         if not self.lemmatize or (not form.isalpha() and any(map(str.isdigit, form))):
             return form

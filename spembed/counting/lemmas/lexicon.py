@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.counting.lemmas.pooling import POOLED_TYPES, Pooling
+from spembed.counting.lemmas.lemma_map import POOLED_TYPES, LemmaMap
 from spembed.errors import SpembedError
 from spembed.options import MAX_ROWS
 from spembed.storage.folders import Folder
@@ -42,15 +42,15 @@ class Lexicon:
 
 
 def build_lexicon(
-    text: Text, pooling: Pooling, min_count: int, max_words: int | None, keep_identifiers: bool
+    text: Text, lemma_map: LemmaMap, min_count: int, max_words: int | None, keep_identifiers: bool
 ) -> Lexicon:
     vocabulary = text.vocabulary
     ids = vocabulary.word_ids
     wanted = text.counts[ids] >= min_count
-    wanted[: POOLED_TYPES if pooling.heads else 1] = True
+    wanted[: POOLED_TYPES if lemma_map.lemmas else 1] = True
     ids = ids[wanted]
     forms = vocabulary.names(ids)
-    lemmas = [headword(pooling.heads.get(form, form)) for form in forms]
+    lemmas = [headword(lemma_map.lemmas.get(form, form)) for form in forms]
     forms = list(map(headword, forms))
     first_merged = len(vocabulary.counts)
     ids = np.concatenate([ids, first_merged + np.arange(len(text.merged))])
@@ -87,7 +87,7 @@ def build_lexicon(
     pooled = [i for i in np.flatnonzero(rows >= 0).tolist() if forms[i] != lemmas[i]]
     aliases = {
         alias: row_of_lemma[numbered[head]]
-        for alias, head in pooling.aliases.items()
+        for alias, head in lemma_map.aliases.items()
         if head in numbered and row_of_lemma[numbered[head]] >= 0
     }
     return Lexicon(

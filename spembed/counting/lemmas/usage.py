@@ -8,7 +8,7 @@ from scipy import sparse
 
 from spembed.arrays import Array, slices, unit_rows
 from spembed.counting.cooccurrence import count_contexts
-from spembed.counting.sampling import Sampler, chances_for
+from spembed.counting.sampling import Sampler, sampling_probabilities
 from spembed.numeric.hashing import word_hashes
 from spembed.numeric.jit import kernel
 from spembed.numeric.nearest import nearest
@@ -74,11 +74,11 @@ class Usage:
         self._topical = by_count[FUNCTION_LEMMAS:][:TOPIC_LEMMAS]
         context = np.zeros(len(by_count), np.uint16)
         context[self._topical] = 1 + 2 * _SIDE + np.arange(len(self._topical))
-        chances, row_of = np.zeros((2, len(vocabulary.counts)), np.int32)
-        chances[ids[:rows]] = chances_for(SAMPLED_USES, self._counts)
+        probabilities, row_of = np.zeros((2, len(vocabulary.counts)), np.int32)
+        probabilities[ids[:rows]] = sampling_probabilities(SAMPLED_USES, self._counts)
         topic_of = np.zeros(len(vocabulary.counts), np.uint16)
         row_of[ids[:rows]], topic_of[ids] = np.arange(rows), context[groups]
-        sampler = Sampler(chances, vocabulary.common_hashes)
+        sampler = Sampler(probabilities, vocabulary.common_hashes)
         self._hashes = word_hashes(vocabulary.names(ids[:KNOWN_FORMS]))
         finder = _UsageFinder(text.stream, (rows, _COLUMNS), sampler, row_of, topic_of)
         with count_contexts(finder, "Comparing forms", runner) as counted:
@@ -100,14 +100,16 @@ class Usage:
         return unit_rows(rows - rows[:KNOWN_FORMS].sum(axis=0) / max(1, len(rows[:KNOWN_FORMS])))
 
     def share_among_nearest(self, forms: Array, marked: Array) -> Array:
-        """How many of the forms that fill the same places as each of these are marked."""
+        """Return how many of the forms that fill the same places as each of these are marked."""
         similar_words = nearest(
             space_of(self.grammar), forms, NEAREST_FORMS, self._runner, KNOWN_FORMS
         )[0]
         return marked[similar_words].mean(axis=1)
 
-    def misfit(self, forms: Array) -> Array:
-        """The share of common groups whose topics are nearer to a form's than its own group's."""
+    def topic_gap(self, forms: Array) -> Array:
+        """Return the share of common groups whose topics are nearer to a form's than its own
+        group's.
+        """
         runner, svd = self._runner, SvdSettings(fit_rows=KNOWN_FORMS)
         weighed = runner.map(lambda block: soft_ppmi(block, self._topic_sums + 1), self._around)
         with SpillStore(runner) as store:

@@ -116,7 +116,10 @@ class NgramFeatures:
         self.values |= {f"around_{column}": values for column, values in enumerate(around.T)}
 
     def _shares(self, trie: NgramTrie, habits: Array, chosen: list[Array]) -> Array:
-        """Habits are summed as whole numbers, so that no order of shards changes a sum."""
+        """Return what stands on each side of the chosen n-grams, as shares.
+
+        Habits are summed as whole numbers, so that no order of shards changes a sum.
+        """
         by_type = np.round(1000 * np.pad(habits, [(0, 1), (0, 0)])).astype(np.int16)
         by_type = by_type[np.minimum(trie.word_of, len(habits))]
         count = _Surroundings(trie, self._known.kinds, by_type, list(map(_numbered, chosen)))
@@ -131,7 +134,7 @@ class NgramFeatures:
         return counts[self._trie.find(words)]
 
     def _extensions(self, length: int) -> Array:
-        """(2, n-grams): the count of each one's commonest extension by a word, at each end."""
+        """Return (2, n-grams) counts of each one's commonest extension by a word, at each end."""
         most = np.zeros((2, len(self._trie.levels[length - 2].keys)))
         if length < LONGEST:
             longer, counts = self._trie.words(length + 1), self._trie.levels[length - 1].counts

@@ -46,7 +46,7 @@ class TermCandidates:
     def __init__(
         self,
         text: Text,
-        heads: Mapping[str, str],
+        lemmas: Mapping[str, str],
         conjunction: str | None,
         least: int,
         runner: Runner,
@@ -57,7 +57,7 @@ class TermCandidates:
         is_word = [form.isalpha() or not is_identifier(form) for form in forms]
         ids, forms, numbers = ids[is_word], list(compress(forms, is_word)), dict[str, int]()
         word_of = np.full(len(text.counts), -1, np.int32)
-        word_of[ids] = [numbers.setdefault(heads.get(form, form), len(numbers)) for form in forms]
+        word_of[ids] = [numbers.setdefault(lemmas.get(form, form), len(numbers)) for form in forms]
         self.names = list(numbers)
         self.trie = count_ngrams(text.stream, word_of, least, runner)
         self._ids, self._known = ids, self._words(ids, conjunction)
@@ -65,10 +65,7 @@ class TermCandidates:
 
     def _words(self, ids: Array, conjunction: str | None) -> Words:
         text, word_of, vocabulary = self._text, self.trie.word_of, self._text.vocabulary
-        counts, total, plain = (
-            np.bincount(word_of[ids], uses[ids], len(self.names))
-            for uses in (text.counts, vocabulary.counts, vocabulary.folder.load("uncapitalised"))
-        )
+        counts = np.bincount(word_of[ids], text.counts[ids], len(self.names))
         is_function = np.zeros(len(counts) + 1, bool)
         is_function[function_words(text, word_of, conjunction, self._runner)] = True
         kinds = np.full(len(word_of), features.BREAK, np.uint8)
@@ -77,23 +74,26 @@ class TermCandidates:
         joining = vocabulary.find([conjunction] if conjunction else [])
         kinds[joining[joining >= 0]] = features.CONJUNCTION
         is_function[word_of[joining[joining >= 0]]] = True
-        return Words(counts, 1 - plain / total, is_function[:-1], kinds)
+        return Words(
+            counts, vocabulary.capitalised_in(word_of, len(counts)), is_function[:-1], kinds
+        )
 
     def unwanted(self) -> Array:
         """Return which candidates start or end with a name, or with a verb of many forms."""
         known, words, ids = self._known, self.features.words, self._ids
         ends = np.array([words[:, 0], words[np.arange(len(words)), (words >= 0).sum(axis=1) - 1]])
         word_of, totals = self.trie.word_of[ids], np.maximum(known.counts, 1)
-        acronyms = np.bincount(word_of, self._text.vocabulary.folder.load("acronyms")[ids]) / totals
-        is_name = (known.capitalised - acronyms > 0.85)[ends].any(axis=0)
-        # German capitalises all its nouns.
-        is_name &= np.average(is_name, weights=self.features.values["count"]) < 0.3
+        vocabulary = self._text.vocabulary
+        is_name = vocabulary.name_flags(self.trie.word_of, len(totals))
+        is_name[word_of[vocabulary.is_acronym[ids]]] = False
         forms = np.exp(np.bincount(word_of, special.entr(self._text.counts[ids] / totals[word_of])))
         usual = np.median(forms[best_first(known.counts, 3000)])
-        return is_name | (forms[ends] > max(VERB_FORMS * usual, 4)).any(axis=0)
+        return (is_name | (forms > max(VERB_FORMS * usual, 4)))[ends].any(axis=0)
 
     def _wordings(self, chosen: Array) -> tuple[Array, Array]:
-        """The distinct rows of a candidate, its types and one in brackets, with their counts."""
+        """Return the distinct rows of a candidate, its types and one in brackets, with their
+        counts.
+        """
         words, numbers = self.features.words[chosen], []
         for length, level in enumerate(self.trie.levels, 2):
             fits = np.flatnonzero((words >= 0).sum(axis=1) == length)
@@ -135,7 +135,7 @@ def _abbreviates(short: str, words: list[str]) -> bool:
 
 
 def _distinct(rows: Array, counts: Array) -> tuple[Array, Array]:
-    """The distinct rows and their summed counts, commonest first."""
+    """Return the distinct rows and their summed counts, commonest first."""
     keys = rows @ np.cumprod(np.full(rows.shape[1], 0x1E3779B97F4A7C15))
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     totals = np.bincount(groups, counts).astype(np.int64)
@@ -158,9 +158,9 @@ def _count_wordings(
 
 
 def find_terms(
-    text: Text, heads: Mapping[str, str], conjunction: str | None, least: int, runner: Runner
+    text: Text, lemmas: Mapping[str, str], conjunction: str | None, least: int, runner: Runner
 ) -> list[Term]:
-    found = TermCandidates(text, heads, conjunction, least, runner)
+    found = TermCandidates(text, lemmas, conjunction, least, runner)
     if not len(found.features.words):
         return []
     seen = found.features.values

@@ -10,16 +10,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from spembed.arrays import Array
+from spembed.components import Component
 from spembed.counting.stages import CountStages
 from spembed.numeric.saving import save_halved
 from spembed.numeric.spaces import Matrix
 from spembed.numeric.svd import SvdSettings
-from spembed.parts import Part
 from spembed.runner import Runner
 from spembed.storage.stage import Stage, constants_of
 
 
-class Block(Part):
+class Block(Component):
     """Makes rows from one kind of evidence. `weight` is its share in a cosine."""
 
     weight: float = 1.0
@@ -29,7 +29,7 @@ class Block(Part):
 
     @abstractmethod
     def rows(self, counts: CountStages) -> Matrix:
-        """A row for each of the model's words."""
+        """Return a row for each of the model's words."""
 
 
 class DenseBlock(Block):
@@ -47,7 +47,7 @@ class DenseBlock(Block):
 
     @abstractmethod
     def inputs(self, counts: CountStages) -> Sequence[Stage]:
-        """The stages that `fit` reads."""
+        """Return the stages that `fit` reads."""
 
     @abstractmethod
     def fit(self, counts: CountStages) -> Array: ...
@@ -60,4 +60,6 @@ class DenseBlock(Block):
             self.inputs(counts),
             lambda out: save_halved(out, "block", self.fit(counts), counts.runner),
         )
-        return counts.open(stage).array("block", (np.float16,), (len(counts.evidence.words), None))
+        return counts.open(stage).array(
+            "block", (np.float16,), (len(counts.pattern_counts.words), None)
+        )

@@ -24,7 +24,7 @@ class CharacterBlock(DenseBlock):
         return [counts.lexicon_stage]
 
     def fit(self, counts: CountStages) -> Array:
-        held = [set("".join(HAN_RUN.findall(word))) for word in counts.evidence.words]
+        held = [set("".join(HAN_RUN.findall(word))) for word in counts.pattern_counts.words]
         codes = np.array([ord(character) for found in held for character in sorted(found)], int)
         _, columns, words = np.unique(codes, return_inverse=True, return_counts=True)
         weights = np.log(1 + len(held) / words).astype(np.float32)[columns]
@@ -34,5 +34,5 @@ class CharacterBlock(DenseBlock):
         rows = truncated_svd(
             RowBlocks.of(matrix), width, counts.runner, self.svd, counts.word_hashes, 1
         )[0]
-        rows[[len(word) == 1 for word in counts.evidence.words]] *= self.lone_share
+        rows[[len(word) == 1 for word in counts.pattern_counts.words]] *= self.lone_share
         return rows

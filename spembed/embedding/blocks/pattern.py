@@ -4,37 +4,37 @@ import numpy as np
 from scipy import sparse
 
 from spembed.arrays import Array
-from spembed.counting.evidence import Evidence
+from spembed.components import by_size
+from spembed.counting.pattern_counts import PatternCounts
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block, DenseBlock
 from spembed.numeric.ppmi import discounted_ppmi, ppmi
 from spembed.numeric.products import RowBlocks
 from spembed.numeric.spaces import keep_highest
 from spembed.numeric.svd import truncated_svd
-from spembed.parts import by_size
 from spembed.patterns.files import ANTONYM, LIST, SYMMETRIC
 from spembed.storage.stage import Stage
 
 
-def symmetric_ppmi(evidence: Evidence) -> sparse.csr_array:
-    return ppmi(evidence.matrix(SYMMETRIC, without=evidence.texts(ANTONYM)))
+def symmetric_ppmi(pattern_counts: PatternCounts) -> sparse.csr_array:
+    return ppmi(pattern_counts.matrix(SYMMETRIC, without=pattern_counts.texts(ANTONYM)))
 
 
 def listed_ppmi(counts: CountStages, discount: float) -> sparse.csr_array:
     roles = (role for role in (SYMMETRIC, ANTONYM, LIST) if role in counts.used_roles)
-    return discounted_ppmi(counts.evidence.matrix(*roles), discount)
+    return discounted_ppmi(counts.pattern_counts.matrix(*roles), discount)
 
 
-class PatternRows(Block):
+class SymmetricPpmi(Block):
     """The paper's M_SP."""
 
     name = "symmetric"
 
     def rows(self, counts: CountStages) -> sparse.csr_array:
-        return symmetric_ppmi(counts.evidence)
+        return symmetric_ppmi(counts.pattern_counts)
 
 
-class ListedRows(Block):
+class PatternPpmi(Block):
     """PPMI rows from the symmetric, antonym and list patterns. A pair seen once weighs less."""
 
     name = "listed"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from spembed.arrays import Array
+from spembed.components import LEAST_CORPUS_SIZE, by_size
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block
 from spembed.embedding.blocks.window import TopicBlock
@@ -16,7 +17,6 @@ from spembed.numeric.regression import ridge_map
 from spembed.numeric.saving import save_halved
 from spembed.numeric.spaces import DenseSpace
 from spembed.numeric.svd import whitened
-from spembed.parts import TELLING_WORDS, by_size
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.storage.answers import AnswerCache
@@ -35,8 +35,8 @@ class PriorBlock(Block):
     dimensions: int = 512
     # The rows hold more with a prior, so more of their axes are kept, and the main ones weigh more.
     joined_axes: int = 960
-    main_axes: int = 240
-    main_weight: float = by_size(0.38, 0.55)
+    components: int = 240
+    component_weight: float = by_size(0.38, 0.55)
     # What the topic block's weight is multiplied by, to hold its own beside the prior.
     topic_factor: float = 1.0
     whitening: float = 0.45
@@ -55,7 +55,10 @@ class PriorBlock(Block):
     map_ridge: float = 0.02
 
     def check(self, workspace: Path, runner: Runner, opened: dict[str, Any]) -> None:
-        """Loading takes seconds, and a prior that has served this workspace needs no trial."""
+        """Try the prior, unless it has served this workspace.
+
+        Loading takes seconds, and a prior that has served this workspace needs no trial.
+        """
         if self.source in opened:
             return
         prior = opened[self.source] = open_prior(self.source, runner)
@@ -63,13 +66,15 @@ class PriorBlock(Block):
             prior.rows(["a"])
 
     def _asked(self, counts: CountStages) -> tuple[Array, str]:
-        """The prior's rows for the model's words, and its identity."""
+        """Return the prior's rows for the model's words, and its identity."""
         prior = counts.opened.pop(self.source, None) or open_prior(self.source, counts.runner)
         cache = AnswerCache(counts.reading.held.path, prior.answers_key)
         return cache.answers(counts.spellings, prior.batches), prior.identity
 
     def _agreement(self, rows: Array, counts: CountStages) -> Array:
-        """How near the prior's neighbours of each common word are in the text, from 0 to 1."""
+        """Return how near the prior's neighbours of each common word are in the text, from 0 to
+        1.
+        """
         ours = self.reference.rows(counts)[: self.compared_words].astype(np.float32)
         words, runner = np.arange(len(ours)), counts.runner
         theirs = nearest_to_each(DenseSpace(rows[: len(ours)]), self.compared, runner)[0]
@@ -105,7 +110,7 @@ class PriorBlock(Block):
                 "The prior %s covers only %.0f%% of the text's %d commonest words. %s",
                 *(self.source, 100 * is_known.mean(), len(is_known), fix),
             )
-        elif agreeing < _FAIR_AGREEMENT and words >= TELLING_WORDS:
+        elif agreeing < _FAIR_AGREEMENT and words >= LEAST_CORPUS_SIZE:
             log.warning(
                 "The prior %s agrees with the text on only %.0f%% of its %d commonest words. %s",
                 *(self.source, 100 * agreeing, len(is_known), fix),

@@ -10,7 +10,7 @@ from scipy import sparse
 from spembed.arrays import Array
 from spembed.counting import sampling, windows
 from spembed.counting.cooccurrence import CooccurrenceCounts, count_contexts
-from spembed.counting.sampling import Sampler, chances_for
+from spembed.counting.sampling import Sampler, sampling_probabilities
 from spembed.counting.stages import CountStages
 from spembed.counting.windows import BAG, POSITIONAL, TOPIC, WindowFinder
 from spembed.embedding.blocks.block import Block, DenseBlock
@@ -29,7 +29,9 @@ _BYTES_PER_BAG_ENTRY = 32
 
 def sampler_of(counts: CountStages, uses: float) -> Sampler:
     """Return a sampler that draws about so many uses of each counted word."""
-    return Sampler(chances_for(uses, counts.lexicon.counts), word_hashes(counts.lexicon.words))
+    return Sampler(
+        sampling_probabilities(uses, counts.lexicon.counts), word_hashes(counts.lexicon.words)
+    )
 
 
 def count_windows(
@@ -41,7 +43,7 @@ def count_windows(
     return count_contexts(finder, "Counting windows", counts.runner)
 
 
-class BagRows(Block):
+class WindowPpmi(Block):
     """The paper's baseline: PPMI over two tokens on each side."""
 
     name = "bag"
@@ -84,7 +86,7 @@ class WindowBlock(DenseBlock):
         return count_windows(counts, self.contexts, self.kind, self.most_uses)
 
     def weighed(self, counts: CountStages) -> Generator[sparse.csr_array, None, None]:
-        """The unit rows of the matrix, in blocks."""
+        """Yield the unit rows of the matrix, in blocks."""
         with self.counted(counts) as counted:
             weights = counted.column_sums**self.context_power
             yield from counted.blocks(lambda block: soft_ppmi(block, weights, self.full_row))

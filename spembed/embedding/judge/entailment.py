@@ -24,10 +24,10 @@ def questions(
     pairs: Iterable[tuple[str, str]], language: Language, *, again: bool = False
 ) -> list[str]:
     """Return a question for each pair, with its words set in the language's frames."""
-    frame = language.facts.get("judge-frame", "x.")
-    frames = language.facts.get("judge-second-frames" if again else "", f"{frame}/{frame}").split(
-        "/"
-    )
+    frame = language.directives.get("judge-frame", "x.")
+    frames = language.directives.get(
+        "judge-second-frames" if again else "", f"{frame}/{frame}"
+    ).split("/")
     parts = [frame.strip().rpartition("x") for frame in (frames[0], frames[-1])]
     return [
         SEPARATOR.join(

@@ -11,8 +11,8 @@ from spembed.runner import Runner
 _FLOOR, _LEAST_ODDS = 1e-4, -10
 
 
-def log_odds(chances: Array, others: Array) -> Array:
-    return np.log((chances + _FLOOR) / (others + _FLOOR))
+def log_odds(probabilities: Array, others: Array) -> Array:
+    return np.log((probabilities + _FLOOR) / (others + _FLOOR))
 
 
 def judged_pairs(found: Candidates, chosen: Array, answers: Array, runner: Runner) -> Candidates:

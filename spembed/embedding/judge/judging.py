@@ -8,16 +8,16 @@ import numpy as np
 from scipy import sparse, special
 
 from spembed.arrays import Array, best_first, inverse
+from spembed.components import Component
 from spembed.counting.stages import CountStages
 from spembed.embedding.judge.entailment import LABELS, EntailmentModel, questions
 from spembed.embedding.judge.features import add_word_cosines, judged_pairs, log_odds
-from spembed.embedding.relations.candidates import Candidates, Verdicts
+from spembed.embedding.relations.candidates import Candidates, NliLogits
 from spembed.embedding.relations.relation import Relation
 from spembed.embedding.relations.synonyms import compound_and_part
 from spembed.model.hub import Checkpoint
 from spembed.numeric.ranker import shipped_ranker
 from spembed.numeric.svd import whitened
-from spembed.parts import Part
 from spembed.storage.answers import AnswerCache
 from spembed.text.derivation import Morphology
 
@@ -28,7 +28,7 @@ JUDGE_FIX = (
 _LEAST_STORED, _WHITENING = 1e-4, 0.3
 
 
-class Reader:
+class CachedNliScorer:
     """Answers from the workspace's cache. The model is loaded only for new questions."""
 
     def __init__(self, source: str, counts: CountStages) -> None:
@@ -78,7 +78,7 @@ class Reader:
         return whitened(vectors, _WHITENING, self._counts.runner), pieces
 
 
-class Judge(Part):
+class Judge(Component):
     """The entailment model `source` reads so many of the candidate pairs, in both orders."""
 
     name = "judge"
@@ -107,10 +107,10 @@ class Judge(Part):
 
     def choose(self, found: Candidates, counts: CountStages) -> Array:
         """Return the nearest and the most contrasted pairs of common words, by the text alone."""
-        words, seen = counts.evidence.words, found.features
+        words, seen = counts.pattern_counts.words, found.features
         is_word = np.array([not any(map(str.isdigit, w)) and len(w.encode()) > 1 for w in words])
         is_word[counts.function_rows] = False
-        is_plain = is_word & ~counts.names()
+        is_plain = is_word & ~counts.is_name
         ranks = np.sqrt(np.cumsum(is_plain)[found.pairs].prod(axis=0))
         interest = seen["closeness_least"] + seen["closeness_most"]
         interest += (
@@ -126,37 +126,44 @@ class Judge(Part):
         return np.sort(chosen[interest[chosen] > 0])
 
     def described(
-        self, found: Candidates, counts: CountStages, reader: Reader
+        self, found: Candidates, counts: CountStages, scorer: CachedNliScorer
     ) -> tuple[Array, Array, Candidates]:
         """Return the chosen candidates' indices, the answers, and their features."""
-        answers = reader.read(found.pairs[:, (chosen := self.choose(found, counts))])
+        answers = scorer.read(found.pairs[:, (chosen := self.choose(found, counts))])
         judged = judged_pairs(found, chosen, answers, counts.runner)
-        add_word_cosines(judged, *reader.word_rows, counts.runner)
+        add_word_cosines(judged, *scorer.word_rows, counts.runner)
         return chosen, answers, judged
 
-    def _confirmed(self, judged: Candidates, chances: Array, reader: Reader) -> Array:
-        """The ranker only helps, since WordNet lacks many of a field's synonyms."""
+    def _confirmed(
+        self, judged: Candidates, probabilities: Array, scorer: CachedNliScorer
+    ) -> Array:
+        """Return which judged pairs are confirmed as synonyms.
+
+        The ranker only helps, since WordNet lacks many of a field's synonyms.
+        """
         seen = judged.features
         is_likely = (seen["entails_least"] > self.least_odds) & (
             seen["entails_mean"] > self.mean_odds
         )
-        is_likely &= chances + self.nearest_bonus * seen["closeness_least"] >= self.least_support
+        is_likely &= (
+            probabilities + self.nearest_bonus * seen["closeness_least"] >= self.least_support
+        )
         is_likely &= (seen["negated"] == 0) & (seen["unjudged_opposites"] < 0.15)
         # The judge passes `cyclist` for `bicycle`, which the text puts in other places.
-        usage = (seen["window_cosine"] + seen["links_cosine"]) / 2
-        is_likely &= (usage >= self.least_usage) | (chances >= self.sure_synonym)
+        usage = (seen["window_cosine"] + seen["dependency_cosine"]) / 2
+        is_likely &= (usage >= self.least_usage) | (probabilities >= self.sure_synonym)
         is_likely &= seen["cosine"] >= self.least_cosine
         # It also passes `nmol` for `pmol`, and `perinatal` for `postnatal`.
         look_unlike = seen["shared_start"] + seen["shared_end"] < 0.5
         is_likely &= look_unlike | (seen["entails_least"] > self.look_alike_odds)
-        again = reader.read(judged.pairs[:, is_likely], again=True)
+        again = scorer.read(judged.pairs[:, is_likely], again=True)
         is_likely[is_likely] = log_odds(again[..., 0], again[..., 1:].sum(axis=2)).mean(axis=0) > 0
         return is_likely
 
     def judge(self, found: Candidates, counts: CountStages) -> Candidates:
         """Return the candidates with verdicts, and with the rankers' probabilities revised."""
-        reader = counts.opened.pop(self.source, None) or Reader(self.source, counts)
-        chosen, answers, judged = self.described(found, counts, reader)
+        scorer = counts.opened.pop(self.source, None) or CachedNliScorer(self.source, counts)
+        chosen, answers, judged = self.described(found, counts, scorer)
         ranked = {name: values.copy() for name, values in found.ranked.items()}
         for name, values in ranked.items():
             values[chosen] = shipped_ranker(__package__, name).probabilities(
@@ -168,11 +175,13 @@ class Judge(Part):
                 answers[..., label], np.delete(answers, label, 2).sum(axis=2)
             )
         confirmed = np.zeros(found.pairs.shape[1], bool)
-        confirmed[chosen] = self._confirmed(judged, ranked["synonyms"][chosen], reader)
-        rows, pieces = reader.word_rows
+        confirmed[chosen] = self._confirmed(judged, ranked["synonyms"][chosen], scorer)
+        rows, pieces = scorer.word_rows
         # The pieces of a word that the judge lacks say little of it.
         rows = rows * inverse(pieces[:, None]) ** 0.5
-        return replace(found, ranked=ranked, verdicts=Verdicts(odds[0], odds[1], confirmed, rows))
+        return replace(
+            found, ranked=ranked, nli_logits=NliLogits(odds[0], odds[1], confirmed, rows)
+        )
 
 
 class Confirmed(Relation):
@@ -181,8 +190,8 @@ class Confirmed(Relation):
     name = "confirmed"
 
     def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
-        assert found.verdicts
-        return found.table(found.verdicts.confirmed.astype(np.float32))
+        assert found.nli_logits
+        return found.table(found.nli_logits.confirmed.astype(np.float32))
 
 
 class Entails(Relation):
@@ -191,7 +200,7 @@ class Entails(Relation):
     name = "entails"
 
     def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
-        odds = getattr(found.verdicts, self.name)
+        odds = getattr(found.nli_logits, self.name)
         pairs, odds = (array[:, np.isfinite(odds[0])] for array in (found.pairs, odds))
         values = np.maximum(special.expit(odds), _LEAST_STORED).ravel()
         return sparse.csr_array((values, (pairs.ravel(), pairs[::-1].ravel())), (found.words,) * 2)

@@ -11,22 +11,22 @@ from rapidfuzz import distance, process
 from scipy import sparse, special
 
 from spembed.arrays import Array, inverse
+from spembed.components import Component
 from spembed.counting.distances import BANDS, count_by_distance
 from spembed.counting.stages import CountStages
-from spembed.embedding.relations.negation import PLAIN, affixed_pairs, compounded_pairs
+from spembed.embedding.relations.negation import PLAIN, affixed_pairs, compounded_pairs, families_of
 from spembed.embedding.rows import Rows
 from spembed.numeric.nearest import nearest_to_each, pair_cosines, part_cosines
 from spembed.numeric.ranker import MISSING, shipped_ranker
 from spembed.numeric.spaces import space_of, unit
-from spembed.parts import Part
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST, SYMMETRIC
 from spembed.runner import Runner
 
-BLOCKS = ("pattern", "window", "topic", "links", "prior")
+BLOCKS = ("pattern", "window", "topic", "dependency", "prior")
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class NliLogits:
     """A judge's log odds of entailment and contradiction, each (2 orders, pairs), or NaN.
 
     `confirmed` marks the synonyms that passed a second reading. `rows` has the judge's own vector
@@ -38,7 +38,7 @@ class Verdicts:
     confirmed: Array
     rows: Array
 
-    def chances(self, name: str, above: float = 0) -> Array:
+    def probabilities(self, name: str, above: float = 0) -> Array:
         """Return how far each pair's mean log odds are above a level, from 0 to 1."""
         return np.nan_to_num(special.expit(getattr(self, name).mean(axis=0) - above))
 
@@ -58,7 +58,7 @@ class Candidates:
     # For each relation, the probability that WordNet would list each pair in it.
     ranked: dict[str, Array] = field(default_factory=dict)
     # What a judge said of some of the pairs.
-    verdicts: Verdicts | None = None
+    nli_logits: NliLogits | None = None
 
     def probabilities(self, relation: str, runner: Runner) -> Array:
         if relation not in self.ranked:
@@ -67,7 +67,7 @@ class Candidates:
         return self.ranked[relation]
 
     def table(self, values: Array, least: float = 0) -> sparse.csr_array:
-        """A symmetric matrix of the pairs whose value is above the least."""
+        """Return a symmetric matrix of the pairs whose value is above the least."""
         kept = values > least
         lower = sparse.csr_array((values[kept], tuple(self.pairs[:, kept])), (self.words,) * 2)
         return (lower + lower.T).tocsr().astype(np.float32)
@@ -77,7 +77,7 @@ class Candidates:
         return matrix[x, y].astype(np.float32) if len(x) else np.empty(0, np.float32)
 
     def add(self, name: str, values: Array) -> None:
-        """One value for each pair, or a row of them for each of its words."""
+        """Add a feature: one value for each pair, or a row of them for each of its words."""
         if values.ndim == 1:
             self.features[name] = values.astype(np.float32)
         else:
@@ -93,7 +93,7 @@ class Candidates:
         return highest[self.pairs]
 
 
-class CandidateSearch(Part):
+class CandidateSearch(Component):
     """The candidates are the contrasted pairs, and the commonest words with their nearest."""
 
     name = "search"
@@ -105,14 +105,18 @@ class CandidateSearch(Part):
     prefix_weight: float = 3.0
 
     def find(self, rows: Rows, counts: CountStages) -> Candidates:
-        evidence, runner, size = counts.evidence, counts.runner, len(counts.evidence.words)
-        common = space_of(rows.main_axes(self.axes, self.commonest))
+        pattern_counts, runner, size = (
+            counts.pattern_counts,
+            counts.runner,
+            len(counts.pattern_counts.words),
+        )
+        common = space_of(rows.components(self.axes, self.commonest))
         near, (negated, (bare, framed), contrasted) = runner.both(
             lambda: nearest_to_each(common, self.nearest, runner)[0],
             lambda: (
-                affixed_pairs(evidence),
+                affixed_pairs(pattern_counts),
                 compounded_pairs(counts),
-                evidence.matrix(ANTONYM, CONTRAST),
+                pattern_counts.matrix(ANTONYM, CONTRAST),
             ),
         )
         built = bare + framed
@@ -172,14 +176,17 @@ class CandidateSearch(Part):
 
 
 def _add_words(found: Candidates, counts: CountStages) -> None:
-    totals, words = counts.row_counts[found.pairs], np.array(counts.evidence.words, object)
+    totals, words = counts.row_counts[found.pairs], np.array(counts.pattern_counts.words, object)
     found.add("count", totals)
     found.add("frequency", totals / counts.size)
     found.add("count_ratio", totals[1] / totals[0])
-    found.add("name", counts.names()[found.pairs])
+    found.add("name", counts.is_name[found.pairs])
     for name, measure in (("start", distance.Prefix), ("end", distance.Postfix)):
         shared = process.cpdist(*words[found.pairs], scorer=measure.normalized_similarity)
         found.add(f"shared_{name}", shared)
+    lengths = np.array(list(map(len, words)))[found.pairs]
+    found.add("prefixed", shared * lengths.max(axis=0) > lengths.min(axis=0) - 0.5)
+    found.add("same_class", np.einsum("ij,ij->i", *counts.classes[found.pairs]))
 
 
 def _add_cosines(found: Candidates, rows: Rows, runner: Runner) -> None:
@@ -205,12 +212,12 @@ def _add_cosines(found: Candidates, rows: Rows, runner: Runner) -> None:
 
 
 def _add_patterns(found: Candidates, counts: CountStages, built: sparse.csr_array) -> None:
-    evidence, plain = counts.evidence, f"X {counts.evidence.conjunction} Y"
+    pattern_counts, plain = counts.pattern_counts, f"X {counts.pattern_counts.conjunction} Y"
     kinds = {
-        "contrast": evidence.matrix(ANTONYM, CONTRAST) + built,
-        "list": evidence.matrix(LIST),
-        "plain": evidence.counts.matrix([plain]),
-        "symmetric": evidence.matrix(SYMMETRIC, without=[plain]),
+        "contrast": pattern_counts.matrix(ANTONYM, CONTRAST) + built,
+        "list": pattern_counts.matrix(LIST),
+        "plain": pattern_counts.counts.matrix([plain]),
+        "symmetric": pattern_counts.matrix(SYMMETRIC, without=[plain]),
     }
     for name, matrix in kinds.items():
         seen, totals = found.at(matrix), matrix.sum(axis=1)[found.pairs]
@@ -221,11 +228,19 @@ def _add_patterns(found: Candidates, counts: CountStages, built: sparse.csr_arra
     seen = np.sum([found.features[name] for name in kinds], axis=0)
     for name in kinds:
         found.add(f"{name}_part", found.features[name] / (seen + 1))
-    found.add("variety", found.at(evidence.variety(ANTONYM, CONTRAST)))
+    found.add("variety", found.at(pattern_counts.variety(ANTONYM, CONTRAST)))
+    affixed = np.flatnonzero(found.features["negated"])
+    families = families_of(found.pairs[:, affixed], pattern_counts.words)
+    contrasts = (found.features["contrast"] + found.features["symmetric"])[affixed]
+    found.add("family_contrast", np.zeros(len(seen)))
+    found.features["family_contrast"][affixed] = np.bincount(families, contrasts)[families]
 
 
 def _add_surroundings(found: Candidates, closeness: sparse.csr_array) -> None:
-    """Members of a set have rivals, and a word near one's opposite is likely an opposite too."""
+    """Add features of the graph around each pair.
+
+    Members of a set have rivals, and a word near one's opposite is likely an opposite too.
+    """
     strength = found.features["strength"]
     found.add("rivals", found.totals(strength) - strength)
     found.add("best_strength", found.highest(strength))

@@ -1,12 +1,13 @@
 """Opposites that show in how words are built: unkind beside kind, or 大小 from 大 and 小."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
 
 from spembed.arrays import Array
-from spembed.counting.evidence import Evidence
+from spembed.counting.pattern_counts import PatternCounts
 from spembed.counting.stages import CountStages
 
 # An affix that nearly always negates, as un- does, and one that may not, as in `invaluable`.
@@ -22,11 +23,11 @@ def _symmetric(values: dict[tuple[int, int], int], size: int) -> sparse.csr_arra
     return pairs.maximum(pairs.T).tocsr()
 
 
-def affixed_pairs(evidence: Evidence) -> sparse.csr_array:
+def affixed_pairs(pattern_counts: PatternCounts) -> sparse.csr_array:
     """Return PLAIN or DOUBTFUL where one word is the other with a negating affix."""
-    rows, found = {word: row for row, word in enumerate(evidence.words)}, {}
-    plain = evidence.facts.get("plain-negations", "").split()
-    for prefix in evidence.negating_prefixes:
+    rows, found = {word: row for row, word in enumerate(pattern_counts.words)}, {}
+    plain = pattern_counts.directives.get("plain-negations", "").split()
+    for prefix in pattern_counts.negating_prefixes:
         least = 1 if prefix > "\u3000" else SHORTEST_STEM
         for word in (word for word in rows if word.startswith(prefix)):
             if len(stem := word[len(prefix) :]) >= least and stem in rows:
@@ -41,10 +42,10 @@ def affixed_pairs(evidence: Evidence) -> sparse.csr_array:
 def compounded_pairs(counts: CountStages) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Return how often two words make up one word: with no more to it, and in a frame."""
     rows, vocabulary = (
-        {word: row for row, word in enumerate(counts.evidence.words)},
+        {word: row for row, word in enumerate(counts.pattern_counts.words)},
         counts.vocabulary,
     )
-    shapes = counts.facts.get("contrast-words", "").split()
+    shapes = counts.directives.get("contrast-words", "").split()
     bare: dict[tuple[int, int], int] = {}
     framed: dict[tuple[int, int], int] = {}
     ids = vocabulary.word_ids[: _COMPOUND_TYPES * bool(shapes)]
@@ -61,10 +62,8 @@ def compounded_pairs(counts: CountStages) -> tuple[sparse.csr_array, sparse.csr_
     return _symmetric(bare, len(rows)), _symmetric(framed, len(rows))
 
 
-def family_of(pairs: Array, words: Array) -> list[tuple[int, str]]:
-    """Return a key that `inconsistent` and `inconsistency` share, for each affixed pair."""
-    ordered = (sorted(pair, key=len) for pair in words[pairs].T.tolist())
-    return [
-        (len(long) - len(short), long[: len(long) - len(short) + FAMILY_LETTERS])
-        for short, long in ordered
-    ]
+def families_of(pairs: Array, words: Sequence[str]) -> Array:
+    """Return a number for each affixed pair, which `inconsistent` and `inconsistency` share."""
+    ordered = (sorted([words[x], words[y]], key=len) for x, y in pairs.T.tolist())
+    keys = [long[: len(long) - len(short) + FAMILY_LETTERS] for short, long in ordered]
+    return np.unique(np.array(keys, str), return_inverse=True)[1]

@@ -4,12 +4,12 @@ from abc import abstractmethod
 
 from scipy import sparse
 
+from spembed.components import Component
 from spembed.counting.stages import CountStages
 from spembed.embedding.relations.candidates import Candidates
-from spembed.parts import Part
 
 
-class Relation(Part):
+class Relation(Component):
     """The model saves its table under `name`, and `Model.related` reads it."""
 
     # Pairs less likely than this are not kept.

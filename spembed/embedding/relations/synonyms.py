@@ -8,10 +8,10 @@ from rapidfuzz import distance, process
 from scipy import sparse
 
 from spembed.arrays import Array
+from spembed.components import LEAST_CORPUS_SIZE
 from spembed.counting.stages import CountStages
 from spembed.embedding.relations.candidates import Candidates
 from spembed.embedding.relations.relation import Relation
-from spembed.parts import TELLING_WORDS
 
 
 def compound_and_part(words: Sequence[str] | Array, pairs: Array) -> Array:
@@ -49,11 +49,13 @@ class Synonyms(Relation):
         return is_code[pairs].any(axis=0) | spelt_alike
 
     def score(self, found: Candidates, counts: CountStages) -> sparse.csr_array:
-        words = np.array(counts.evidence.words, object)
-        chances = found.probabilities(self.name, counts.runner) * (found.words >= self.ranked_from)
-        kept = np.flatnonzero(chances > self.least)
-        unlearnt = self.unlearnt(words, found.pairs[:, kept]) | (counts.size < TELLING_WORDS)
-        chances[kept[unlearnt]] *= self.unlearnt_share
-        if found.verdicts:
-            chances = np.maximum(chances, found.verdicts.confirmed * 2 * self.least)
-        return found.table(chances, self.least)
+        words = np.array(counts.pattern_counts.words, object)
+        probabilities = found.probabilities(self.name, counts.runner) * (
+            found.words >= self.ranked_from
+        )
+        kept = np.flatnonzero(probabilities > self.least)
+        unlearnt = self.unlearnt(words, found.pairs[:, kept]) | (counts.size < LEAST_CORPUS_SIZE)
+        probabilities[kept[unlearnt]] *= self.unlearnt_share
+        if found.nli_logits:
+            probabilities = np.maximum(probabilities, found.nli_logits.confirmed * 2 * self.least)
+        return found.table(probabilities, self.least)

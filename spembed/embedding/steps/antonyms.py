@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from spembed.arrays import Array
+from spembed.components import by_size
 from spembed.embedding.steps.step import BuildContext, Step
 from spembed.numeric import products
 from spembed.numeric.graphs import add_neighbours, normalised, times_cosine
@@ -14,7 +15,6 @@ from spembed.numeric.ppmi import drop_rare_pairs, ppmi
 from spembed.numeric.regression import ridge_weights
 from spembed.numeric.smoothing import mix
 from spembed.numeric.spaces import Matrix, Space, space_of
-from spembed.parts import by_size
 from spembed.patterns.files import ANTONYM
 from spembed.runner import Runner
 
@@ -30,7 +30,7 @@ class SubtractAntonymCounts(AntonymStep):
     def apply(self, space: Space, context: BuildContext) -> Space:
         if not self.beta:
             return space
-        m_ap = ppmi(context.evidence.matrix(ANTONYM))
+        m_ap = ppmi(context.pattern_counts.matrix(ANTONYM))
         return space_of(space.base - np.float32(self.beta) * m_ap)
 
 

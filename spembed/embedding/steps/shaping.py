@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from spembed.arrays import inverse, slices, unit_rows
+from spembed.components import by_size
 from spembed.embedding.steps.step import BuildContext, Step
 from spembed.numeric.graphs import add_neighbours, normalised, times_cosine
 from spembed.numeric.hashing import random_signs, word_hashes
@@ -22,7 +23,6 @@ from spembed.numeric.spaces import (
     without_empty_rows,
 )
 from spembed.numeric.svd import project
-from spembed.parts import by_size
 
 
 def _padded(space: DenseSpace, width: int) -> DenseSpace:
@@ -40,7 +40,7 @@ class AddRelations(Step):
 
     def apply(self, space: Space, context: BuildContext) -> Space:
         for role, weight in self.weights.items():
-            related = ppmi(drop_rare_pairs(context.evidence.matrix(role), self.floor))
+            related = ppmi(drop_rare_pairs(context.pattern_counts.matrix(role), self.floor))
             space = space_of(space.base + np.float32(weight) * related)
         return space
 
@@ -54,14 +54,14 @@ class PullRelations(Step):
     def apply(self, space: Space, context: BuildContext) -> Space:
         for role, weight in self.weights.items():
             edges = times_cosine(
-                context.evidence.matrix(role).sqrt() / 2, space.base, context.runner
+                context.pattern_counts.matrix(role).sqrt() / 2, space.base, context.runner
             )
             graph = normalised(edges) * np.float32(weight / 20)
             space = space_of(add_neighbours(space.base, graph, context.runner))
         return space
 
 
-class OwnCoordinate(Step):
+class AddSelfLoops(Step):
     """Give each sparse row its own word, or two words would gain nothing from being partners.
 
     A thin row gets more, which scales its cosines by its share of a fair number of partners.
@@ -88,32 +88,32 @@ class FillEmptyRows(Step):
         return space_of(without_empty_rows(space.base))
 
 
-class KeepMainAxes(Step):
+class AppendPrincipalComponents(Step):
     """Put the first axes of R beside the rows, and project them together if that is too wide.
 
     Those axes tell animals from tools, which the antonym step blurs. A judge adds its own rows.
     """
 
-    name = "main_axes"
+    name = "components"
     axes: int = 96
     weight: float = by_size(0.29, 0.42)
     judge_weight: float = 1.5
     dimensions: int = 480
 
     def apply(self, space: Space, context: BuildContext) -> Space:
-        blocks = [space.base, context.rows.main_axes(self.axes)]
-        blocks += [verdicts.rows] if (verdicts := context.candidates.verdicts) else []
+        blocks = [space.base, context.rows.components(self.axes)]
+        blocks += [nli_logits.rows] if (nli_logits := context.candidates.nli_logits) else []
         joined = join(blocks, [1, self.weight, self.judge_weight][: len(blocks)], context.runner)
         return _padded(project(space_of(joined), self.dimensions, context.runner), self.dimensions)
 
 
-class RareWordsApart(Step):
+class ReduceHubness(Step):
     """Give part of a rare word's length to a direction of its own, which lowers its cosines.
 
     There are so many rare words, each with a noisy row, that some land near any word by chance.
     """
 
-    name = "rare_words"
+    name = "hubness"
     dimensions: int = 32
     # The own part grows to this length with the logarithm of the rank, between these two ranks.
     own_length: float = 0.5
@@ -125,7 +125,10 @@ class RareWordsApart(Step):
         wider = np.empty((rows, width + self.dimensions), np.float32)
         ends = np.log([self.first_rare, self.fully_rare])
         lengths = np.interp(np.log(np.arange(rows).clip(1)), ends, [0, self.own_length])
-        lengths, hashes = lengths.astype(np.float32)[:, None], word_hashes(context.evidence.words)
+        lengths, hashes = (
+            lengths.astype(np.float32)[:, None],
+            word_hashes(context.pattern_counts.words),
+        )
 
         def widen(part: slice) -> None:
             np.multiply(space.base[part], np.sqrt(1 - lengths[part] ** 2), out=wider[part, :width])
@@ -145,5 +148,5 @@ class Project(Step):
         if not self.dim:
             return space
         width = self.dim if space.axes_are_words else min(self.dim, space.shape[1])
-        hashes = word_hashes(context.evidence.words)
+        hashes = word_hashes(context.pattern_counts.words)
         return _padded(project(space, width, context.runner, hashes), width)

@@ -52,7 +52,7 @@ class Smooth(Step):
         return nearest(space_of(base), rows, top, runner, self.among)
 
     def shares(self, base: Matrix, rows: Array, cosines: Array) -> float | Array:
-        """What each of the neighbours of some rows weighs."""
+        """Return what each of the neighbours of some rows weighs."""
         return self.neighbour_weight
 
     def apply(self, space: Space, context: BuildContext) -> Space:

@@ -6,11 +6,11 @@ from typing import Self
 
 from scipy import sparse
 
-from spembed.counting.evidence import Evidence
+from spembed.components import Component
+from spembed.counting.pattern_counts import PatternCounts
 from spembed.embedding.relations.candidates import Candidates
 from spembed.embedding.rows import Rows
 from spembed.numeric.spaces import Space
-from spembed.parts import Part
 from spembed.runner import Runner
 
 
@@ -18,7 +18,7 @@ from spembed.runner import Runner
 class BuildContext:
     """The pattern counts, the rows before any step, and what is known of pairs of words."""
 
-    evidence: Evidence
+    pattern_counts: PatternCounts
     rows: Rows
     candidates: Candidates
     # The scores of each relation, by its name.
@@ -26,7 +26,7 @@ class BuildContext:
     runner: Runner
 
 
-class Step(Part):
+class Step(Component):
     @abstractmethod
     def apply(self, space: Space, context: BuildContext) -> Space:
         """Return a new space. The given one is left alone."""

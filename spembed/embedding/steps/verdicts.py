@@ -3,12 +3,12 @@
 import numpy as np
 
 from spembed.arrays import unit_rows
+from spembed.components import by_size
 from spembed.embedding.steps.antonyms import AntonymStep, neighbour_regression
 from spembed.embedding.steps.step import BuildContext
 from spembed.numeric import products
 from spembed.numeric.graphs import add_neighbours, normalised, times_cosine
 from spembed.numeric.spaces import Space, space_of
-from spembed.parts import by_size
 
 
 class ApplyVerdicts(AntonymStep):
@@ -30,13 +30,13 @@ class ApplyVerdicts(AntonymStep):
 
     def apply(self, space: Space, context: BuildContext) -> Space:
         found, runner, rows = context.candidates, context.runner, space.base
-        assert found.verdicts
-        chances, share = found.verdicts.chances, np.float32(self.beta / 10)
-        denied = chances("contradicts")
+        assert found.nli_logits
+        probabilities, share = found.nli_logits.probabilities, np.float32(self.beta / 10)
+        denied = probabilities("contradicts")
         opposed = times_cosine(
             found.table(np.sqrt(found.ranked["opposites"]) * denied, 0.01), rows, runner
         )
-        entailed = found.table(chances("entails", self.loose_odds), 0.01)
+        entailed = found.table(probabilities("entails", self.loose_odds), 0.01)
         moves = self.expected_synonyms * neighbour_regression(rows, entailed, self.ridge, runner)
         moves -= (
             share
@@ -47,8 +47,8 @@ class ApplyVerdicts(AntonymStep):
             products.matmul(rows, np.eye(len(moves), dtype=np.float32) + moves, runner)
         )
         rows = add_neighbours(rows, -share * self.opposites * normalised(4 * opposed), runner)
-        alike = chances("entails", self.strict_odds) / 2 + found.ranked["synonyms"] * (
-            chances("entails") > 0
+        alike = probabilities("entails", self.strict_odds) / 2 + found.ranked["synonyms"] * (
+            probabilities("entails") > 0
         )
         return space_of(
             add_neighbours(rows, self.synonyms * normalised(found.table(alike, 0.01)), runner)

@@ -10,11 +10,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from spembed.arrays import Array, inverse, slices
 from spembed.counting.surroundings import NO_ROW, OFFSETS, TAUGHT_ROWS
 from spembed.errors import SpembedError
+from spembed.model.model import Model
 from spembed.model.priors.kinds import Prior, is_familiar, open_prior
-from spembed.model.scorers import Model
 from spembed.numeric.regression import mapped, ridge_map
 from spembed.numeric.saving import load_numbers
-from spembed.numeric.svd import along_main_axes
+from spembed.numeric.svd import principal_components
 from spembed.progress import log
 from spembed.runner import Runner
 
@@ -31,7 +31,10 @@ class SpellingEstimator:
         self._known = self._runs.fit_transform(model.words[:COMPARED_WORDS]).T.tocsr()
 
     def weights(self, words: Sequence[str]) -> sparse.csr_array:
-        """A row of weights on the known words for each word. They sum to the best likeness."""
+        """Return a row of weights on the known words for each word.
+
+        They sum to the best likeness.
+        """
         top, parts = min(SPELT_ALIKE, self._known.shape[1]), []
         for part in slices(len(words), 256):
             alike = (self._runs.transform(words[part]) @ self._known).toarray()
@@ -48,7 +51,7 @@ class ContextEstimator:
     """A regression from the words around a few uses, as in Khodak and others (2018)."""
 
     def __init__(self, model: Model) -> None:
-        files, self._model = model.evidence("Inferring").files, model
+        files, self._model = model.require_saved("Inferring").files, model
         listed, size = files.load_strings("use_words"), len(model.words)
         self._owner_of = dict(zip(listed, range(size, size + len(listed)), strict=True))
         self._owners = files.indices("use_owners", (None,), 0, size + len(listed))
@@ -57,7 +60,7 @@ class ContextEstimator:
     @cached_property
     def _axes(self) -> Array:
         """With a last row of zeros, for the tokens that have none."""
-        rows = along_main_axes(self._model.space.base[:NO_ROW], AROUND_AXES, Runner.create())
+        rows = principal_components(self._model.space.base[:NO_ROW], AROUND_AXES, Runner.create())
         return np.pad(rows - rows.mean(axis=0), [(0, 1), (0, 0)])
 
     def _described(self, owners: Array) -> Array:
@@ -101,7 +104,7 @@ class PriorEstimator:
     """Nothing is downloaded here: a model's record may come from a stranger."""
 
     def __init__(self, model: Model, number: int, source: str) -> None:
-        files, name = model.evidence("Inferring").files, f"prior-{number}"
+        files, name = model.require_saved("Inferring").files, f"prior-{number}"
         self._map = load_numbers(files, name, (None, model.space.shape[1]))
         self._identity = files.load_record(name).get("identity") if files.has_record(name) else None
         self._prior: Prior | None = open_prior(

@@ -7,13 +7,14 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array, inverse, slices, unit_rows
+from spembed.arrays import inverse, slices, unit_rows
 from spembed.errors import UnknownWordError, shown
+from spembed.model.listing import best_words
+from spembed.model.model import Model
+from spembed.model.oov.correction import INFLECTION, MISSPELLING, SpellingCorrector
 from spembed.model.oov.estimators import ContextEstimator, PriorEstimator, SpellingEstimator
-from spembed.model.oov.kin import INFLECTION, MISSPELLING, Kin
 from spembed.model.privacy import LOCAL
-from spembed.model.scorers import Mixture, Model, Scorer, WordModel
-from spembed.numeric.spaces import Matrix, as_dense, unit
+from spembed.numeric.spaces import Matrix, unit
 from spembed.progress import log
 
 MAX_CHARACTERS = 200
@@ -50,12 +51,12 @@ class Inference:
         return f"The vector of {shown(self.word)} {verb} from {sources}{like}."
 
 
-class OovEstimators:
+class Inferrer:
     """A model's estimators for unknown words, which are kept since fitting is slow."""
 
     def __init__(self, model: Model) -> None:
         self._model, saved = model, model.saved
-        self._kin = lru_cache(1 << 16)(Kin(model).of)
+        self._corrected = lru_cache(1 << 16)(SpellingCorrector(model).of)
         self._sentences = ContextEstimator(model) if saved and saved.files.has("uses") else None
         sources = saved.settings["prior"] if saved else []
         self._priors = [
@@ -76,10 +77,12 @@ class OovEstimators:
 
     def _row_for(self, word: str) -> int:
         row = self._model.lookup.find(word)
-        return (self._kin(word) or ("", -1))[1] if row is None else row
+        return (self._corrected(word) or ("", -1))[1] if row is None else row
 
     def similar_words(self, words: Sequence[str]) -> sparse.csr_array:
-        """Weights on known words: those that spell like a word, or that a phrase is made of."""
+        """Return weights on known words: those that spell like a word, or that a phrase is made
+        of.
+        """
         parts = [(at, part) for at, word in enumerate(words) for part in self._parts(word)]
         owners, names = zip(*parts, strict=True)
         rows = np.array(list(map(self._row_for, names)))
@@ -94,111 +97,67 @@ class OovEstimators:
         shares = inverse(np.bincount(owners))[list(owners)]
         return (sparse.csr_array((shares, (owners, np.arange(len(names))))) @ weights).tocsr()
 
-    def vectors(self, typed: Sequence[str]) -> Matrix:
+    def _guesses(self, typed: Sequence[str]) -> Matrix:
         """Return each word's summed guesses, which are zero if there is none."""
         words = list(map(self._model.lookup.fold, typed))
         vectors = self._model.space.combine(self.similar_words(words))
-        is_open = np.array([self._kin(word) is None for word in words])
+        is_open = np.array([self._corrected(word) is None for word in words])
         if self._sentences and is_open.any():
             vectors += SENTENCE_WEIGHT * self._sentences.guesses(words) * is_open[:, None]
         for prior in self._priors if is_open.any() else ():
             vectors += PRIOR_WEIGHT / len(self._priors) * prior.guesses(typed)[0] * is_open[:, None]
         return vectors
 
+    def rows(self, words: Sequence[str]) -> Matrix:
+        """Return unit rows for some unknown words, and zeros where nothing can be inferred."""
+        usable = [word if can_infer(word) else "" for word in words]
+        parts = [self._guesses(usable[part]) for part in slices(len(words), 4096)]
+        is_sparse = self._model.space.axes_are_words
+        rows = unit(sparse.vstack(parts, "csr")) if is_sparse else unit_rows(np.vstack(parts))
+        return sparse.diags_array(list(map(bool, usable)), dtype=np.float32) @ rows
+
+    def extended(self, words: Iterable[str]) -> Model:
+        """Return the model with vectors for those of the words that it lacks."""
+        model, inferred = self._model, _InferredRows()
+        if unknown := [w for w in dict.fromkeys(filter(can_infer, words)) if not model.has(w)]:
+            rows = self.rows(unknown)
+            inferred.update((unknown[at], rows[[at]]) for at in np.flatnonzero(abs(rows).sum(1)))
+        return model.with_inferred(inferred)
+
     def is_sure(self, typed: str) -> bool:
-        """Sure means a known word in another shape, or one that a prior knows as it is."""
-        is_kin = self._kin(self._model.lookup.fold(typed)) is not None
-        return is_kin or any(prior.guesses([typed])[1][0] for prior in self._priors)
+        """Return whether a word is a known one in another shape, or one that a prior knows."""
+        if not can_infer(typed):
+            return False
+        is_known = self._corrected(self._model.lookup.fold(typed)) is not None
+        return is_known or any(prior.guesses([typed])[1][0] for prior in self._priors)
 
     def account(self, typed: str) -> Inference:
+        """Return what an unknown word's vector rests on. One that can have none is refused."""
+        self.extended([typed]).vectors([typed])
         model, word = self._model, self._model.lookup.fold(typed)
-        if kin := self._kin(word):
-            return Inference(typed, kin[0], False, [model.words[kin[1]]])
-        known = [other for other, _ in model.best(self.similar_words([word]).toarray()[0], 3)]
+        if known := self._corrected(word):
+            return Inference(typed, known[0], False, [model.words[known[1]]])
+        alike = [
+            other
+            for other, _ in best_words(model.words, self.similar_words([word]).toarray()[0], 3)
+        ]
         is_phrase = all(map(model.has, self._parts(word)))
         sources = {
             "prior": any(prior.guesses([typed])[0].any() for prior in self._priors),
             "sentences": self._sentences and self._sentences.uses_of(word),
-            "words" if is_phrase else "spelling": known,
+            "words" if is_phrase else "spelling": alike,
         }
         basis = ", ".join(name for name, is_used in sources.items() if is_used)
-        return Inference(typed, basis, not self.is_sure(typed), known)
-
-
-def estimators_of(model: Model) -> OovEstimators:
-    if OovEstimators not in model.helpers:
-        model.helpers[OovEstimators] = OovEstimators(model)
-    return model.helpers[OovEstimators]
+        return Inference(typed, basis, not self.is_sure(typed), alike)
 
 
 def can_infer(word: object) -> bool:
     return isinstance(word, str) and len(word) <= MAX_CHARACTERS and any(map(str.isalnum, word))
 
 
-def is_surely_inferred(model: Model, word: str) -> bool:
-    return not model.has(word) and can_infer(word) and estimators_of(model).is_sure(word)
-
-
-def inference_of(model: Model, word: str) -> Inference | None:
-    """Return what a word's inferred vector rests on, or None if it has a vector of its own."""
-    if model.has(word):
-        return None
-    InferringModel(model, [word]).vectors([word])  # It raises where nothing can be inferred.
-    return estimators_of(model).account(word)
-
-
-def inferred_rows(model: Model, words: Sequence[str]) -> Matrix:
-    """Unit rows for some unknown words, and zeros where nothing can be inferred."""
-    usable = [word if can_infer(word) else "" for word in words]
-    parts = [estimators_of(model).vectors(usable[part]) for part in slices(len(words), 4096)]
-    rows = (
-        unit(sparse.vstack(parts, "csr"))
-        if model.space.axes_are_words
-        else unit_rows(np.vstack(parts))
-    )
-    return sparse.diags_array(list(map(bool, usable)), dtype=np.float32) @ rows
-
-
-class InferringModel(WordModel):
-    """Holds what it has inferred, so each request makes its own."""
-
-    def __init__(self, model: Model, expected: Iterable[str]) -> None:
-        self.model, self.space = model, model.space
-        self.words, self.lookup = model.words, model.lookup
-        self.inferred: dict[str, Matrix] = {}
-        if unknown := [w for w in dict.fromkeys(filter(can_infer, expected)) if not model.has(w)]:
-            rows = inferred_rows(model, unknown)
-            self.inferred = {
-                unknown[at]: rows[[at]] for at in np.flatnonzero(abs(rows).sum(axis=1))
-            }
-
-    def has(self, word: object) -> bool:
-        return self.model.has(word) or word in self.inferred
-
-    def _vector(self, word: str) -> Array:
-        if word in self.inferred:
-            return as_dense(self.inferred[word])[0]
-        if self.model.has(word):
-            return self.model.vectors([word])[0]
+class _InferredRows(dict[str, Matrix]):
+    def __missing__(self, word: str) -> Matrix:
         cause = "it is spelt like no known word, and the text has no use of it. Check the spelling"
         if not can_infer(word):
             cause = f"give a word or phrase of up to {MAX_CHARACTERS} letters and digits"
         raise UnknownWordError(f"No vector can be inferred for {shown(word)}: {cause}.")
-
-    def vectors(self, words: Iterable[str]) -> Array:
-        return np.array(list(map(self._vector, words)), np.float32).reshape(-1, self.space.shape[1])
-
-    def cosines(self, pairs: Sequence[tuple[str, str]]) -> Array:
-        return np.array([np.dot(*self.vectors(pair)) for pair in pairs], np.float32)
-
-    def unlisted(self, word: str) -> Array:
-        return self.model.unlisted(word)
-
-
-def inferring(model: Scorer, words: Iterable[str]) -> Scorer:
-    """The model, with vectors for those of the words that it lacks."""
-    if isinstance(model, Mixture):
-        listed = list(words)
-        return Mixture(inferring(model.ours, listed), inferring(model.other, listed), model.gamma)
-    assert isinstance(model, Model)
-    return InferringModel(model, words)

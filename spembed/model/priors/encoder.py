@@ -17,7 +17,9 @@ _TRIAL_WORDS = ["river", "slowly", "London", "take care", "unhappiness", "green"
 
 
 def _lacking_weights(model: Any, folder: str) -> list[str]:
-    """The layers that the loader filled at random, which sentence-transformers does not report."""
+    """Return the layers that the loader filled at random, which sentence-transformers does not
+    report.
+    """
     network, declared = getattr(model[0], "auto_model", None), Path(folder, "modules.json")
     if network is None:
         return []

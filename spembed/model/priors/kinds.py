@@ -10,8 +10,8 @@ import numpy as np
 from spembed.arrays import Array, slices, unit_rows
 from spembed.errors import SpembedError
 from spembed.model.hub import Checkpoint, content_digest
+from spembed.model.model import Model, open_model
 from spembed.model.priors.encoder import Encoder
-from spembed.model.scorers import Model, open_model
 from spembed.model.vector_files import read_vector_file
 from spembed.numeric.spaces import space_of
 from spembed.numeric.svd import project

@@ -54,7 +54,7 @@ def _key(shape: int, first: int, second: int, third: int, pair: int) -> int:
 
 @kernel
 def _pair(x: int, y: int) -> tuple[int, int]:
-    """The pair's bits, and 1 if y can be x's partner."""
+    """Return the pair's bits, and 1 if y can be x's partner."""
     a, b = x & _RANK, y & _RANK
     bits = (min(a, b) << WILDCARD_BITS | max(a, b)) << 1 | (a > b)
     return bits, y >> _IS_WILDCARD & (a != b)
@@ -69,22 +69,22 @@ def _put(keys: Array, size: int, key: int, holds: int) -> int:
 @kernel
 def _heads(codes: Array, start: int, stop: int, is_new: Array) -> Array:
     """Return the indices in codes: (n,) of a wildcard before a pattern word. is_new: (lines,)."""
-    heads = np.empty(stop - start + 1, np.int32)
+    lemmas = np.empty(stop - start + 1, np.int32)
     count = line = 0
     for at in range(start, stop):
         code, following = codes[np.uint64(at)], codes[np.uint64(at + 1)]
         line += code >> _IS_BOUNDARY
-        heads[np.uint64(count)] = at
+        lemmas[np.uint64(count)] = at
         count += code >> _IS_WILDCARD & following >> _IS_PATTERN_WORD & is_new[np.uint64(line)]
-    return heads[:count]
+    return lemmas[:count]
 
 
 @kernel
-def _emit(codes: Array, heads: Array, keys: Array, size: int) -> int:
+def _emit(codes: Array, lemmas: Array, keys: Array, size: int) -> int:
     """Append to keys: (room,) the instances at heads: (m,) in codes: (n,). Returns the new size."""
     # Every key is written and only the true ones are kept: branches would be mispredicted.
     word = _IS_PATTERN_WORD
-    for at in heads:
+    for at in lemmas:
         l2, l1, x = codes[np.uint64(at - 2)], codes[np.uint64(at - 1)], codes[np.uint64(at)]
         r1, r2 = codes[np.uint64(at + 1)], codes[np.uint64(at + 2)]
         r3, r4 = codes[np.uint64(at + 3)], codes[np.uint64(at + 4)]
@@ -114,11 +114,11 @@ class CandidateCounter:
         keys, size = np.empty(sum(self.stream.sizes[shards]), np.int64), 0
         for shard in self.stream.shards[shards]:
             span = self.stream.read(shard, self.codes)
-            heads = _heads(
+            lemmas = _heads(
                 span.tokens, span.start, span.stop, self.new_lines[shard].astype(np.int32)
             )
-            for batch in slices(len(heads), _BATCH):
+            for batch in slices(len(lemmas), _BATCH):
                 if (room := len(SHAPES) * (batch.stop - batch.start) + 1) > len(keys) - size:
                     keys = np.concatenate([keys[:size], np.empty(size // 2 + room, np.int64)])
-                size = _emit(span.tokens, heads[batch], keys, size)
+                size = _emit(span.tokens, lemmas[batch], keys, size)
         return count_keys(keys[:size])

@@ -19,7 +19,7 @@ from spembed.patterns.matcher import Matcher, split_keys
 from spembed.patterns.pairs import count_pairs
 from spembed.runner import Runner
 from spembed.text.multiword import Text
-from spembed.text.vocabulary import BOUNDARY
+from spembed.text.vocabulary import BOUNDARY, NAME_SHARE
 
 Frame: TypeAlias = tuple[str, ...]
 
@@ -41,13 +41,13 @@ class _Search:
         self.row_of = np.full(len(text.counts), -1, np.int32)
         self.row_of[ids] = np.arange(len(ids))
         self.words, self.runner = vocabulary.names(ids), runner
-        self.is_plain = vocabulary.folder.load("uncapitalised")[ids] > 0.1 * text.counts[ids]
+        self.is_plain = vocabulary.capitalised[ids] <= NAME_SHARE
         self.is_plain |= self.is_plain[:1000].mean() < 0.7  # Capitals then mark no names.
         self.frame_words = vocabulary.names(np.arange(min(FRAME_TYPES, len(text.counts))))
         self.marks = vocabulary.find(CLAUSE_MARKS)
 
     def count(self, patterns: Sequence[Frame]) -> list[sparse.csr_array]:
-        """Each pattern's instances, by X and Y."""
+        """Return each pattern's instances, by X and Y."""
         matcher = Matcher.compile(patterns, self.text, self.row_of)
         run = np.concatenate(list(count_pairs(matcher, self.runner, np.asarray, placed=False)))
         (x, y, index), shape = split_keys(run[:, KEY]), (len(self.words),) * 2
@@ -56,7 +56,10 @@ class _Search:
         return [sparse.csr_array((run[at, COUNT], (x[at], y[at])), shape, float) for at in parts]
 
     def seeds(self, ordered: sparse.csr_array, listed: sparse.csr_array) -> Array:
-        """Each word's one partner, or -1. Two of a kind have others too, and come in lists."""
+        """Return each word's one partner, or -1.
+
+        Two of a kind have others too, and come in lists.
+        """
         both = (ordered + ordered.T).tocoo()
         (x, y), totals = both.coords, both.sum(axis=1)
         partners = np.full(len(self.words) + 1, -1)
@@ -73,7 +76,9 @@ class _Search:
         return partners
 
     def _sightings(self, partners: Array, shard: int) -> list[tuple[int, ...]]:
-        """The seed, whether a clause ends after it, the token before it, and those within it."""
+        """Return the seed, whether a clause ends after it, the token before it, and those within
+        it.
+        """
         span = self.text.stream.read(shard)
         found: list[tuple[int, ...]] = []
         tokens, rows = span.tokens, self.row_of[span.tokens]
@@ -103,7 +108,7 @@ class _Search:
         return [frame for frame, count in seeds.most_common(FRAMES) if count >= LEAST_SEEDS]
 
     def is_construction(self, frame: Frame, instances: float) -> bool:
-        """Whether its first word belongs to it, as in `both X and Y` or `in X and in Y`."""
+        """Return whether its first word belongs to it, as in `both X and Y` or `in X and in Y`."""
         if frame[0] == "X" or frame[0] in frame[1:]:
             return True
         uses = self.text.counts[self.text.vocabulary.find_any_case(frame[:1]).max()]
@@ -124,7 +129,10 @@ class _Search:
 
 
 def _seed_weights(ordered: sparse.csr_array, partners: Array) -> tuple[float, float]:
-    """Of the seeds and of all pairs. Roots keep one idiom from carrying a frame."""
+    """Return the weight of the seeds and of all pairs.
+
+    Roots keep one idiom from carrying a frame.
+    """
     pairs = ordered.tocoo()
     weights = np.sqrt(pairs.data)
     return weights[partners[pairs.row] == pairs.col].sum(), weights.sum()
@@ -135,7 +143,7 @@ def _core(frame: Frame) -> Frame:
 
 
 def _chosen(weights: dict[Frame, tuple[float, float]], plain: Frame) -> list[Frame]:
-    """The purest frames. One that extends another must be much purer than that, too."""
+    """Return the purest frames. One that extends another must be much purer than that, too."""
     shares = {frame: seeds / max(total, 1) for frame, (seeds, total) in weights.items()}
     found = {}
     for frame, (seeds, total) in weights.items():
@@ -182,5 +190,7 @@ def discover_contrast(symmetric: Sequence[Pattern], text: Text, runner: Runner) 
         *(Pattern(frame, CONTRAST) for frame in chosen),
         *(Pattern(frame, LIST) for frame in lists),
     ]
-    facts = {"negating-prefixes": " ".join(search.prefixes(evidence)), "conjunction": plain[1]}
-    return PatternFile(tuple(patterns), {name: value for name, value in facts.items() if value})
+    directives = {"negating-prefixes": " ".join(search.prefixes(evidence)), "conjunction": plain[1]}
+    return PatternFile(
+        tuple(patterns), {name: value for name, value in directives.items() if value}
+    )

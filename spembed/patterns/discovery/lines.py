@@ -40,14 +40,16 @@ def _line_run(hashes: Array, first_line: int) -> Array:
 
 
 def _hash_shard(stream: TokenStream, shard: int) -> tuple[Array, int, Array]:
-    """As `_hash_lines`, with the run of the lines that lie wholly inside the shard."""
+    """Return what `_hash_lines` does, with the run of the lines that lie wholly inside the
+    shard.
+    """
     span = stream.read(shard)
     hashes, first_length = _hash_lines(span.tokens[span.start : span.stop])
     return hashes, first_length, _line_run(hashes[1:-1], 1)
 
 
 def first_appearances(stream: TokenStream, runner: Runner) -> list[Array]:
-    """For each shard, whether each line that it touches is new."""
+    """Return, for each shard, whether each line that it touches is new."""
     counter = ExternalCounter(runner, width=4)
     bounds = [0]
     unfinished = 0

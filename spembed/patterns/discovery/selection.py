@@ -24,7 +24,7 @@ class NoPatternError(SpembedError):
 
 
 def measure_candidates(vocabulary: Vocabulary, runner: Runner) -> tuple[Array, Array]:
-    """A row, as `symmetry` describes it, for each template with enough pairs.
+    """Return a row, as `symmetry` describes it, for each template with enough pairs.
 
     Also the numbers of distinct lines and of all lines.
     """
@@ -51,7 +51,7 @@ def select_patterns(
     threshold: float,
     antonyms: Sequence[Pattern],
 ) -> dict[Pattern, float]:
-    """The symmetric patterns with their symmetry, commonest first."""
+    """Return the symmetric patterns with their symmetry, commonest first."""
     shares = measured[:, BOTH_ORDERS] / measured[:, PAIRS]
     has_hub = measured[:, HUB] >= HUB_SHARE * measured[:, BOTH_ORDERS]
     words = vocabulary.names(vocabulary.word_ids[: candidates.PATTERN_WORDS])

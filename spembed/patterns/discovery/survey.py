@@ -17,7 +17,7 @@ from spembed.text.multiword import Text
 def survey(
     patterns: Sequence[Pattern], symmetry: dict[Pattern, float], text: Text, runner: Runner
 ) -> list[PatternSummary]:
-    """Summarise the patterns that occur, commonest first. Measures any `symmetry` not given."""
+    """Return the patterns that occur, commonest first. Any `symmetry` not given is measured."""
     vocabulary = text.vocabulary
     ids = vocabulary.word_ids
     row_of = np.full(len(text.counts), -1, np.int32)
@@ -49,7 +49,10 @@ def survey(
 
 
 def _most_typical(x: Array, y: Array, counts: Array) -> int:
-    """The pair that is commonest in its rarer order. One that is only repeated has one order."""
+    """Return the pair that is commonest in its rarer order.
+
+    One that is only repeated has one order.
+    """
     _, pairs, orders = np.unique(
         np.minimum(x, y) << 32 | np.maximum(x, y), return_inverse=True, return_counts=True
     )

@@ -33,7 +33,9 @@ def _key(cell: str) -> str:
 
 
 def _file_keys(name: str, *, stems: bool) -> list[str]:
-    """The ways to name a file: each end of its path, and with `stems` those less any suffixes."""
+    """Return the ways to name a file: each end of its path, and with `stems` those less any
+    suffixes.
+    """
     parts = PurePosixPath(_key(name)).parts
     ends = [PurePosixPath(*parts[start:]) for start in range(len(parts))]
     bare = [end.with_suffix("") for end in ends if end.suffix and stems]

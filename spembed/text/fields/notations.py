@@ -114,7 +114,10 @@ def _read_day(text: str, day_first: bool, century: int | None) -> Date | None:
 
 
 def _read_counted(cell: str) -> Date | None:
-    """Five digits are a spreadsheet's days, and ten or thirteen are Unix time."""
+    """Return the date that a number stands for.
+
+    Five digits are a spreadsheet's days, and ten or thirteen are Unix time.
+    """
     if re.fullmatch(r"\d{5}(\.\d+)?", cell):
         moment = _SPREADSHEET_ZERO + timedelta(float(cell))
         return moment.timetuple()[: 6 if "." in cell else 3]

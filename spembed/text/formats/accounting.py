@@ -36,11 +36,11 @@ class InputAccount:
         self.skipped.setdefault(reason, []).append(name)
 
     def doubt(self, name: str, message: str) -> None:
-        """The first {} of the message stands for the files."""
+        """Note a warning about a file. The first {} of the message stands for the files."""
         self.doubts.setdefault(message, []).append(name)
 
     def doubt_once(self, name: str, message: str) -> None:
-        """Like `doubt`, for what may recur in every record."""
+        """Note a warning as `doubt` does, for what may recur in every record."""
         names = self.doubts.setdefault(message, [])
         if len(names) <= _NAMED and name not in names:
             names.append(name)

@@ -20,7 +20,7 @@ def _is_zip(file: InputFile) -> bool:
     return file.head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return _is_zip(file) or file.head[257:265] in (b"ustar\x0000", b"ustar  \0")
 
 
@@ -56,7 +56,10 @@ def _zip_members(file: InputFile) -> Iterator[tuple[str, int, IO[bytes] | str]]:
 class _CheckedHeaders(tarfile.TarInfo):
     @classmethod
     def fromtarfile(cls, archive: Any) -> Any:
-        """tarfile takes a bad or missing header for the archive's end. Only zeros end one."""
+        """Return the next member's header.
+
+        tarfile takes a bad or missing header for the archive's end. Only zeros end one.
+        """
         try:
             member = super().fromtarfile(archive)
         except tarfile.HeaderError as error:
@@ -70,7 +73,10 @@ class _CheckedHeaders(tarfile.TarInfo):
         return member
 
     def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
-        """tarfile's hook for subclasses. It would read an extended header of any size whole."""
+        """Return a member, unless its extended header is too large.
+
+        tarfile's hook for subclasses. It would read an extended header of any size whole.
+        """
         if not self.isfile() and self.size > _MAX_HEADER:
             raise tarfile.ReadError(f"the header of {self.name} is over {_MAX_HEADER:,} bytes")
         return super()._proc_member(archive)  # type: ignore[misc]
@@ -96,7 +102,7 @@ def damaged(name: str, error: Exception) -> SpembedError:
 
 
 def members(file: InputFile, limit: UnpackLimit) -> Iterator[tuple[str, IO[bytes] | str]]:
-    """Each member's path, with its bytes or the reason to skip it."""
+    """Yield each member's path, with its bytes or the reason to skip it."""
     try:
         for path, size, content in (_zip_members if _is_zip(file) else _tar_members)(file):
             limit.name = f"{file.name}/{path}"

@@ -25,7 +25,7 @@ class Document:
 
 
 def _as_text(value: object) -> str | None:
-    """None for a value that is no scalar and no list of scalars."""
+    """Return a value as text, or None if it is no scalar and no list of scalars."""
     if isinstance(value, list | tuple):
         is_flat = not any(isinstance(part, Mapping | list | tuple | bytes) for part in value)
         return "; ".join(map(str, value)) if is_flat else None

@@ -98,7 +98,7 @@ def _has_lines(file: InputFile) -> bool:
         return not line_end and file.suffix != ".txt"
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return _has_lines(file) or file.suffix in (".json", ".jsonl", ".ndjson")
 
 

@@ -41,7 +41,7 @@ def own_tokens(words: Iterable[str], between: str = " ") -> str:
 
 
 def as_written(text: str) -> str:
-    """Stored text without the marks above."""
+    """Return stored text without the marks above."""
     return text.replace(OWN_TOKEN, "").replace(INNER_SPACE, " ").replace(SOFT_LINE_END, " ")
 
 
@@ -63,7 +63,10 @@ def softly_broken(text: str) -> str:
 
 def _join_lines(text: str) -> str:
     def mended(found: re.Match[str]) -> str:
-        """The line end moves behind the word, so that the file keeps its number of lines."""
+        """Return the text with the words that line ends broke made whole.
+
+        The line end moves behind the word, so that the file keeps its number of lines.
+        """
         hyphen = "" if found[0][0] in "\u00ad¬" else "-" if found[2].istitle() else BROKEN_WORD
         return hyphen + found[2] + (SOFT_LINE_END if found[1] == "\n" else " ")
 

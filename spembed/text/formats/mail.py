@@ -23,7 +23,7 @@ _MAX_NESTING = 30
 _CUT = "end(s) of messages past the limit for a record"
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     headers = _HEADERS.match(file.start)
     names = {name.lower() for name in _NAMES.findall(headers[0])} if headers else set()
     is_named = file.suffix in (".eml", ".mbox", ".mbx") and bool(names)
@@ -32,7 +32,7 @@ def claims(file: InputFile) -> bool:
 
 
 def _messages(file: InputFile) -> Iterator[tuple[bytes, int]]:
-    """Each message's bytes and its number of lines. Of a huge one, only the start is kept."""
+    """Yield each message's bytes and its number of lines. Of a huge one, only the start is kept."""
     held, lines, is_mbox = bytearray(), 0, file.start.startswith("From ")
     for line in iter(lambda: file.stream.readline(BLOCK_CHARACTERS), b""):
         if is_mbox and held and _SEPARATOR.match(line[:300]):
@@ -52,7 +52,7 @@ def _content(part: Message) -> bytes:
 
 
 def _bodies(part: Message, depth: int = 0) -> list[Message]:
-    """The parts that are the message's own text. Of alternatives, the plainest with any."""
+    """Return the parts that are the message's own text. Of alternatives, the plainest with any."""
     if part.get_content_disposition() == "attachment" or depth > _MAX_NESTING:
         return []
     if not part.is_multipart():

@@ -20,7 +20,7 @@ _PART_CHARACTERS = 1 << 18
 _BREAKS = {"softbreak": "\n", "hardbreak": "\r" + SOFT_LINE_END, "image": " "}
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return file.suffix in (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".rmd", ".qmd")
 
 

@@ -100,7 +100,10 @@ class _Collector:
         self._wait(text[len(text.rstrip()) :])
 
     def _is_power(self) -> bool:
-        """Whether a superscript here is a power, as in `km²`. A note is a link or ends a word."""
+        """Return whether a superscript here is a power, as in `km²`.
+
+        A note is a link or ends a word.
+        """
         if any(element.name == "a" for element in self._open[-2:]):
             return False
         return self._tail[-1:].isalnum() and not (len(self._tail) == 3 and self._tail.isalpha())
@@ -127,7 +130,10 @@ class _Collector:
         self._is_glued |= bool(is_token) and is_opening and self._gap != "\r"
 
     def _start_document(self) -> None:
-        """A document starts after a hard line end, which takes the place of one of the file's."""
+        """Start a new document.
+
+        A document starts after a hard line end, which takes the place of one of the file's.
+        """
         self._passed_lines += not self._owed_lines
         self.pieces += [self._hyphen, SOFT_LINE_END * (self._owed_lines - 1), "\n", NEXT_DOCUMENT]
         self._owed_lines, self._gap, self._hyphen = 0, "", ""
@@ -189,7 +195,7 @@ class _Collector:
 
 
 def whole_entities(pieces: Iterator[str]) -> Iterator[str]:
-    """The same text, cut nowhere inside an entity."""
+    """Yield the same text, cut nowhere inside an entity."""
     carried = ""
     for piece in pieces:
         text = carried + piece
@@ -200,7 +206,7 @@ def whole_entities(pieces: Iterator[str]) -> Iterator[str]:
 
 
 def unescaped(text: str) -> str:
-    """Entities as their characters. Without its semicolon, `&copy` is text."""
+    """Return entities as their characters. Without its semicolon, `&copy` is text."""
 
     def character(found: re.Match[str]) -> str:
         is_known = found[1][0] == "#" or f"{found[1]};" in html5
@@ -210,7 +216,7 @@ def unescaped(text: str) -> str:
 
 
 def _by_number(text: str, skipped: Counter[str]) -> str:
-    """XML without a named entity: HTML's become numbers, and a file's own are left out."""
+    """Return XML without a named entity: HTML's become numbers, and a file's own are left out."""
 
     def numbered(found: re.Match[str]) -> str:
         if found[1][0] == "#" or found[1] in _XML_ENTITIES:

@@ -13,7 +13,7 @@ _FURNITURE = "header", "footer", "page-number", "signature-mark", "catch-word"
 _MARGINS = "TopMargin", "BottomMargin"
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return file.start.startswith("<") and root_of(file) in ("alto", "PcGts")
 
 
@@ -22,7 +22,9 @@ def _name(element: Any) -> str:
 
 
 def _alto_line(line: Any) -> str:
-    """A word that is broken at a line's end may stand whole in its first part."""
+    """Return the text of a line of ALTO. A word that is broken at a line's end may stand whole in
+    its first part.
+    """
     words, is_whole = [], False
     for element in line:
         if _name(element) == "String":
@@ -36,7 +38,7 @@ def _alto_line(line: Any) -> str:
 
 
 def _page_text(element: Any) -> str:
-    """An element's own reading with the lowest index, or else that of its words."""
+    """Return an element's own reading with the lowest index, or else that of its words."""
     readings = sorted(
         element.iterfind("{*}TextEquiv"), key=lambda one: one.get("index", "").zfill(9)
     )
@@ -45,7 +47,7 @@ def _page_text(element: Any) -> str:
 
 
 def _lines(block: Any) -> list[tuple[int, str]]:
-    """A block's lines of text, each with the line of the file where it stands."""
+    """Return a block's lines of text, each with the line of the file where it stands."""
     if block.get("type") in _FURNITURE or any(_name(a) in _MARGINS for a in block.iterancestors()):
         return []
     read = _alto_line if _name(block) == "TextBlock" else _page_text

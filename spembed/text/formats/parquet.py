@@ -9,7 +9,7 @@ from spembed.text.formats.input_file import InputFile
 from spembed.text.formats.records import cell_text, find_column, no_column, record_document
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return file.head.startswith(b"PAR1") and b"\0" in file.head and bool(file.path)
 
 

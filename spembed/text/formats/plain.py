@@ -19,7 +19,7 @@ _ONE_WORD, _TELLING_LINES = re.compile(rf"[^\s{layout.UNSPACED}]+\s*"), 10
 _NUMBERS = re.compile(r"^\S+( -?[0-9]+(\.[0-9]+)?(e-?[0-9]+)?){8}")
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return True
 
 

@@ -27,7 +27,9 @@ _PRINTED_LIST = re.compile(rf"\[{_STRING}(?:, ?{_STRING}){{0,100000}}+\]")
 
 
 def without_markup(record: str) -> str:
-    """Posts and advertisements often come with their HTML."""
+    """Return a record's text without any HTML. Posts and advertisements often come with their
+    HTML.
+    """
     if "<" not in record or not STRUCTURE.search(record):
         return unescaped(record)
     body = record.strip("\n")
@@ -56,7 +58,7 @@ def record_text(text: str) -> str:
 
 
 def longest_record(memory: int | None) -> int:
-    """The most characters that a record may have under a budget."""
+    """Return the most characters that a record may have under a budget."""
     room = math.inf if memory is None else memory - BASE_MEMORY - JOB_MEMORY
     return int(min(MAX_RECORD_CHARACTERS, room / _BYTES_PER_CHARACTER))
 
@@ -89,14 +91,20 @@ def find_column(columns: Sequence[str], field: str | None) -> int | None:
 
 
 def no_column(place: str, columns: Iterable[str], field: str | None) -> NotTextError:
-    """A folder's walk skips such a table, which is often one of metadata."""
+    """Return the error for a table without the text's column.
+
+    A folder's walk skips such a table, which is often one of metadata.
+    """
     listed = ", ".join(shown(column, 40) for column in islice(columns, 30)) or "none"
     reason = f"a table with no column named {shown(field or 'text')} (its columns are: {listed})"
     return NotTextError(place, reason, "Name the one that holds the text with --field.")
 
 
 def listed_text(items: Sequence[str]) -> str:
-    """A list of words is a sentence's tokens. Any other is a document's sentences."""
+    """Return the text of a list.
+
+    A list of words is a sentence's tokens. Any other is a document's sentences.
+    """
     is_prose = 2 * sum(part.count(" ") > 1 for part in items) >= len(items)
     return record_text("\n".join(items)) if is_prose else own_tokens(items)
 

@@ -33,4 +33,4 @@ READERS = (
 
 
 def reader_for(file: InputFile) -> ModuleType:
-    return next(reader for reader in READERS if reader.claims(file))
+    return next(reader for reader in READERS if reader.can_read(file))

@@ -18,7 +18,7 @@ _SENTENCE_END = re.compile(r"(?<!\.\.)[.!?。！？♪][\"'”’»)\]]*$")
 _ANY_CUE = "0:00:00,000 --> 0:00:01,000\n"
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return file.start.startswith(("WEBVTT", "[Script Info]")) or bool(_SUBRIP.match(file.start))
 
 
@@ -41,7 +41,10 @@ def _substation_speech(file: InputFile) -> Iterator[str]:
 
 
 def _cue_speech(file: InputFile) -> Iterator[str]:
-    """The speech on each line of the file. A line's kind shows only once the next is known."""
+    """Yield the speech on each line of the file.
+
+    A line's kind shows only once the next is known.
+    """
     is_webvtt, is_speech, held = file.start.startswith("WEBVTT"), False, None
     for line in record_lines(file):
         is_timing = bool(_TIMING.match(line))

@@ -4,11 +4,10 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 from spembed.errors import SpembedError
-from spembed.storage.tables import SEPARATORS, read_each_way
+from spembed.storage.tables import SEPARATORS, find_separator
 from spembed.text.formats.document import Document
 from spembed.text.formats.input_file import InputFile
 from spembed.text.formats.layout import SOFT_LINE_END
@@ -26,7 +25,7 @@ _SUFFIXES = (".csv", ".tsv", ".tab")
 
 
 def _rows(file: InputFile, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row of a table, with the number of the line on which it starts."""
+    """Yield each row of a table, with the number of the line on which it starts."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     lines, name, most = record_lines(file), file.name, file.longest_record
     again: deque[str] = deque()
@@ -75,17 +74,25 @@ def _rows(file: InputFile, separator: str, width: int) -> Iterator[tuple[int, li
 
 
 def _find_header(sample: str, name: str, field: str | None) -> tuple[str, int, list[str]]:
-    """The separator, the header's line and its cells: the widest row that names the column."""
-    usual_mark = "\t" if ".tsv" in name.lower() else ","
-    ways = islice(read_each_way(sample.split("\n"), usual_mark), _HEADER_ROWS * len(SEPARATORS))
-    rows = [(separator, at + 1, cells) for at, separator, cells in ways]
-    if headers := [row for row in rows if find_column(row[2], field) is not None]:
-        first = [row for row in headers if len(row[2]) > 1 or row[1] == headers[0][1]]
-        return next((row for row in first if len(row[2]) > 1), first[0])
-    shapes = Counter((separator, len(cells)) for separator, _, cells in rows if len(cells) > 1)
-    usual = shapes.most_common(1)[0][0] if shapes else (usual_mark, 1)
-    shaped = (cells for separator, _, cells in rows if (separator, len(cells)) == usual)
-    raise no_column(name, next(shaped, []), field)
+    """Return the separator, the header's line and its cells: the first row to name the column."""
+    numbered = [(n, line) for n, line in enumerate(sample.split("\n"), 1) if line.strip()]
+    numbered, marks = (
+        numbered[:_HEADER_ROWS],
+        ("\t" if ".tsv" in name.lower() else ",") + SEPARATORS,
+    )
+    lines = [line for _, line in numbered]
+    for least in (2, 1):
+
+        def is_header(cells: list[str], least: int = least) -> bool:
+            return len(cells) >= least and find_column(cells, field) is not None
+
+        separator, rows = find_separator(lines, is_header, marks)
+        for (number, _), cells in zip(numbered, rows, strict=True):
+            if is_header(cells):
+                return separator, number, cells
+    rows = find_separator(lines, lambda cells: cells[1:], marks)[1]
+    usual = Counter(len(cells) for cells in rows if cells[1:]).most_common(1) or [(1, 0)]
+    raise no_column(name, next((cells for cells in rows if len(cells) == usual[0][0]), []), field)
 
 
 def _is_list(text: str) -> bool:
@@ -93,7 +100,7 @@ def _is_list(text: str) -> bool:
 
 
 def _is_table(lines: list[str], separator: str, field: str | None) -> bool:
-    """Whether a header of short names is followed only by rows that are as wide as it is."""
+    """Return whether a header of short names is followed only by rows that are as wide as it is."""
     quoting: Any = csv.QUOTE_MINIMAL
     if separator == "\t" and len({line.count("\t") for line in lines}) == 1:
         quoting = csv.QUOTE_NONE
@@ -111,8 +118,11 @@ def _is_table(lines: list[str], separator: str, field: str | None) -> bool:
     return set(widths[: len(widths) - is_open]) <= {len(header)} and bool(widths)
 
 
-def claims(file: InputFile) -> bool:
-    """A file that is not named as a table is one only if all its lines are rows."""
+def can_read(file: InputFile) -> bool:
+    """Return whether a file is a table.
+
+    A file that is not named as a table is one only if all its lines are rows.
+    """
     if file.suffix in _SUFFIXES:
         return bool(file.start)
     lines = [line.replace("\0", " ") for line in file.lines if line.strip()]

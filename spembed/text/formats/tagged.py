@@ -17,7 +17,7 @@ def _is_tagged(text: str) -> bool:
     return len(_TAG.findall(text)) >= 0.9 * len(words)
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     if not _is_tagged(file.start[:5000]) or not _is_tagged(file.start):
         return False
     tags = _TAG.findall(file.start)

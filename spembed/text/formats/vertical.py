@@ -52,7 +52,7 @@ def _share(flags: list[bool]) -> float:
 
 
 def _is_prose(line: str, width: int) -> bool:
-    """Whether a line has more words than a row of that width would."""
+    """Return whether a line has more words than a row of that width would."""
     return "\t" not in line and len(line.split()) > width + 1 and not _ASIDE.fullmatch(line)
 
 
@@ -62,7 +62,9 @@ def _are_known_tags(column: list[str]) -> bool:
 
 
 def _are_bare_tokens(file: InputFile, words: list[str]) -> bool:
-    """Whether punctuation has lines of its own, as no list of words or short texts has it."""
+    """Return whether punctuation has lines of its own, as no list of words or short texts has
+    it.
+    """
     marks = _share([word in (".", ",", "!", "?", ";", ":") for word in words])
     return (
         marks > 0.03
@@ -72,12 +74,13 @@ def _are_bare_tokens(file: InputFile, words: list[str]) -> bool:
 
 
 def _is_declared(file: InputFile) -> bool:
-    """Whether the file's suffix, its sentence tags or its header say that it is vertical."""
+    """Return whether the file's suffix, its sentence tags or its header say that it is vertical."""
     return file.suffix in _SUFFIXES or bool(_DECLARATION.search(file.text.sample))
 
 
 def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
-    """The columns of the form and the lemma and the number of columns, if the file is vertical.
+    """Return the columns of the form and the lemma and the number of columns, if the file is
+    vertical.
 
     Only part of each line is kept, so the file must be declared so, or have parts of speech.
     """
@@ -114,7 +117,7 @@ def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
     return form, next(iter(lemmas), None), width
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return _columns(file) is not None
 
 

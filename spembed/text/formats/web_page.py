@@ -11,7 +11,7 @@ from spembed.text.formats.markup import running_text
 _START = re.compile(r"(<\?xml[^>]*>\s*|<!--[^>]*>\s*){0,9}<(!doctype html|html|head|body)\b", re.I)
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return file.suffix in (".html", ".htm", ".xhtml") or bool(_START.match(file.start))
 
 

@@ -12,7 +12,7 @@ from spembed.text.formats.sections import split_documents
 _TAG = re.compile(r"""<doc id=(?:"[^"<]*"|[^<>])*+>|</doc>""")
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return file.start.startswith("<doc id=")
 
 

@@ -23,7 +23,7 @@ def _width(line: str) -> int:
 
 
 def _is_full(line: str, following: str, width: int) -> bool:
-    """Whether a line ends near the margin, or would pass that with the next word."""
+    """Return whether a line ends near the margin, or would pass that with the next word."""
     word, size = _FIRST_WORD.findall(following[:_WIDEST])[0], _width(line)
     return bool(word) and 0 < size <= 1.1 * width and size + 1 + len(word) >= 0.8 * width
 

@@ -32,7 +32,7 @@ def _is_jats(file: InputFile) -> bool:
     return root_of(file) in _JATS_ROOTS and bool(re.search("<(front|body)\\b", file.start))
 
 
-def claims(file: InputFile) -> bool:
+def can_read(file: InputFile) -> bool:
     return file.start.startswith("<") and (
         file.suffix in (".xml", ".nxml", ".tei")
         or file.start.startswith("<?xml")

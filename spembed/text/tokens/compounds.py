@@ -33,13 +33,18 @@ def classes_of(is_letter: Array, is_digit: Array, is_mark: Array, version: int) 
 
 @lean_kernel
 def _is_hebrew_acronym(text: Array, mark: Integer, start: Integer, end: Integer) -> bool:
-    """Whether a quotation mark is inside a Hebrew word, whose short end is text[start:end]."""
+    """Return whether a quotation mark is inside a Hebrew word, whose short end is
+    text[start:end].
+    """
     return bool(mark > 1 and text[mark - 2] == text[start] == _HEBREW_LEAD and end - start <= 4)
 
 
 @lean_kernel
 def _code(text: Array, at: Integer) -> tuple[Integer, Integer]:
-    """A character and its width. Hyphens and apostrophes of all shapes read as the plain ones."""
+    """Return a character and its width.
+
+    Hyphens and apostrophes of all shapes read as the plain ones.
+    """
     if at >= len(text):
         return 0, 1
     lead = np.int64(text[at])
@@ -75,7 +80,7 @@ def _touches(starts: Array, ends: Array, last: Integer) -> bool:
 
 @lean_kernel
 def _key(text: Array, start: Integer, end: Integer) -> Integer:
-    """A hash of some text that does not tell ASCII capitals from small letters."""
+    """Return a hash of some text that does not tell ASCII capitals from small letters."""
     key = np.int64(0)
     while start < end:
         code, width = _code(text, start)
@@ -94,7 +99,9 @@ def _is_listed(keys: Array, text: Array, start: Integer, end: Integer) -> bool:
 
 @lean_kernel
 def _dot_binds(text: Array, after: Integer, classes: Array) -> bool:
-    """Whether the word after a dot is unlike the start of a sentence that lacks its space."""
+    """Return whether the word after a dot is unlike the start of a sentence that lacks its
+    space.
+    """
     first, second = _class_at(text, after, classes), after + _code(text, after)[1]
     goes_on = _class_at(text, second, classes) == _UPPER or _code(text, second)[0] == _DOT
     return first == _LOWER or (first == _UPPER and goes_on)
@@ -112,7 +119,7 @@ def _own_token_end(text: Array, starts: Array, ends: Array, last: Integer) -> In
 
 @lean_kernel
 def _url_end(text: Array, starts: Array, ends: Array, last: Integer, classes: Array) -> Integer:
-    """Up to the next space, less the punctuation of the sentence."""
+    """Return where a URL ends: at the next space, less the punctuation of the sentence."""
     kept, depth = last, np.int64(0)
     while _touches(starts, ends, last):
         last += 1
@@ -127,7 +134,9 @@ def _url_end(text: Array, starts: Array, ends: Array, last: Integer, classes: Ar
 
 @lean_kernel
 def _emoji_end(text: Array, starts: Array, ends: Array, last: Integer, classes: Array) -> Integer:
-    """With its skin tone, the emoji linked to it, or the second letter of a flag."""
+    """Return where an emoji ends, with its skin tone, those linked to it, or a flag's second
+    letter.
+    """
     is_flag = 0x1F1E6 <= _code(text, starts[last])[0] <= 0x1F1FF
     while last + 1 < len(starts) and _class_at(text, starts[last + 1], classes) == _EMOJI:
         code, gap = _code(text, starts[last + 1])[0], np.int64(starts[last + 1] - ends[last])
@@ -142,7 +151,7 @@ def _emoji_end(text: Array, starts: Array, ends: Array, last: Integer, classes: 
 
 @lean_kernel
 def _leads_to_at_sign(text: Array, at: Integer, classes: Array) -> bool:
-    """Whether the rest of an e-mail address's name starts here."""
+    """Return whether the rest of an e-mail address's name starts here."""
     for place in range(at, min(at + _LONGEST_NAME, len(text) - 1)):
         byte = text[place]
         if byte == _AT:
@@ -158,7 +167,7 @@ def _leads_to_at_sign(text: Array, at: Integer, classes: Array) -> bool:
 
 @lean_kernel
 def _word_end(text: Array, starts: Array, ends: Array, first: Integer, classes: Array) -> Integer:
-    """The last piece of the word that starts with piece `first`."""
+    """Return the last piece of the word that starts with piece `first`."""
     last, dots, longest = first, 0, np.int64(ends[first] - starts[first])
     while _touches(starts, ends, last):
         mark, at = _code(text, ends[last])[0], np.int64(ends[last])

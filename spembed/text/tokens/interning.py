@@ -26,20 +26,20 @@ def _first_guesses(
 
     Short loops without branches let the processor wait for many cache misses at once.
     """
-    heads, tails, missed = work[_HEAD], work[_TAIL], work[_MISSED]
+    lemmas, tails, missed = work[_HEAD], work[_TAIL], work[_MISSED]
     mask, count = np.uint64(len(slots) - 1), 0
     for token in range(len(starts)):
         start = np.uint64(starts[token])
         length = min(np.uint64(ends[token]) - start, np.uint64(16))
         # No token holds a NUL, so two padded integers spell any string of up to 15 bytes.
-        heads[token] = octets[start] & _LOW_BYTES[length, 0]
+        lemmas[token] = octets[start] & _LOW_BYTES[length, 0]
         tails[token] = octets[start + np.uint64(8)] & _LOW_BYTES[length, 1]
-        missed[token] = _slot(heads[token], tails[token], mask)
+        missed[token] = _slot(lemmas[token], tails[token], mask)
     for token in range(len(starts)):
         ids[token] = slots[missed[token]] - 1
     for token in range(len(starts)):
         entry = np.uint32(ids[token] + (ids[token] < 0))
-        differs = (keys[entry, 0] ^ heads[token]) | (keys[entry, 1] ^ tails[token])
+        differs = (keys[entry, 0] ^ lemmas[token]) | (keys[entry, 1] ^ tails[token])
         missed[np.uint64(count)] = token
         count += (differs != 0) | (ids[token] < 0) | (ends[token] - starts[token] > 15)
     return count
@@ -134,14 +134,17 @@ def _bounds(blob: Array, bounds: Array) -> None:
 
 
 def spans(blob: Array) -> tuple[Array, Array]:
-    """Where each string of a blob starts and ends. In a blob, a space follows each string."""
+    """Return where each string of a blob starts and ends.
+
+    In a blob, a space follows each string.
+    """
     bounds = np.zeros(np.count_nonzero(blob == 0x20) + 2, np.int64)
     _bounds(read_only(blob), bounds)
     return bounds[:-2], bounds[1:-1] - 1
 
 
 def select(blob: Array, chosen: Array) -> Array:
-    """A blob of the chosen strings, in that order."""
+    """Return a blob of the chosen strings, in that order."""
     starts, ends = (offsets[chosen] for offsets in spans(blob))
     return _gather(read_only(blob), starts, ends, int(np.sum(ends + 1 - starts)))
 
@@ -171,11 +174,11 @@ class StringTable:
 
     def content_order(self) -> Array:
         """Return the strings' ids in an order that depends on their bytes alone."""
-        heads, tails = self._keys[: self.size].T
-        return np.argsort((heads ^ heads >> np.uint64(29)) * _ODD + tails * _OTHER_ODD)
+        lemmas, tails = self._keys[: self.size].T
+        return np.argsort((lemmas ^ lemmas >> np.uint64(29)) * _ODD + tails * _OTHER_ODD)
 
     def add_spans(self, padded: Array, starts: Array, ends: Array) -> Array:
-        """The ids of some spans of a text that goes on for PADDING bytes after them."""
+        """Return the ids of some spans of a text that goes on for PADDING bytes after them."""
         octets: Array = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
         ids = np.empty(len(starts), np.int32)
         done = 0

@@ -105,7 +105,7 @@ def unifier(same: Sequence[tuple[str, str]]) -> Callable[[str], str]:
 
 
 def headword(name: str) -> str:
-    """A word type's name as people read it."""
+    """Return a word type's name as people read it."""
     return name.replace(INNER_SPACE, " ")
 
 

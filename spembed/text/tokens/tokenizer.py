@@ -54,7 +54,7 @@ def _piece_classes(version: int) -> Array:
 
 @cache
 def _word_classes() -> Array:
-    """An emoji ends a word, but is one itself."""
+    """Return each character's class, with emoji as letters, since each is a word."""
     classes = character_classes().copy()
     for emoji in compounds.EMOJI_RANGES:
         classes[emoji][classes[emoji] == PUNCTUATION] = LETTER
@@ -71,7 +71,7 @@ def _compound_classes(version: int) -> Array:
 
 @lean_kernel
 def _character_at(text: Array, at: Integer, classes: Array) -> tuple[Integer, Any]:
-    """The class and the width in bytes of a character."""
+    """Return the class and the width in bytes of a character."""
     lead = np.int64(text[at])
     if lead < 0x80:
         return np.int64(classes[lead]), 1
@@ -86,7 +86,7 @@ def _character_at(text: Array, at: Integer, classes: Array) -> tuple[Integer, An
 
 @lean_kernel
 def _resolve(text: Array, at: Integer, in_word: bool, classes: Array) -> tuple[Integer, int]:
-    """What a character is in its context: SPACE, PUNCTUATION or part of a word."""
+    """Return what a character is in its context: SPACE, PUNCTUATION or part of a word."""
     kind, width = _character_at(text, at, classes)
     if kind == MARK:
         return (LETTER if in_word else SPACE), width
@@ -171,7 +171,7 @@ def as_bytes(text: str) -> Array:
 def find_tokens(
     text: Array, tokenization: Tokenization = PLAIN_TOKENIZATION
 ) -> tuple[Array, Array]:
-    """The byte offsets at which tokens start and end."""
+    """Return the byte offsets at which tokens start and end."""
     padded = (len(text) + 2 + 63) // 64 * 64
     kinds, edges = np.zeros(padded, np.uint8), np.zeros(padded, np.uint8)
     _classify(read_only(text), _piece_classes(tokenization.version), kinds)
@@ -187,14 +187,14 @@ def find_tokens(
 
 
 def token_kinds(text: Array, starts: Array, ends: Array) -> Array:
-    """LETTER for a word, DIGIT for a number and PUNCTUATION for the rest."""
+    """Return LETTER for a word, DIGIT for a number and PUNCTUATION for the rest."""
     return _token_kinds(read_only(text), starts, ends, _word_classes())
 
 
 def tokenize(
     text: str, tokenization: Tokenization = PLAIN_TOKENIZATION, *, keep_case: bool = False
 ) -> list[str]:
-    """The folded tokens of a short text: a pattern, a term or a document."""
+    """Return the folded tokens of a short text: a pattern, a term or a document."""
     raw = text.encode("utf-8", "replace")
     starts, ends = find_tokens(np.frombuffer(raw, np.uint8), tokenization)
     joined = b" ".join(map(raw.__getitem__, map(slice, starts.tolist(), ends.tolist())))

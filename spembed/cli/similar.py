@@ -1,0 +1,99 @@
+"""`similar`, `antonyms`, `expand` and `forms`: the commands that list words."""
+
+import click
+
+from spembed.cli import flags
+from spembed.cli.output import print_json, print_neighbours, print_table
+from spembed.model.model import Model
+from spembed.model.queries import model_of
+from spembed.model.verdicts import sureness
+from spembed.progress import log
+from spembed.vectors import Vectors, is_surely_inferred
+
+
+def headword_of(model: Model, word: str) -> dict[str, object]:
+    """Say so where the answer is another word's, under which this form is counted."""
+    row = model.lookup.find(word)
+    if row is None or model.words[row] == model.lookup.fold(word):
+        return {}
+    log.info("%r is counted as %r, so this is the answer for that word.", word, model.words[row])
+    return {"headword": model.words[row]}
+
+
+@flags.command()
+@click.argument("word")
+@flags.top(10)
+@flags.infer
+@flags.model
+def similar(word: str, top: int, infer: bool, vectors: Vectors, as_json: bool) -> None:
+    """Show the words most similar to WORD.
+
+    A word without a vector gets one if that is sure, as for a misspelling. --infer guesses too.
+    """
+    infer = infer or is_surely_inferred(vectors, word)
+    found = vectors.most_similar(word, topn=top, infer=infer)
+    marks: dict[str, object] = {"inferred": False} if infer else {}
+    if infer and (inference := vectors.inference(word)):
+        (log.warning if inference.weak else log.info)("%s", inference)
+        marks = {"inferred": True, "basis": inference.basis, "weak": inference.weak}
+    marks |= headword_of(model_of(vectors), word)
+    print_neighbours(found, as_json, f"No word shares any evidence with {word!r}.", marks)
+
+
+@flags.command()
+@click.argument("word")
+@flags.top(10)
+@flags.model
+def antonyms(word: str, top: int, vectors: Vectors, as_json: bool) -> None:
+    """Show the opposites of WORD."""
+    found = vectors.antonyms(word, topn=top)
+    none = (
+        ""
+        if model_of(vectors).lack_of_contrast
+        else f"The text shows no clear opposite of {word!r}."
+    )
+    marks = headword_of(model_of(vectors), word)
+    print_neighbours(found, as_json, none, marks, [sureness(score) for _, score in found])
+
+
+class _ExpandCommand(flags.Subcommand):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Let --against take all the words that follow it, which click's options cannot."""
+        spelled: list[str] = []
+        for argument in args:
+            follows = spelled[-2:-1] == ["--against"] and not argument.startswith("-")
+            spelled += ["--against", argument] if follows else [argument]
+        return super().parse_args(ctx, spelled)
+
+
+@flags.command(cls=_ExpandCommand)
+@click.argument("words", nargs=-1, required=True)
+@flags.option("--against", multiple=True, metavar="WORD...", help="Stay away from these words.")
+@flags.top(30)
+@flags.model
+def expand(
+    words: tuple[str, ...],
+    against: tuple[str, ...],
+    top: int,
+    vectors: Vectors,
+    as_json: bool,
+) -> None:
+    """Grow a lexicon from the seed WORDS."""
+    found = vectors.expand(words, against, topn=top)
+    print_neighbours(found, as_json, "No other word is like these seeds.")
+
+
+@flags.command()
+@click.argument("word")
+@flags.model
+def forms(word: str, vectors: Vectors, as_json: bool) -> None:
+    """Show the spellings that are counted as WORD. `build --lemma-table` overrules them."""
+    model = model_of(vectors)
+    row = model.lookup.row(word)
+    found = model.pooled_under(row)
+    if as_json:
+        listed = [{"form": form, "count": count} for form, count in found]
+        return print_json({"word": model.words[row], "forms": listed})
+    print_table(
+        ["form", "headword", "count"], [(f, model.words[row], f"{n:,}") for f, n in found], "2"
+    )
