@@ -16,6 +16,7 @@ import numpy as np
 from xopen import xopen
 
 import spembed
+from spembed.arrays import unit_rows
 from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import Recipe
 from spembed.evaluation.datasets import Ratings, load_dataset
@@ -81,6 +82,16 @@ def encoder_of(name: str) -> Encoder:
 def encoded(encoder: Encoder, words: Sequence[str]) -> np.ndarray:
     places, rows = map(np.concatenate, zip(*encoder.encode(words, Runner.create()), strict=True))
     return rows[np.argsort(places)]
+
+
+def words_of(*sets: Ratings) -> list[str]:
+    return sorted({w.replace(" ", "_") for data in sets for pair in data.pairs for w in pair})
+
+
+def prior_alone(name: str, *sets: Ratings) -> spembed.Vectors:
+    """An encoder's own vectors for the rated words."""
+    words = words_of(*sets)
+    return spembed.Vectors(Model(words, space_of(unit_rows(encoded(encoder_of(name), words)))))
 
 
 def corpus_key(files: Sequence[Path]) -> str:
@@ -212,10 +223,10 @@ def print_costs(title: str, columns: dict[str, dict]) -> None:
     print_table(title, ["", *columns], [*rows, ["all", *map(cell, totals)]])
 
 
-def subsets(files: list[Path], cache: Path) -> list[list[Path]]:
-    """Two beginnings of the first file, then the first file, and all of them."""
+def subsets(files: list[Path], cache: Path, shares: Sequence[int] = (8, 3)) -> list[list[Path]]:
+    """Beginnings of the first file, such as its eighth, then that file, and all of them."""
     heads = []
-    for share in (8, 3):
+    for share in shares:
         heads.append(cache / f"head-{share}-{files[0].stem}.txt")
         if not heads[-1].exists():
             with xopen(files[0], "rb") as text:

@@ -15,10 +15,10 @@ from spembed.patterns.languages import load_language
 from spembed.senses import semeval
 from spembed.senses.clustering import cluster
 from spembed.senses.language_model import DEFAULT_MODEL, PRECISIONS
-from spembed.senses.options import SenseOptions
 from spembed.senses.methods import RECIPES, in_language, make_recipe
 from spembed.senses.metrics import score_keys
 from spembed.senses.mixture import split_by_mixture
+from spembed.senses.options import SenseOptions
 from spembed.senses.substitutes import SubstituteSource
 
 PUBLISHED = [

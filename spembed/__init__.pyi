@@ -5,6 +5,7 @@ from .analysis.concordance import Frequency as Frequency
 from .analysis.concordance import Line as Line
 from .analysis.explain import Explanation as Explanation
 from .analysis.explain import PatternEvidence as PatternEvidence
+from .analysis.nearest_sentences import Match as Match
 from .analysis.sketch import Collocate as Collocate
 from .counting.terms.finding import Term as Term
 from .embedding.corpus import Extraction as Extraction
@@ -28,6 +29,7 @@ from .senses.inventory import SenseInventory as SenseInventory
 from .senses.inventory import load_senses as load_senses
 from .senses.metrics import SenseScores as SenseScores
 from .senses.metrics import score_senses as score_senses
+from .sentences.embedding import Embedded as Embedded
 from .thesaurus.entries import Entry as Entry
 from .thesaurus.entries import Thesaurus as Thesaurus
 from .thesaurus.writers import write_thesaurus as write_thesaurus

@@ -1,8 +1,8 @@
 """The object that users query. Heavy modules load on first use, to keep a cold query quick."""
 
 import sys
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +15,7 @@ from spembed.model.interpolation import InterpolatedModel
 from spembed.model.model import Model, open_model
 from spembed.model.queries import Similarities, Words, model_of, word_list
 from spembed.numeric.spaces import space_of
-from spembed.options import PathLike, RuntimeOptions
+from spembed.options import Corpus, PathLike, ReadOptions, RuntimeOptions
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
@@ -26,8 +26,11 @@ if TYPE_CHECKING:
     from spembed.analysis.concordance import Concordance
     from spembed.analysis.explain import Explanation
     from spembed.analysis.indexed_text import IndexedText
+    from spembed.analysis.nearest_sentences import Match, SentenceSearch
     from spembed.analysis.sketch import Collocate
     from spembed.model.oov.inferring import Inference, Inferrer
+    from spembed.sentences.embedding import Embedded
+    from spembed.sentences.encoder import TextEncoder
     from spembed.text.fields.subcorpora import Where
 
 DEFAULT_GAMMA = 0.8
@@ -46,6 +49,18 @@ class Vectors(Similarities):
         from spembed.analysis.indexed_text import IndexedText
 
         return IndexedText(self._model)
+
+    @cached_property
+    def _encoder(self) -> "Callable[[int | None], TextEncoder]":
+        from spembed.sentences.table import encoder_of
+
+        return lru_cache(2)(partial(encoder_of, self._model, runner=Runner.create()))
+
+    @cached_property
+    def _search(self) -> "SentenceSearch":
+        from spembed.analysis.nearest_sentences import SentenceSearch
+
+        return SentenceSearch(self._text, self._encoder(None))
 
     @cached_property
     def _inferrer(self) -> "Inferrer":
@@ -247,6 +262,105 @@ class Vectors(Similarities):
 
         examples = check_number("examples", examples, 0, 100, whole=True)
         return explain(self._model, first, second, examples, self._inferrer if infer else None)
+
+    def encode(self, texts: Iterable[Any], *, dim: int | None = None) -> Array:
+        """Return a vector for each text, which takes account of negation.
+
+        Parameters
+        ----------
+        texts
+            Strings or lists of words. None and NaN stand for missing texts. One string gives one
+            vector, as in sentence-transformers.
+        dim
+            The most dimensions. By default they are the model's, up to 512.
+
+        Returns
+        -------
+        numpy.ndarray
+            A row of length 1 for each text, or of zeros for one without words.
+
+        Examples
+        --------
+        >>> asked, opposed, same = vectors.encode(["not strong", "weak", "strong"])
+        >>> bool(asked @ opposed > asked @ same)
+        True
+        """
+        from spembed.sentences.encoder import as_texts
+
+        if isinstance(texts, str):
+            return self.encode([texts], dim=dim)[0]
+        vectors = self._encoder(dim).encode(as_texts(texts), Runner.create())
+        if empty := len(vectors) - int(vectors.any(axis=1).sum()):
+            log.warning("%d of %d texts have no words, and get zeros.", empty, len(vectors))
+        return vectors
+
+    @takes(ReadOptions, RuntimeOptions, only=["encoding", "field", "unwrap", "jobs"])
+    def embed(
+        self,
+        corpus: Corpus,
+        path: PathLike,
+        *,
+        dim: int | None = None,
+        force: bool = False,
+        **options: Any,
+    ) -> "Embedded":
+        """Write what `encode` gives for each document of a corpus, and return how many there were.
+
+        Parameters
+        ----------
+        corpus
+            Any input that `build` reads. A document is a record or a file, and one plain file has
+            a document on each line.
+        path
+            The `.npy` or `.parquet` file to write.
+        dim
+            The most dimensions.
+        force
+            Whether to replace a file that is not spembed's own, untouched output.
+
+        Returns
+        -------
+        Embedded
+            The numbers of documents, of dimensions, and of documents without words.
+
+        Examples
+        --------
+        >>> vectors.embed(["We are at peace.", ""], "texts.npy")
+        Embedded(documents=2, dimensions=512, empty=1)
+        """
+        from spembed.sentences.embedding import check_output, embed
+        from spembed.storage.gate import Output
+        from spembed.text.rows import RowSources
+
+        runner = Runner.create(options.pop("jobs", None))
+        check_output(output := Output(Path(path), "text vectors", force))
+        sources = RowSources(corpus, ReadOptions(**options))
+        return embed(self._encoder(dim), sources, output, runner)
+
+    def find(self, text: str, topn: int = 10, *, where: "Where" = None) -> "list[Match]":
+        """Return the corpus's sentences that are nearest in meaning to a text.
+
+        Parameters
+        ----------
+        text
+            A few words or a sentence.
+        topn
+            How many sentences at most, up to 10,000.
+        where
+            Conditions on the documents' fields.
+
+        Returns
+        -------
+        list of Match
+            Distinct sentences, the nearest first.
+
+        Examples
+        --------
+        >>> "tax" in vectors.find("lower taxes")[0].text.lower()
+        True
+        """
+        top = check_number("top", topn, 1, 10_000, whole=True)
+        return self._search.find(text, top, where, Runner.create())
 
     def uses(
         self,
@@ -464,7 +578,7 @@ class Vectors(Similarities):
         >>> vectors.export("vectors.bin", dim=100)[1]
         100
         """
-        from spembed.model.export import export
+        from spembed.exporting import export
 
         return export(self._model, Path(path), format, dim, force=force)
 
@@ -486,7 +600,7 @@ class Vectors(Similarities):
         >>> vectors.to_gensim()["army"].shape
         (512,)
         """
-        from spembed.model.export import to_gensim
+        from spembed.exporting import to_gensim
 
         return to_gensim(self._model, dim)
 

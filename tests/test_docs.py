@@ -2,14 +2,16 @@
 
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 from support import ROOT, SMALL_MODEL, run, speech_files
 
 from spembed.cli.main import cli
-from spembed.embedding import pretrained
+from spembed.embedding import pretrained, recipes
 from spembed.embedding.recipes import Recipe
+from spembed.embedding.teacher import Teacher
 from spembed.senses import language_model
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -43,7 +45,10 @@ def test_a_page_runs(page, speeches, built, monkeypatch):
         pytest.importorskip("transformers", reason="needs the extra senses")
         load = language_model._load
         monkeypatch.setattr(language_model, "_load", lambda *_: load(SMALL_MODEL))
-        monkeypatch.setattr(pretrained, "ENGLISH", (SMALL_MODEL, pretrained.ENGLISH[1]))
+        monkeypatch.setattr(
+            pretrained, "ENGLISH", (SMALL_MODEL, pretrained.ENGLISH[1], SMALL_MODEL)
+        )
+        monkeypatch.setattr(recipes, "Teacher", partial(Teacher, sentences=200, more_words=200))
         judged = Recipe.with_judge
         monkeypatch.setattr(
             Recipe, "with_judge", lambda *given: judged(*given).changing({"judge.pairs": 50})

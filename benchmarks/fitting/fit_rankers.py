@@ -87,7 +87,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--judge", action="store_true")
     arguments.add_argument("--reviews", type=Path, help="one more text, for --judge")
-    given, wordnet, (prior, judge) = arguments.parse_args(), read_wordnet(), ENGLISH
+    given, wordnet, (prior, judge, _) = arguments.parse_args(), read_wordnet(), ENGLISH
     texts = subsets(given.corpus, given.cache)
     choices = [BuildOptions(recipe) for recipe in ("hybrid", "sp", "schwartz2015")]
     choices.append(BuildOptions(prior=prior))

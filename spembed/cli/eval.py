@@ -78,7 +78,8 @@ def evaluate(
     """Score models on DATASETS.
 
     A data set is simlex999, wordsim353, wordsim353-sim, wordsim353-rel, or a file of ratings, of
-    antonym (1) and synonym (0) pairs, or of analogies. Further models are compared with the first.
+    antonym (1) and synonym (0) pairs, of analogies, or of whole texts. Further models are compared
+    with the first.
     """
     from spembed.evaluation.datasets import load_dataset
     from spembed.vectors import DEFAULT_GAMMA

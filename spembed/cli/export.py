@@ -7,7 +7,7 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, say, summary_aside
-from spembed.model.export import FORMATS
+from spembed.exporting import FORMATS
 from spembed.vectors import Vectors
 
 

@@ -17,6 +17,7 @@ from spembed import progress, spelling
 from spembed.cli import (
     build,
     changes,
+    embed,
     eval,
     explain,
     export,
@@ -83,6 +84,7 @@ _JOBS: dict[str, list[click.Command]] = {
         *(similar.similar, similar.antonyms, explain.explain, similar.expand, similar.forms),
         serve.serve,
     ],
+    "Work with whole texts": [embed.find, embed.embed],
     "Study the text": [uses.uses, uses.collocates, changes.changes, changes.axis, senses.senses],
     "Write files": [thesaurus.thesaurus, export.export, export.report, models.save],
     "Keep house": [models.models, models.disk],

@@ -35,6 +35,7 @@ from spembed.model.folder import (
 )
 from spembed.model.migration import migrate_workspace
 from spembed.model.model import Model, open_model
+from spembed.model.priors.kinds import open_encoder
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.token_tables import save_token_tables
@@ -46,12 +47,15 @@ from spembed.patterns.files import ANTONYM, CONTRAST, LIST
 from spembed.patterns.matcher import split_keys
 from spembed.progress import log
 from spembed.runner import MIB, Runner
+from spembed.sentences.marking import DIRECTIVES
 from spembed.storage.folders import MODELS, Folder, described, digest
 from spembed.text.formats.accounting import InputAccount
 from spembed.text.terms import BYTES_PER_TERM
 from spembed.version import __version__
 
 _ENOUGH_WORDS = 10_000_000
+# So many axes of the topic block are kept for the vectors of whole texts.
+_TOPIC_AXES = 48
 
 
 def _memory_needed(recipe: Recipe, rows: int) -> int:
@@ -77,7 +81,8 @@ class Builder:
                 if recipe.judge
                 else f"no judge, since none is known to read {counts.language.name}"
             )
-            log.info("Using the prior %s and %s.", recipe.priors[0].source, judge)
+            first, teacher = recipe.priors[0].source, recipe.summary["teacher"]
+            log.info("Using the prior %s, the teacher %s and %s.", first, teacher, judge)
         for prior in recipe.priors:
             prior.check(counts.reading.held.path, counts.runner, counts.opened)
         if recipe.judge:
@@ -85,9 +90,9 @@ class Builder:
                 recipe.judge.source, counts
             )
             scorer.check()
-        return [
-            counts.opened[part.source].identity for part in (*recipe.priors, recipe.judge) if part
-        ]
+        opened = [counts.opened[part.source] for part in (*recipe.priors, recipe.judge) if part]
+        opened += [open_encoder(recipe.teacher.source, counts.runner)] if recipe.teacher else []
+        return [model.identity for model in opened]
 
     @cached_property
     def context(self) -> BuildContext:
@@ -151,6 +156,8 @@ class Builder:
         out.save("function_rows", self.counts.function_rows)
         out.save("is_name", self.counts.is_name)
         out.save("form_counts", form_counts)
+        if topic := self.recipe.part("topic"):
+            out.save("topics", np.ascontiguousarray(topic.rows(self.counts)[:, :_TOPIC_AXES]))
         out.save_strings("written", self.counts.vocabulary.with_half_spaces([*words, *forms]))
 
     def _record(self, space: Space, applied: Recipe, path: Path) -> ModelRecord:
@@ -179,6 +186,7 @@ class Builder:
             fingerprint=self.fingerprint(),
             origin=origin_of(counts.reading.held.path, path),
             place=place_of(path),
+            negation={n: counts.directives.get(n, "") for n in (*DIRECTIVES, "plain-negations")},
         )
 
     def _save_vectors(self, out: Folder) -> ModelRecord:
@@ -210,6 +218,8 @@ class Builder:
                 text.link_from(counts.uses(), TEXT_FILES)
 
         record = counts.runner.both(lambda: self._save_vectors(out), save_words)[0]
+        if self.recipe.teacher:
+            self.recipe.teacher.save(out, counts)
         out.link_from(counts.pattern_counts.counts.folder, ["pairs.sp.npy"])
         text.link_from(counts.pattern_counts.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)

@@ -41,6 +41,7 @@ from spembed.embedding.steps.shaping import (
 from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySynonymy
 from spembed.embedding.steps.step import Step
 from spembed.embedding.steps.verdicts import ApplyVerdicts
+from spembed.embedding.teacher import Teacher
 from spembed.errors import SpembedError, unknown_choice
 from spembed.model.hub import locate
 from spembed.model.priors.kinds import PRIOR_FIX
@@ -73,6 +74,7 @@ class Recipe(Component):
     # What each --prior adds to the blocks, if the recipe can take one.
     prior: PriorBlock | None = None
     judge: Judge | None = None
+    teacher: Teacher | None = None
     # Whether the language's recommended prior and judge stand in for any that are not named.
     pretrained: bool = False
 
@@ -111,6 +113,7 @@ class Recipe(Component):
         """The value of each option, which a model keeps as its `settings`."""
         settings: dict[str, Any] = {"recipe": self.title, "prior": [p.source for p in self.priors]}
         settings |= {"judge": self.judge and self.judge.source, "pretrained": self.pretrained}
+        settings["teacher"] = self.teacher and self.teacher.source
         for option, path in SETTINGS.items():
             name, setting = path.split(".")
             settings[option] = getattr(self.part(name), setting, _LACKING.get(option))
@@ -156,7 +159,8 @@ class Recipe(Component):
         """Return the recipe with all that depends on the text's language and size filled in."""
         recipe = self
         if self.pretrained:
-            prior, judge = recommended(language)
+            prior, judge, teacher = recommended(language)
+            recipe = replace(recipe, teacher=self.teacher or Teacher(source=teacher))
             recipe = recipe if self.priors else recipe.with_priors([prior])
             recipe = recipe.with_judge(judge) if judge and not self.judge else recipe
         if language.code in ("zh", "ja") and self.part("components"):

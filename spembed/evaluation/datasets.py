@@ -14,6 +14,7 @@ import numpy as np
 
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
+from spembed.evaluation.texts import Texts, parse_texts
 from spembed.storage.decoding import read_lines
 from spembed.storage.tables import content_lines, split_rows
 
@@ -66,7 +67,7 @@ class Analogies:
     first_line: int = 1
 
 
-Dataset: TypeAlias = Ratings | Analogies
+Dataset: TypeAlias = Ratings | Analogies | Texts
 
 
 def _number(cell: str) -> float | None:
@@ -204,14 +205,15 @@ def parse_dataset(text_lines: Sequence[str], name: str) -> Dataset:
     lines = content_lines(text_lines, name)
     if not lines:
         raise SpembedError(f"{name} is empty. Write one pair on each line, like `cat,dog,7.5`.")
-    return _analogies(lines, name) or _ratings(split_rows(lines, 3), name)
+    texts = parse_texts(lines, name, _number)
+    return texts or _analogies(lines, name) or _ratings(split_rows(lines, 3), name)
 
 
 def load_dataset(
     dataset: "str | os.PathLike[str] | Dataset", encoding: str | None = None
 ) -> Dataset:
     """Return a built-in set by name, or a file."""
-    if isinstance(dataset, Ratings | Analogies):
+    if isinstance(dataset, Dataset):
         return dataset
     name = str(dataset)
     for known in BUILT_IN:

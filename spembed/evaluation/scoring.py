@@ -10,8 +10,9 @@ import numpy as np
 from spembed.arrays import Array, slices
 from spembed.errors import SpembedError, shown
 from spembed.evaluation import statistics
-from spembed.evaluation.datasets import Analogies, Dataset, load_dataset
+from spembed.evaluation.datasets import Analogies, Dataset, Ratings, load_dataset
 from spembed.evaluation.statistics import Statistic, bootstrap, interval, measure, spearman
+from spembed.evaluation.texts import Texts
 from spembed.model.interpolation import Scorer, listed_model
 from spembed.model.queries import Similarities, scorer_of
 
@@ -78,7 +79,18 @@ def _solve(model: Scorer, dataset: Analogies, covered: Array) -> Array:
     return right
 
 
+def _text_answers(public: Similarities, dataset: Texts) -> _Answers:
+    if not hasattr(public, "encode"):
+        raise SpembedError(f"{dataset.name} has whole texts, which a joint model cannot score.")
+    scores, covered = dataset.scores(public.encode)
+    if dataset.ratings is None:
+        return _Answers("accuracy", statistics.resampled_mean, scores, scores, covered)
+    return _Answers("spearman", statistics.resampled_spearman, scores, dataset.ratings, covered)
+
+
 def _answers(public: Similarities, dataset: Dataset, infer: bool) -> _Answers:
+    if isinstance(dataset, Texts):
+        return _text_answers(public, dataset)
     items: Sequence[tuple[str, ...]]
     items = dataset.questions if isinstance(dataset, Analogies) else dataset.pairs
     plain, model = scorer_of(public), scorer_of(public, chain.from_iterable(items), infer=infer)
@@ -123,7 +135,7 @@ def evaluate(
         A `Vectors` or a `JointModel`.
     dataset
         "simlex999", "wordsim353", "wordsim353-sim", "wordsim353-rel", or the path of a file of
-        ratings, antonym pairs or analogies.
+        ratings, antonym pairs, analogies or whole texts.
     encoding
         The file's encoding. By default it is detected.
     infer
@@ -144,7 +156,7 @@ def evaluate(
     statistic, covered = answers.statistic, answers.covered
     scores, gold = answers.scores, answers.gold
     by_pos = {}
-    if not isinstance(data, Analogies) and not data.is_contrast:
+    if isinstance(data, Ratings) and not data.is_contrast:
         for tag in sorted(set(filter(None, data.pos))):
             chosen = np.array([pos == tag for pos in data.pos])
             by_pos[tag] = spearman(scores[chosen], gold[chosen])

@@ -17,7 +17,7 @@ from spembed.embedding.steps.antonyms import SubtractAntonymRows
 from spembed.embedding.steps.smoother import Smooth, SmoothByCosine, SmoothBySynonymy
 from spembed.errors import SpembedError
 from spembed.evaluation import folds as tuning
-from spembed.evaluation.datasets import Analogies, Ratings, load_dataset
+from spembed.evaluation.datasets import Ratings, load_dataset
 from spembed.model.lookup import lookup_of
 from spembed.model.model import Model
 from spembed.numeric.smoothing import as_graph
@@ -153,9 +153,10 @@ def tune(
     recipe, ratings = recipe_for(options, encoding), load_dataset(dataset, encoding)
     folds = check_number("folds", folds, 1, 1000, whole=True)
     seed = check_number("seed", seed, 0, 2**32, whole=True)
-    if isinstance(ratings, Analogies) or len(ratings.pairs) < tuning.LEAST_PAIRS:
+    if not isinstance(ratings, Ratings) or len(ratings.pairs) < tuning.LEAST_PAIRS:
         raise SpembedError(
-            f"{ratings.name} cannot be tuned on. Give {tuning.LEAST_PAIRS} or more rated pairs."
+            f"{ratings.name} cannot be tuned on. Give {tuning.LEAST_PAIRS} or more rated pairs "
+            "of words."
         )
     with building(runtime, None, ReadOptions(), recipe) as builder:
         scores, chosen = tuning.cross_validate(

@@ -39,7 +39,7 @@ async function findings(waiting) {
 const asked = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 function showView(view) {
-  for (const name of ["word", "uses", "parts", "review"]) byId(`${name}-view`).hidden = name !== view;
+  for (const name of ["word", "uses", "find", "parts", "review"]) byId(`${name}-view`).hidden = name !== view;
   for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.dataset.views.includes(view) ? "page" : null;
   byId("model-view").hidden = view !== "word";
 }
@@ -56,14 +56,14 @@ async function follow() {
   await opened;
   clearTimeout(preview);
   const [given, hash] = [asked(), location.hash];
-  const view = embedded ? "word" : (["uses", "parts", "review"].find((name) => given[name]) ?? "word");
+  const view = embedded ? "word" : (["uses", "find", "parts", "review"].find((name) => given[name]) ?? "word");
   const wasTyping = document.activeElement === byId("search") && byId("search").dataset.typed;
   showView(view);
   if (!wasTyping) byId("search").value = given.word ?? "";
   byId("other").value = given.other ?? "";
   byId("result").hidden ||= !given.word;
   if (!given.word) say("");
-  const shown = { word: () => given.word && showWord(given.word, given), uses: showUses, parts: showParts, review: showReview }[view];
+  const shown = { word: () => given.word && showWord(given.word, given), uses: showUses, find: showMatches, parts: showParts, review: showReview }[view];
   const start = await shown(given);
   const followed = () => linksTo(history.state?.href)[history.state?.place];
   // The link that was followed may be in a part that is still being fetched.
@@ -88,6 +88,7 @@ function listen() {
   onSubmit("finder", () => ({ word: value("search") }));
   onSubmit("comparer", () => ({ word: shownWord, other: value("other") }));
   onSubmit("narrower", () => ({ ...asked(), where: value("where") }));
+  onSubmit("seeker", () => ({ find: 1, text: value("sought"), where: value("sought-where") }));
   onSubmit("splitter", () => ({ parts: 1, first: value("first"), second: value("second") }));
   // A pause shows the word so far. Only Enter makes a step in the history.
   byId("search").oninput = () => {

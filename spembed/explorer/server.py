@@ -209,6 +209,11 @@ def _add_text(app: FastAPI, session: Session) -> None:
         """Return what `spembed collocates --json` gives."""
         return {"collocates": session.view.collocates(word, top, patient=wait)}
 
+    @app.get("/api/find")
+    def find(text: Word, top: Top = 10, where: Text = "", wait: Wait = True) -> Item:
+        """Return what `spembed find --json` gives."""
+        return {"matches": session.view.find(text, top, where, patient=wait)}
+
     @app.get("/api/changes")
     def changes(first: Word, second: Word, top: Top = 20, wait: Wait = True) -> Item:
         """Return what `spembed changes --json` gives."""

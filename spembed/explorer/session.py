@@ -161,6 +161,12 @@ class View:
 
         return self._slow.get("Finding its collocates", find, word, top, patient=patient)
 
+    def find(self, text: str, top: int, where: str, *, patient: bool) -> list[Item]:
+        def search() -> list[Item]:
+            return _plain(self.vectors.find(text, top, where=where or None))
+
+        return self._slow.get("Reading the sentences", search, text, top, where, patient=patient)
+
     def changes(self, first: str, second: str, top: int, *, patient: bool) -> list[Item]:
         text = self._text(patient=patient)
 

@@ -1,7 +1,7 @@
 
 // What is read from the text itself: concordances, frequencies, and two parts side by side.
 
-const SHOWN_USES = 100, SHOWN_CHANGES = 30;
+const SHOWN_USES = 100, SHOWN_CHANGES = 30, SHOWN_MATCHES = 30;
 
 // A bar for each row, with an optional interval. Its label is a link.
 function barChart(rows) {
@@ -48,6 +48,18 @@ async function showUses({ uses: word, other = "", where = "" }) {
     return [note(`${plural(found.count, "use")}${shown}.`), element("ol", { className: "kwic" }, ...found.uses.map(line))];
   });
   return byId("uses-title");
+}
+
+async function showMatches({ text = "", where = "" }) {
+  [byId("sought").value, byId("sought-where").value] = [text, where];
+  document.title = "Sentences · spembed";
+  await filling(byId("matches"), async (waiting) => {
+    if (!text) return [];
+    const { matches } = await ask("find", { text, where, top: SHOWN_MATCHES }, { waiting });
+    const quoted = (one) => quotation({ pieces: [one.text], pattern: figure(one.score), source: `${one.file}:${one.line}` });
+    return matches.length ? matches.map(quoted) : [note("Those documents have no sentence.")];
+  });
+  return byId("find-title");
 }
 
 function changedWord(one, parts) {

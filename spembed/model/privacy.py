@@ -28,7 +28,7 @@ def public_settings(value: Any, name: str = "") -> Any:
         return [public_settings(inner, name) for inner in value]
     return (
         _public_source(value)
-        if name in ("prior", "judge", "source") and type(value) is str
+        if name in ("prior", "judge", "teacher", "source") and type(value) is str
         else value
     )
 

@@ -82,6 +82,8 @@ class ModelRecord(Struct, kw_only=True):
     place: str = ""
     # The median cosine with the model that it was aligned to.
     moved: float | None = None
+    # The directives that `encode` marks negation by. Earlier releases did not keep them.
+    negation: dict[str, str] | None = None
 
     @property
     def counts_nested_patterns(self) -> bool:
@@ -91,7 +93,11 @@ class ModelRecord(Struct, kw_only=True):
     @property
     def built_with(self) -> dict[str, Any]:
         read_with = {"language": self.language, "keep_case": self.keep_case, "terms": self.terms}
-        return {"judge": None, "pretrained": False} | msgspec.to_builtins(self.settings) | read_with
+        return (
+            {"judge": None, "pretrained": False, "teacher": None}
+            | msgspec.to_builtins(self.settings)
+            | read_with
+        )
 
 
 def read_stored_record(path: Path) -> dict[str, Any]:

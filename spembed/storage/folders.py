@@ -174,20 +174,8 @@ class Folder:
         self, name: str, dtype: Any, row_shape: tuple[int, ...] = ()
     ) -> Iterator[Callable[[Array], None]]:
         """Yield a function that adds rows to a new array."""
-        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (0, *row_shape)}
-        rows = 0
-
-        def append(piece: Array) -> None:
-            nonlocal rows
-            out.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
-            rows += len(piece)
-
-        with atomic_file(self.file(name)) as out:
-            # numpy pads the header so that the length can be filled in afterwards.
-            np.lib.format.write_array_header_1_0(out, header)
+        with atomic_file(self.file(name)) as out, npy.appending(out, dtype, row_shape) as append:
             yield append
-            out.seek(0)
-            np.lib.format.write_array_header_1_0(out, {**header, "shape": (rows, *row_shape)})
 
     def _content(self, file: Path) -> Array:
         return npy.mapped(file)

@@ -5,10 +5,12 @@ import io
 import mmap
 import os
 import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -54,3 +56,23 @@ def parsed(content: Array) -> Array:
         shape, by_columns, kind = np.lib.format.read_array_header_1_0(header)
     values = np.frombuffer(content, kind, offset=header.tell())
     return read_only(values.reshape(shape, order="F" if by_columns else "C"))
+
+
+@contextmanager
+def appending(
+    out: BinaryIO, dtype: Any, row_shape: tuple[int, ...]
+) -> Iterator[Callable[[Array], None]]:
+    """Yield a function that adds rows to an array in an empty file."""
+    header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": (0, *row_shape)}
+    rows = 0
+
+    def append(piece: Array) -> None:
+        nonlocal rows
+        out.write(np.ascontiguousarray(piece, dtype).reshape(-1).view(np.uint8).data)
+        rows += len(piece)
+
+    # numpy pads the header so that the length can be filled in afterwards.
+    np.lib.format.write_array_header_1_0(out, header)
+    yield append
+    out.seek(0)
+    np.lib.format.write_array_header_1_0(out, {**header, "shape": (rows, *row_shape)})

@@ -18,7 +18,7 @@ from spembed.text.tokens.normaliser import LINE_ENDS, Tokenization
 _CONTEXT_BYTES = 300
 # A full stop after a lone capital or a short title is more often an abbreviation's.
 # The mark comes first, which lets the search skip all other characters quickly.
-_SENTENCE_END = re.compile(
+SENTENCE_END = re.compile(
     rf"[{LINE_ENDS}.!?।؟。！？](?:(?<=[{LINE_ENDS}])|(?<=[。！？])[”」』）]*|"
     r"(?<!\b[A-Z].)(?<!\b(?:Mr|Dr|St|Ms|vs).)(?<!\bMrs.)[\"'”’)]*\s)"
 )
@@ -106,11 +106,11 @@ class Quoter:
 
         before, after = piece(start - _CONTEXT_BYTES, start), piece(end, end + _CONTEXT_BYTES)
         word = piece(start, end)
-        if stops := list(_SENTENCE_END.finditer(before)):
+        if stops := list(SENTENCE_END.finditer(before)):
             before = before[stops[-1].end() :]
         elif start > _CONTEXT_BYTES:
             before = before.split(" ", 1)[-1]
-        stop = _SENTENCE_END.search(word + after, len(word))
+        stop = SENTENCE_END.search(word + after, len(word))
         if stop:
             after = after[: stop.end() - len(word)]
         elif end + _CONTEXT_BYTES < len(text):

@@ -102,10 +102,9 @@ def test_a_term_does_not_rob_its_words(recipe):
 
 def test_a_document_has_its_terms_beside_their_words():
     model = spembed.build(BINS, terms=["trash can"], **TINY_OPTIONS)
-    rows = spembed.DocumentVectorizer(model, idf=False).fit_transform(["Trash cans!", "trash, can"])
-    for row, words in zip(rows, (["trash", "can", "trash can"], ["trash", "can"]), strict=True):
-        total = model[words].sum(axis=0)
-        assert row == pytest.approx(total / np.linalg.norm(total), abs=1e-3)
+    whole, inflected, apart = model.encode(["a trash can", "A trash cans!", "a trash, can"])
+    assert np.allclose(whole, inflected, atol=1e-6)
+    assert whole @ model["trash can"] > apart @ model["trash can"] and whole @ apart > 0.5
 
 
 @pytest.mark.parametrize(
@@ -136,7 +135,7 @@ def test_chinese_is_built_as_it_comes_and_quoted_as_written():
     assert model.explain("苹果", "香蕉").patterns[0].examples == CHINESE[:1]
     assert model.uses("喜欢苹果")[0].after == CHINESE[0][5:]
     assert [word for word, _ in model.antonyms("大")] == ["小"]
-    (row,) = spembed.DocumentVectorizer(model, idf=False).fit_transform(["苹果手机"])
+    (row,) = spembed.DocumentVectorizer(model).fit_transform(["苹果手机"])
     assert row @ model["苹果"] > 0.3
 
 

@@ -92,8 +92,9 @@ def test_only_new_questions_are_asked_and_an_interruption_loses_none(tiny, asked
 
 
 def test_pretrained_names_its_models_and_nothing_else_fetches_any(tiny, monkeypatch):
-    monkeypatch.setattr(pretrained, "ENGLISH", (SMALL_MODEL, JUDGE))
-    assert f"the prior {SMALL_MODEL} and the judge {JUDGE}" in run(f"{BUILD} --pretrained").stderr
+    monkeypatch.setattr(pretrained, "ENGLISH", (SMALL_MODEL, JUDGE, SMALL_MODEL))
+    named = f"the prior {SMALL_MODEL}, the teacher {SMALL_MODEL} and the judge {JUDGE}"
+    assert named in run(f"{BUILD} --pretrained").stderr
     monkeypatch.setattr(Checkpoint, "_download", lambda _: pytest.fail("It went to the hub."))
     assert run_json(BUILD)["settings"]["judge"] is None
 

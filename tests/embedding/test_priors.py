@@ -168,9 +168,6 @@ def test_inference_is_marked_and_works_everywhere(built):
     found = run_json(f"explain goverment government {where}")
     assert found["inferred"] == ["goverment"] and found["similarity"] > 0.8
     assert run_json(f"eval simlex999 {where}")["results"][0]["covered"] > 990
-    vectorizer = spembed.DocumentVectorizer(built.load("hybrid"), infer=True)
-    first, second = vectorizer.fit_transform(["goverment", "government"])
-    assert first @ second > 0.8
 
 
 @pytest.mark.parametrize("word", ["''", "a" * 100_000, "?!"], ids=["empty", "long", "marks"])

@@ -187,6 +187,18 @@ def test_a_words_page_is_an_entry_whose_parts_lead_to_the_concordance(page, date
     page.until(lambda: page.focus.text == "debt")
 
 
+def test_sentences_are_found_by_their_meaning(page, dated):
+    page.open(f"{dated}#find=1")
+    page.all("#sought")[0].send_keys("lower taxes", Keys.ENTER)
+    page.shows("#matches blockquote", "tax")
+    page.all("#sought-where")[0].send_keys("year<1900", Keys.ENTER)
+    page.until(
+        lambda: max(s.partition("· ")[2] for s in page.texts("#matches small") or ["· 2"]) < "1900"
+    )
+    page.browser.back()
+    page.until(lambda: page.all("#sought-where")[0].get_attribute("value") == "")
+
+
 def test_two_parts_stand_side_by_side(page, dated):
     page.open(f"{dated}#parts=1")
     page.shows("#parts-title", "Which words")

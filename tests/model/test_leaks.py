@@ -13,9 +13,9 @@ from sklearn.pipeline import make_pipeline
 from support import FIELD_TEXT, contents, run, run_json
 
 import spembed
+from spembed import exporting
 from spembed.cli import flags
 from spembed.cli.main import cli
-from spembed.model import export
 from spembed.thesaurus import writers
 
 PLANTED = [
@@ -83,7 +83,7 @@ def model(request):
 
 
 def test_nothing_that_is_handed_on_holds_the_text(model):
-    exports = [name for name in export.FORMATS if name != "spacy" or find_spec("spacy")]
+    exports = [name for name in exporting.FORMATS if name != "spacy" or find_spec("spacy")]
     commands = [
         "save out/saved",
         "export out/packed.txt.gz",
@@ -91,6 +91,7 @@ def test_nothing_that_is_handed_on_holds_the_text(model):
         *(f"thesaurus out/rules-{name} --format {name}" for name in writers._WRITERS),
         "thesaurus out/search.txt --search",
         "terms out/terms.tsv",
+        "embed hushdir/hushfile.txt out/texts.npy",
         f"{BUILD} --recipe sp".replace("--name m", "--name out/built"),
         *["uses cat --by ward --plot out/plot.png"] * bool(find_spec("matplotlib")),
     ]
@@ -98,7 +99,7 @@ def test_nothing_that_is_handed_on_holds_the_text(model):
     for command in [*commands, "report out/page.html --name out/saved"]:
         run(command)
     shutil.copytree("spembed-work/models/m", "out/copied")
-    by_path = spembed.DocumentVectorizer(Path("spembed-work/models/m").absolute(), infer=True)
+    by_path = spembed.DocumentVectorizer(Path("spembed-work/models/m").absolute())
     pickled = {
         "model": model,
         "joint": spembed.JointModel(model, spembed.load(Path("out/vectors-word2vec").absolute())),

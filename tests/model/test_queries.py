@@ -186,7 +186,8 @@ def test_documents_become_vectors_inside_a_pipeline(model):
     assert cross_val_score(pipeline, military + money, [0] * 6 + [1] * 6, cv=3).mean() > 0.8
     fitted = pickle.loads(pickle.dumps(pipeline.fit(military + money, [0] * 6 + [1] * 6)))
     assert fitted.predict(["the navy", "the revenue"]).tolist() == [0, 1]
-    assert abs(fitted[0].transform(["", "zzyzx"])).sum() == 0
+    assert not fitted[0].transform(["", None]).any()
+    assert np.allclose(fitted[0].transform(money), model.encode(money), atol=1e-5)
 
 
 def test_most_similar_takes_what_gensims_does(model):

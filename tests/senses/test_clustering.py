@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from spembed.senses.clustering import cluster, telling_substitutes
-from spembed.senses.options import SenseOptions
 from spembed.senses.methods import RECIPES, make_recipe
+from spembed.senses.options import SenseOptions
 
 
 def recipe_named(name, clusters):

@@ -16,7 +16,6 @@ from importlib import metadata
 from pathlib import Path
 
 import numpy as np
-import numpy as np
 import pytest
 from support import SPEMBED, TINY, TINY_FLAGS, TINY_OPTIONS, arrays, refused, run, run_json
 

@@ -11,8 +11,7 @@ from support import TINY, TINY_FLAGS, TINY_OPTIONS, arrays, contents, refused, r
 
 import spembed
 from spembed import runner
-from spembed.counting import word_stages
-from spembed.counting import corpus_stages, stages
+from spembed.counting import corpus_stages, stages, word_stages
 from spembed.embedding.blocks import window
 from spembed.numeric import counter
 from spembed.text import shards

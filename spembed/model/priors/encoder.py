@@ -12,7 +12,7 @@ from spembed.model.hub import Checkpoint
 from spembed.numeric.devices import accelerate, in_batches
 from spembed.runner import Runner
 
-_MOST_CHARACTERS = 120
+_MOST_CHARACTERS = 240
 _TRIAL_WORDS = ["river", "slowly", "London", "take care", "unhappiness", "green", "of", "1850"]
 
 

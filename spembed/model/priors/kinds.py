@@ -83,7 +83,7 @@ class _Listed(Prior):
             yield np.arange(len(rows))[part], np.hstack([vectors, is_known])
 
 
-class _Encoded(Prior):
+class EncoderPrior(Prior):
     @cached_property
     def _checkpoint(self) -> Checkpoint:
         return Checkpoint(
@@ -109,6 +109,18 @@ class _Encoded(Prior):
     def answers_key(self) -> object:
         return self._checkpoint.answers_key
 
+    def whole_words(self) -> list[str]:
+        """Return the pieces of its vocabulary that may be words, in its own order."""
+        file = self._checkpoint.folder / "tokenizer.json"
+        if not file.exists():
+            return []
+        known = self._checkpoint.library("tokenizers").Tokenizer.from_file(str(file)).get_vocab()
+        pieces = sorted(known, key=known.__getitem__)
+        # SentencePiece marks a word's start, except in Chinese. WordPiece marks the other pieces.
+        marks = "▁" in known
+        words = (p.removeprefix("▁") for p in pieces if not marks or p[0] == "▁" or p > "\u3400")
+        return list(dict.fromkeys(filter(str.isalpha, words)))
+
     def batches(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
         pieces = self._encoder.pieces(words).astype(np.float32)
         for some, vectors in self._encoder.encode(words, self.runner):
@@ -120,10 +132,16 @@ def is_familiar(words: Sequence[str], pieces: Array) -> Array:
     return (pieces > 0) & (pieces <= [1 + word.count(" ") + len(word) // 7 for word in words])
 
 
+def open_encoder(source: str, runner: Runner) -> EncoderPrior:
+    return EncoderPrior(source, runner, offline=False, known_as=None)
+
+
 def open_prior(
     source: str, runner: Runner, *, offline: bool = False, known_as: str | None = None
 ) -> Prior:
     """Return a prior that reads nothing yet. `known_as` is the identity that it had in a build."""
     path = Path(source)
     is_listed = (path / MODEL_RECORD).exists() if path.is_dir() else path.is_absolute()
-    return (_Listed if is_listed else _Encoded)(source, runner, offline=offline, known_as=known_as)
+    return (_Listed if is_listed else EncoderPrior)(
+        source, runner, offline=offline, known_as=known_as
+    )

@@ -146,6 +146,19 @@ def _spacy(export: Export) -> None:
         export.output.write_folder(draft)
 
 
+def _sentence_transformers(export: Export) -> tuple[int, int]:
+    from spembed.sentences.portable import write_portable
+    from spembed.sentences.table import encoder_of
+
+    path, encoder = export.output.path, encoder_of(export.model, export.dim, Runner.create())
+    if path.is_file():
+        raise SpembedError(f"{path} is a file, and this format is a folder. Give another name.")
+    with draft_folder(path) as draft:
+        shape = write_portable(export.model, encoder, draft)
+        export.output.write_folder(draft)
+    return shape
+
+
 def _scipy(export: Export) -> tuple[int, int]:
     from scipy import sparse
 
@@ -181,6 +194,7 @@ FORMATS = {
     "glove": Format(_glove),
     "projector": Format(_projector, is_one_file=False),
     "spacy": Format(_spacy, is_one_file=False),
+    "sentence-transformers": Format(_sentence_transformers, is_one_file=False),
     "scipy": Format(_scipy, ".npz", is_one_file=False),
 }
 
