@@ -87,13 +87,6 @@ def main() -> None:
         return
     print_checks(vectors)
 
-    related = {
-        "MEN dev": sets["MEN dev"],
-        **{n: n for n in ("wordsim353", "wordsim353-sim", "simlex999")},
-    }
-    choices = [{"beta": 0}, *({"beta": 0, "topic_weight": weight} for weight in (4, 20))]
-    print_settings(workspace, "Related words", choices, related)
-
     kinds = {
         "HyperLex dev": given.ratings / "hyperlex-dev.txt",
         "SimLex, tuned half": sets["SimLex, tuned half"],

@@ -3,12 +3,12 @@
 import os
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 from common import corpus_key
-from gensim.models import FastText, KeyedVectors, Word2Vec
+from gensim.models import KeyedVectors, Word2Vec
 from xopen import xopen
 
 EPOCHS, DIMENSIONS, LEAST_COUNT = 5, 300, 20
@@ -44,17 +44,13 @@ def cached(kind: str, files: Sequence[Path], cache: Path, fit: Callable[[], tupl
     return target if target.exists() else write_vectors(target, *fit())
 
 
-def train(words: Path, *, epochs: int = EPOCHS, kind=Word2Vec, **changes) -> tuple[Word2Vec, float]:
-    """Return the model and the seconds that five epochs take, scaled up from `epochs`."""
+def train(words: Path, **changes) -> tuple[Word2Vec, float]:
+    """Return a model with the settings of Schwartz and others, and the seconds that it took."""
     settings = {"window": 2, "negative": 5, "min_count": LEAST_COUNT, "sample": 1e-4, "sg": 1}
-    workers = len(os.sched_getaffinity(0))
-    model = kind(vector_size=DIMENSIONS, workers=workers, seed=1, **settings | changes)
+    settings |= {"vector_size": DIMENSIONS, "workers": len(os.sched_getaffinity(0))}
     started = time.perf_counter()
-    model.build_vocab(corpus_file=str(words))
-    scanned = time.perf_counter()
-    model.train(corpus_file=str(words), total_words=model.corpus_total_words, epochs=epochs)
-    trained = time.perf_counter()
-    return model, scanned - started + (trained - scanned) * EPOCHS / epochs
+    model = Word2Vec(corpus_file=str(words), epochs=EPOCHS, **settings | changes)
+    return model, time.perf_counter() - started
 
 
 def word2vec(kind: str, files: Sequence[Path], cache: Path) -> Path:
@@ -66,13 +62,3 @@ def word2vec(kind: str, files: Sequence[Path], cache: Path) -> Path:
         return keyed.index_to_key, keyed.vectors
 
     return cached(kind, files, cache, fit)
-
-
-def fasttext(files: Sequence[Path], cache: Path, asked: Iterable[str]) -> Path:
-    """The file of fastText's vectors for some words, which it spells out if it never saw them."""
-    whole = cache / f"fasttext-{corpus_key(files)}.kv"
-    if not whole.exists():
-        model = train(plain_words(files, cache), kind=FastText, min_count=5, bucket=500_000)[0]
-        model.wv.save(str(whole))
-    keyed, words = KeyedVectors.load(str(whole), mmap="r"), sorted({w.lower() for w in asked})
-    return write_vectors(whole.with_suffix(".bin"), words, keyed[words])

@@ -12,8 +12,8 @@ from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
-import peers
 from common import (
+    half,
     headline,
     parser,
     print_costs,
@@ -23,8 +23,10 @@ from common import (
     stopwatch,
     timed,
     with_rows,
+    words_of,
     workspace_of,
 )
+from fair_peers import Contest, headword_text, train
 from gensim.models import KeyedVectors
 from scipy import sparse
 from sklearn.decomposition import TruncatedSVD
@@ -37,9 +39,11 @@ from spembed.embedding.blocks.window import WindowBlock
 from spembed.embedding.pipeline import building
 from spembed.embedding.pretrained import ENGLISH
 from spembed.embedding.recipes import HYBRID
+from spembed.evaluation.datasets import load_dataset
 from spembed.model.queries import model_of
 from spembed.numeric.nearest import nearest_rows
 from spembed.numeric.products import RowBlocks
+from spembed.numeric.svd import fading, truncated_svd
 from spembed.options import ReadOptions, RuntimeOptions
 from spembed.runner import Runner, single_threaded_blas
 
@@ -72,7 +76,11 @@ def row(name: str, ours: float, peer: str, theirs: float, note: str = "") -> lis
 
 
 def command_rows(files, cache: Path, repeats: int):
-    skip_gram = peers.train(peers.plain_words(files, cache), epochs=1)[1]
+    simlex, ours = load_dataset("simlex999"), workspace_of(files, cache).build()
+    # The search for the peer's best setting is not timed. Its training is, whole and anew.
+    best = Contest(files, ours, words_of(simlex), cache).best("skip-gram", half(simlex, tuned=True))
+    text = headword_text(ours, files, cache)
+    skip_gram = stopwatch(lambda: train(text, best.setting))[0]
     for recipe in ("sp", "hybrid"):
         # Taking turns, and the best of several, keeps a busy machine from favouring either.
         turns = [
@@ -124,10 +132,14 @@ def svd_rows(workspace: spembed.Workspace):
         return headline(with_rows(hybrid, unit_rows(rows)), "simlex999")
 
     with single_threaded_blas():
-        ours, result = stopwatch(lambda: block.reduced(RowBlocks.of(whole), runner))
+        ours, result = stopwatch(
+            lambda: truncated_svd(
+                RowBlocks.of(whole), block.dimensions, runner, block.svd, power=0
+            )[0]
+        )
     for label, fitted, iterations in (
         ("its defaults", None, 5),
-        ("our rows and iterations", block.svd.fit_rows, block.svd.power_iterations),
+        ("our rows and iterations", block.svd.fit_rows, block.svd.iterations),
     ):
         peer = TruncatedSVD(block.dimensions, n_iter=iterations, random_state=0)
         with threadpool_limits(CORES):
@@ -136,7 +148,8 @@ def svd_rows(workspace: spembed.Workspace):
                     p.fit(whole[:n]).transform(whole) if n else p.fit_transform(whole)
                 )
             )
-        scores = f"ρ {score(result):.3f} against {score(reduced / peer.singular_values_):.3f}"
+        reduced *= fading(block.dimensions) / peer.singular_values_
+        scores = f"ρ {score(result):.3f} against {score(reduced):.3f}"
         yield row("SVD", ours, f"TruncatedSVD, {label}", theirs, scores)
 
 
@@ -151,8 +164,13 @@ def pretrained_rows(file: Path, cache: Path):
 
         plain, prior = build(), build("--prior", ENGLISH[0])
         cached, judged = build("--prior", ENGLISH[0]), build("--pretrained")
-        yield row("the judge, the first time", judged - cached, "the prior", prior - cached)
-        yield row("both, cached", build("--pretrained"), "the prior, cached", cached)
+        yield row(
+            "the judge and the teacher, the first time",
+            judged - cached,
+            "the prior",
+            prior - cached,
+        )
+        yield row("all three, cached", build("--pretrained"), "the prior, cached", cached)
         yield row("the prior, cached", cached, "the text alone", plain)
 
 
