@@ -36,13 +36,14 @@ def rules(thesaurus) -> set[tuple[str, str]]:
 
 def row(file: Path, cache: Path) -> list[object]:
     lines = file.read_bytes().splitlines(keepends=True)
-    models, peers, thesauri = [], [], [None]
+    models, peers, thesauri = [], [], []
     with tempfile.TemporaryDirectory(dir=cache) as folder:
         growing, workspace = Path(folder, file.name), spembed.Workspace(Path(folder, "workspace"))
         for name, size in (("before", round(len(lines) / 1.02)), ("after", len(lines))):
             growing.write_bytes(b"".join(lines[:size]))
             models.append(model := workspace.build(growing, name=name))
-            thesauri.append(model.thesaurus(previous=thesauri[-1]))
+            thesauri.append(model.thesaurus(previous=(shipped := Path(folder, "synonyms.json"))))
+            spembed.write_thesaurus(thesauri[-1], shipped)
             peers.append(train(headword_text(model, [growing], Path(folder)), PEER))
         known = set(models[1].index_to_key)
         words = [w for w in models[0] if w in known and all(key(w) in peer for peer in peers)]
@@ -52,7 +53,7 @@ def row(file: Path, cache: Path) -> list[object]:
         texts = cosine(*(model.encode(sentences) for model in models))
     theirs = [centred(peer, list(map(key, words))) for peer in peers]
     turned = theirs[1] @ orthogonal_procrustes(theirs[1][:8000], theirs[0][:8000])[0]
-    old, new = map(rules, thesauri[1:])
+    old, new = map(rules, thesauri)
     return [
         file.name,
         *(kept(before, after), cosine(before[RANKS], after[RANKS]), texts),

@@ -166,7 +166,12 @@ class Vectors(Similarities):
         return known
 
     def expand(
-        self, seeds: Words, against: Words | None = None, topn: int = 50
+        self,
+        seeds: Words,
+        against: Words | None = None,
+        topn: int = 50,
+        *,
+        unfiltered: bool = False,
     ) -> list[tuple[str, float]]:
         """Return more words for a lexicon: those like the seeds, and unlike some others.
 
@@ -178,6 +183,8 @@ class Vectors(Similarities):
             Words to stay away from.
         topn
             How many words at most.
+        unfiltered
+            Whether to list other parts of speech than the seeds' too.
 
         Returns
         -------
@@ -192,7 +199,7 @@ class Vectors(Similarities):
         liked, disliked = self._known(word_list(seeds)), self._known(word_list(against))
         if not liked:
             raise SpembedError("expand got no seed. Give at least one word.")
-        return listing.expansion(self._model, liked, disliked, topn)
+        return listing.expansion(self._model, liked, disliked, topn, unfiltered=unfiltered)
 
     def infer(self, word: str) -> Array:
         """Return the vector of any word or phrase: its own, or else a guess.

@@ -14,6 +14,8 @@ from spembed.embedding.recipes import Recipe
 from spembed.embedding.teacher import Teacher
 from spembed.senses import language_model
 
+pytestmark = pytest.mark.slow
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FILES = {
     "more.txt": "Cats and dogs.",

@@ -9,7 +9,10 @@ import sys
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+import pytest
 from support import QUICK_COMPILING, ROOT, TINY, TINY_FLAGS, contents, speech_files
+
+pytestmark = pytest.mark.slow
 
 PROJECT = ["spembed", "patterns", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
 

@@ -72,6 +72,7 @@ def test_help_is_in_sentences_and_gives_each_default(command):
         assert flag.required or "[default: " in flag.help
 
 
+@pytest.mark.slow
 def test_the_reference_is_current():
     subprocess.run([sys.executable, ROOT / "bin" / "write-reference", "."], check=True)
     for name in ("reference.md", "options.md"):

@@ -4,11 +4,16 @@ import click
 
 from spembed.cli import flags
 from spembed.cli.output import print_json, print_neighbours, print_table
+from spembed.model.listing import is_weak
 from spembed.model.model import Model
 from spembed.model.queries import model_of
 from spembed.model.verdicts import sureness
 from spembed.progress import log
 from spembed.vectors import Vectors, is_surely_inferred
+
+_unfiltered = flags.option(
+    "--all", "unfiltered", is_flag=True, help="List words of every part of speech."
+)
 
 
 def headword_of(model: Model, word: str) -> dict[str, object]:
@@ -20,23 +25,40 @@ def headword_of(model: Model, word: str) -> dict[str, object]:
     return {"headword": model.words[row]}
 
 
+def _marks(model: Model, word: str) -> dict[str, object]:
+    """Say how many uses an answer rests on, and warn if they are too few."""
+    marks, row = headword_of(model, word), model.lookup.find(word)
+    if row is None or model.saved is None:
+        return marks
+    count, weak = int(model.counts[row]), is_weak(model, row)
+    uses = f"{model.words[row]!r} has {count:,} use{'s' * (count != 1)} in the text"
+    if weak:
+        log.warning("%s, too few to trust this answer. Add text, or build with --pretrained.", uses)
+    else:
+        log.info("%s.", uses)
+    return marks | {"count": count, "weak": weak}
+
+
 @flags.command()
 @click.argument("word")
 @flags.top(10)
 @flags.infer
+@_unfiltered
 @flags.model
-def similar(word: str, top: int, infer: bool, vectors: Vectors, as_json: bool) -> None:
-    """Show the words most similar to WORD.
+def similar(
+    word: str, top: int, infer: bool, unfiltered: bool, vectors: Vectors, as_json: bool
+) -> None:
+    """Show the words that could stand in the place of WORD.
 
     A word without a vector gets one if that is sure, as for a misspelling. --infer guesses too.
     """
     infer = infer or is_surely_inferred(vectors, word)
-    found = vectors.most_similar(word, topn=top, infer=infer)
+    found = vectors.most_similar(word, topn=top, infer=infer, unfiltered=unfiltered)
     marks: dict[str, object] = {"inferred": False} if infer else {}
     if infer and (inference := vectors.inference(word)):
         (log.warning if inference.weak else log.info)("%s", inference)
         marks = {"inferred": True, "basis": inference.basis, "weak": inference.weak}
-    marks |= headword_of(model_of(vectors), word)
+    marks |= _marks(model_of(vectors), word)
     print_neighbours(found, as_json, f"No word shares any evidence with {word!r}.", marks)
 
 
@@ -48,11 +70,11 @@ def antonyms(word: str, top: int, vectors: Vectors, as_json: bool) -> None:
     """Show the opposites of WORD."""
     found = vectors.antonyms(word, topn=top)
     none = (
-        ""
+        f"No opposite of {word!r} was found."
         if model_of(vectors).lack_of_contrast
         else f"The text shows no clear opposite of {word!r}."
     )
-    marks = headword_of(model_of(vectors), word)
+    marks = _marks(model_of(vectors), word)
     print_neighbours(found, as_json, none, marks, [sureness(score) for _, score in found])
 
 
@@ -70,16 +92,18 @@ class _ExpandCommand(flags.Subcommand):
 @click.argument("words", nargs=-1, required=True)
 @flags.option("--against", multiple=True, metavar="WORD...", help="Stay away from these words.")
 @flags.top(30)
+@_unfiltered
 @flags.model
 def expand(
     words: tuple[str, ...],
     against: tuple[str, ...],
     top: int,
+    unfiltered: bool,
     vectors: Vectors,
     as_json: bool,
 ) -> None:
     """Grow a lexicon from the seed WORDS."""
-    found = vectors.expand(words, against, topn=top)
+    found = vectors.expand(words, against, topn=top, unfiltered=unfiltered)
     print_neighbours(found, as_json, "No other word is like these seeds.")
 
 

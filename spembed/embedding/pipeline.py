@@ -21,6 +21,7 @@ from spembed.embedding.alignment import (
 from spembed.embedding.corpus import open_corpus
 from spembed.embedding.judge.judging import CachedNliScorer
 from spembed.embedding.recipes import Recipe
+from spembed.embedding.relations.relation import Relation
 from spembed.embedding.steps.step import BuildContext
 from spembed.errors import require_extra
 from spembed.model import catalogue
@@ -158,6 +159,8 @@ class Builder:
         out.save("form_counts", form_counts)
         if topic := self.recipe.part("topic"):
             out.save("topics", np.ascontiguousarray(topic.rows(self.counts)[:, :_TOPIC_AXES]))
+        if self.recipe.lists_by_class and len(words) >= Relation.ranked_from:
+            out.save("classes", self.counts.classes.astype(np.float16))
         out.save_strings("written", self.counts.vocabulary.with_half_spaces([*words, *forms]))
 
     def _record(self, space: Space, applied: Recipe, path: Path) -> ModelRecord:

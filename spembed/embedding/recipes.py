@@ -77,6 +77,8 @@ class Recipe(Component):
     teacher: Teacher | None = None
     # Whether the language's recommended prior and judge stand in for any that are not named.
     pretrained: bool = False
+    # Whether `similar` keeps to a word's class.
+    lists_by_class: bool = False
 
     def part(self, name: str) -> Any:
         """Return the first part of a name, or None."""
@@ -198,10 +200,11 @@ HYBRID = Recipe(
         Project(),
     ),
     prior=PriorBlock(),
+    lists_by_class=True,
 )
-RELATED = replace(HYBRID, title="related", prior=PriorBlock(topic_factor=2.0)).changing(
-    {"antonyms.beta": 0.0, "topic.weight": 4.0}
-)
+RELATED = replace(
+    HYBRID, title="related", prior=PriorBlock(topic_factor=2.0), lists_by_class=False
+).changing({"antonyms.beta": 0.0, "topic.weight": 4.0})
 SP = Recipe(
     title="sp",
     patterns=PatternChoice(roles=BUILT_IN_ROLES, adds_lists=False),

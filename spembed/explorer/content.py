@@ -10,6 +10,7 @@ import numpy as np
 
 from spembed.analysis.explain import EvidenceReader, wider_pattern
 from spembed.explorer.overview import file_name, flat_places, spread_out
+from spembed.model.listing import is_weak
 from spembed.model.model import Model
 from spembed.model.verdicts import sureness
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST
@@ -124,6 +125,7 @@ class EntryWriter:
             "word": word,
             "inferred": row is None,
             "count": 0 if row is None else int(model.counts[row]),
+            "weak": row is not None and is_weak(model, row),
             "forms": []
             if row is None
             else sorted(self._forms.get(row, []), key=lambda form: -form[1]),

@@ -14,7 +14,7 @@ import numpy as np
 from spembed.declaring import check_number
 from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
 from spembed.explorer.overview import findings, summary
-from spembed.model.listing import excluded_ids
+from spembed.model.listing import SPARE, stand_ins
 from spembed.model.model import Model
 from spembed.model.queries import model_of
 from spembed.numeric.nearest import nearest
@@ -44,13 +44,11 @@ def page(content: dict[str, Any] | None) -> str:
 
 
 def _entries(model: Model, rows: int, runner: Runner) -> list[Item]:
-    spare = len(model.function_rows) + NEIGHBOURS
+    spare = len(model.function_rows) + SPARE
     near, cosines = nearest(model.space, np.arange(rows), NEIGHBOURS + spare, runner)
     similar = {}
     for word, others, scores in zip(model.words, near, cosines, strict=False):
-        kept = np.flatnonzero((others >= 0) & ~np.isin(others, excluded_ids(model, word)))[
-            :NEIGHBOURS
-        ]
+        kept = stand_ins(model, word, others[others >= 0], NEIGHBOURS)
         similar[word] = [(model.words[others[at]], float(scores[at])) for at in kept]
     return EntryWriter(model).entries(similar, quotes=1)
 

@@ -82,7 +82,10 @@ class View:
             if inference
             else {}
         )
-        return self._entry_writer.entries({head: similar}, SENTENCES)[0] | marks
+        nearest = self.vectors.most_similar(word, topn=NEIGHBOURS, infer=infer, unfiltered=True)
+        others = [other for other, _ in nearest if other not in dict(similar)]
+        entry = self._entry_writer.entries({head: similar}, SENTENCES)[0]
+        return entry | {"other_classes": others} | marks
 
     def explanation(self, first: str, second: str, *, infer: bool, marked: bool) -> Item:
         explained = self.vectors.explain(first, second, 2, infer=infer)

@@ -96,12 +96,14 @@ function showEntry(entry) {
   shownWord = entry.word;
   Object.assign(byId("word"), ofText(), { textContent: entry.word, dir: "ltr" });
   const forms = entry.forms.filter(([, count]) => count).slice(0, 12).map(([form, count]) => `${form} (${whole(count)})`);
-  byId("forms").textContent = entry.note ?? `${plural(entry.count, "use")}${forms.length ? `, with the forms ${forms.join(", ")}` : ""}`;
+  byId("forms").textContent = entry.note ?? `${plural(entry.count, "use")}${forms.length ? `, with the forms ${forms.join(", ")}` : ""}${entry.weak ? ". That is too few to trust these lists." : ""}`;
   byId("forms").classList.toggle("weak", Boolean(entry.weak));
   byId("vectors").hidden = byId("mapping").hidden = byId("comparer").hidden = !entry.similar;
   byId("result").hidden = false;
   if (entry.similar) {
     fill("neighbours", entry.similar, "No word shares any evidence with it.");
+    const others = (entry.other_classes ?? []).map((word) => link(word));
+    byId("other-classes").replaceChildren(...(others.length ? ["Near too, but of another class or built from it: ", ...listOf(others)] : []));
     fill("opposites", entry.opposites, model.lack_of_contrast ?? "The text shows no clear opposite.");
     const opposed = new Set(entry.opposites.map((item) => item.word));
     const around = entry.map.map(([word, x, y]) => [link(word, opposed.has(word) ? "opposite" : ""), x, y]).filter(([node]) => node.href);

@@ -11,8 +11,9 @@ from spembed.arrays import Array, unit_rows
 from spembed.errors import SpembedError
 from spembed.model.lookup import Lookup, NormaliserSettings
 from spembed.model.saved import SavedModel
-from spembed.numeric.saving import has_matrix, load_compressed, load_space
+from spembed.numeric.saving import has_matrix, load_compressed, load_numbers, load_space
 from spembed.numeric.spaces import Matrix, Space, as_dense
+from spembed.text.derivation import Morphology
 
 # Words or vectors to add up, each with its weight.
 WordSum: TypeAlias = Sequence[tuple[str | Array, float]]
@@ -178,6 +179,17 @@ class Model:
         if self.saved is None or not self.saved.files.has("function_rows"):
             return np.empty(0, np.int64)
         return self.saved.files.indices("function_rows", (None,), 0, len(self.words))
+
+    @cached_property
+    def classes(self) -> Array | None:
+        """Each word's class vector, if the text was large enough to show them."""
+        if self.saved is None or not self.saved.files.has("classes"):
+            return None
+        return load_numbers(self.saved.files, "classes", (len(self.words), None))
+
+    @cached_property
+    def morphology(self) -> Morphology:
+        return Morphology(self.words)
 
     @cached_property
     def is_name(self) -> Array:

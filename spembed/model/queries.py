@@ -72,8 +72,11 @@ class Similarities(ABC):
         topn: int | None = 10,
         *,
         infer: bool = False,
+        unfiltered: bool = False,
     ) -> Any:
         """Return the words nearest to the sum of the positive words less the negative ones.
+
+        One word's list has only words that could stand in its place.
 
         Parameters
         ----------
@@ -84,6 +87,8 @@ class Similarities(ABC):
             How many words at most, or None for the cosine of every word.
         infer
             Whether to guess a vector for a word that has none.
+        unfiltered
+            Whether to list other parts of speech, derivations and function words too.
 
         Returns
         -------
@@ -104,7 +109,9 @@ class Similarities(ABC):
         if topn is None:
             return scores
         is_one_word = len(words) == len(terms) == 1 and terms[0][1] > 0
-        return similar_words(self._model, scores, words, topn, is_one_word=is_one_word)
+        return similar_words(
+            self._model, scores, words, topn, is_one_word=is_one_word, unfiltered=unfiltered
+        )
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """Return the word that is least like the others.

@@ -1,5 +1,7 @@
 """The table of a model's text encoder, made from what the model has saved."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -57,6 +59,20 @@ def _shares(model: Model, size: int) -> Array:
         return 0.1 / np.arange(2, size + 2)
     counts = np.pad(model.counts, (0, size - len(model.words)), constant_values=1)
     return np.maximum(counts, 1) / max(model.saved.record.corpus.words, 1 / HALF_WEIGHT)
+
+
+def _forms_of(model: Model) -> Iterator[tuple[str, int]]:
+    """Yield each inflected form with its row, and each term with one of its words inflected."""
+    inflections = defaultdict(list)
+    for form, row in zip(model.forms[0], model.forms[1].tolist(), strict=True):
+        inflections[row].append(form)
+        yield form, row
+    for row, term in enumerate(model.words):
+        words = term.split(" ")
+        for at, word in enumerate(words if len(words) > 1 else ()):
+            head = model.lookup.find(word)
+            for form in () if head is None else (model.words[head], *inflections[head]):
+                yield " ".join([*words[:at], form, *words[at + 1 :]]), row
 
 
 class TableRecipe(Component):
@@ -171,11 +187,11 @@ def encoder_of(
 ) -> TextEncoder:
     """Return a model's text encoder, with at most `dim` dimensions."""
     dim = None if dim is None else check_number("dim", dim, 1, MAX_DIMENSIONS, whole=True)
-    language, (forms, lemmas, _) = _language_of(model), model.forms
+    language = _language_of(model)
     _advise(model, language)
     has_more = model.saved and model.saved.files.has("teacher_words")
     more = model.saved.files.load_strings("teacher_words") if model.saved and has_more else []
-    words, pooled = [*model.words, *more], list(zip(forms, lemmas.tolist(), strict=True))
+    words, pooled = [*model.words, *more], list(_forms_of(model))
     prefixes = [one for one in language.listed("plain-negations") if "=" not in one]
     tokens = Tokens(Marker.of(language), words, _shares(model, len(words)), pooled, prefixes)
     usual = SPARSE_DIMENSIONS if model.space.axes_are_words else MOST_DIMENSIONS

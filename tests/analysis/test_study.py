@@ -41,6 +41,7 @@ def years():
         return {row["fileid"]: int(row["year"]) for row in csv.DictReader(file)}
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=12), max_size=8))
 def test_uses_agree_with_a_naive_twin(lines):
     lines = ["cat and dog", *map(" ".join, lines)]
@@ -62,6 +63,7 @@ def test_uses_agree_with_a_naive_twin(lines):
     assert model.uses("cat and").count == sum(" ".join(s).count("cat and") for s in sentences)
 
 
+@pytest.mark.slow
 def test_uses_are_counted_by_group_as_a_search_of_the_files_counts_them(dated, years):
     model, naive = dated.load(), Counter()
     for file in speech_files():
@@ -119,6 +121,7 @@ def test_versus_parts_two_words(dated):
     assert any(c.versus_count > 3 * c.count for c in rows.values())
 
 
+@pytest.mark.slow
 def test_changes_find_planted_words_and_nothing_between_random_halves():
     draw, taken = random.Random(0), {"wheat": "navy", "school": "treaty", "river": "tax"}
     paragraphs = [line for file in speech_files() for line in file.read_text().split("\n") if line]
@@ -135,6 +138,7 @@ def test_changes_find_planted_words_and_nothing_between_random_halves():
     assert all(one.keyness > 1 and one.gained and all(one.examples) for one in found)
 
 
+@pytest.mark.slow
 def test_the_commands_print_and_give_json(dated):
     where = f"-w {dated.path}"
     (change,) = run_json(f"changes year<1900 year>1945 --words energy,zzyzx {where}")["words"]
@@ -149,6 +153,7 @@ def test_the_commands_print_and_give_json(dated):
     assert all(one["interval"][0] < one["score"] < one["interval"][1] for one in placed)
 
 
+@pytest.mark.slow
 def test_an_axis_follows_the_part_that_it_is_asked_about(dated):
     model = dated.load()
     (early,), (late,) = (

@@ -66,6 +66,7 @@ def test_the_workdir_comes_from_the_environment():
     assert run_json("models -w elsewhere")["models"] and not run_json("models")["models"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "language"),
     [
@@ -85,6 +86,7 @@ def test_the_language_is_guessed(text, language):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recipe", ["sp", "hybrid"])
 def test_a_language_without_a_file_builds_and_is_told(recipe):
     Path("patterns.txt").write_text("X na Y")
@@ -159,6 +161,7 @@ MISTAKES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", MISTAKES)
 def test_a_mistake_is_named_and_changes_nothing(tiny, command):
     files = {

@@ -134,6 +134,7 @@ def naive_windows(lines, kind, contexts):
     return counts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [windows.BAG, windows.POSITIONAL, windows.TOPIC])
 @given(lines, layouts, st.integers(1, 6), st.sets(st.integers(0, 5), min_size=3))
 def test_windows_match_the_twin(kind, lines, layout, contexts, centres):
@@ -165,6 +166,7 @@ def test_links_match_the_twin(lines, layout, partners, centres):
         assert counts_of(links.LinkFinder(*text, labels, partners), runner) == expected
 
 
+@pytest.mark.slow
 @given(lines, layouts)
 def test_counts_by_distance_match_the_twin(lines, layout):
     pairs, reach = np.array(np.tril_indices(len(WORDS), -1)), distances.BANDS[-1]
@@ -209,6 +211,7 @@ def test_closings_match_the_twin(codes):
     assert dict(sparse.dok_array(found).items()) == expected
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(st.sampled_from("ab."), max_size=16), min_size=1, max_size=30), layouts)
 def test_boilerplate_matches_the_twin(lines, layout):
     lines = [list("aaaaab"), *lines, *lines[:2] * 5]

@@ -163,6 +163,7 @@ def test_an_old_workspace_never_mixes_old_and_new_tokens():
     assert old.explain("java", "c").count == 1 and "c++" not in old
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "code"),
     [

@@ -9,6 +9,8 @@ from support import run, speech_files
 
 import spembed
 
+pytestmark = pytest.mark.slow
+
 FLOORS = {
     "schwartz2015": [0.04, 0.15],
     "window": [0.26, 0.32],

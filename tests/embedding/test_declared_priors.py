@@ -11,6 +11,8 @@ from spembed.model.hub import Checkpoint
 from spembed.model.priors.encoder import Encoder
 from spembed.runner import Runner
 
+pytestmark = pytest.mark.slow
+
 library = pytest.importorskip("sentence_transformers", reason="needs the extra prior")
 modules = pytest.importorskip("sentence_transformers.sentence_transformer.modules")
 WORDS = ["cat", "horses", "ice cream", "slowly"]

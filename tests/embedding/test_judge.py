@@ -20,6 +20,8 @@ from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 from spembed.patterns.languages import load_language
 from spembed.runner import Runner
 
+pytestmark = pytest.mark.slow
+
 torch = pytest.importorskip("torch", reason="needs the extra prior")
 JUDGE = pretrained.ENGLISH[1]
 BUILD = f"build {TINY_FLAGS} --language en"

@@ -16,6 +16,8 @@ from spembed.embedding.recipes import recipe_for
 from spembed.model.priors import encoder
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
+pytestmark = pytest.mark.slow
+
 HYBRID = f"build {TINY_FLAGS} --recipe hybrid"
 
 

@@ -9,6 +9,8 @@ from support import FIELD_TEXT, TINY_FLAGS, refused, run, run_json, speech_files
 
 import spembed
 
+pytestmark = pytest.mark.slow
+
 
 def write(name, files):
     Path(name).write_bytes(b"\n".join(file.read_bytes() for file in files))

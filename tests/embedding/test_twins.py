@@ -246,6 +246,7 @@ def test_hybrid_matches_its_twin():
     assert error_of_hybrid(small("hybrid", dim=None)) < 3e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "part",
     [p for p in recipes.HYBRID.blocks + recipes.HYBRID.steps if p.name not in ("", "projection")],

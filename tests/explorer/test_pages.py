@@ -16,6 +16,8 @@ from support import FIELD_TEXT, TINY, TINY_OPTIONS, run, serving, speech_files
 import spembed
 from spembed.analysis.sketch import Sketcher
 
+pytestmark = pytest.mark.slow
+
 RUSSIAN = ["Кошки и собаки, собаки и кошки.", "Ни свет ни тьма, ни тьма ни свет; коровы и кошки."]
 
 

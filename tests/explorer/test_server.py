@@ -38,6 +38,7 @@ def url(tiny):
         yield address
 
 
+@pytest.mark.slow
 def test_the_command_serves_on_loopback_until_interrupted(tiny):
     before = contents(".")
     with subprocess.Popen(
@@ -90,6 +91,7 @@ def test_a_decision_reaches_the_thesaurus(url, tiny):
     assert "/api/review" in ask(url, "openapi.json")[1]["paths"]
 
 
+@pytest.mark.slow
 def test_twenty_clients_and_a_looping_command_lose_no_decision(url, tiny):
     loop = "import spembed\nmodel = spembed.Workspace().load()\n"
     loop += "while True: model.thesaurus(review='review.tsv'); print(flush=True)"
@@ -108,6 +110,7 @@ def test_twenty_clients_and_a_looping_command_lose_no_decision(url, tiny):
     assert Path("review.tsv").read_text().count("accept\tcat\tfeline") == 200
 
 
+@pytest.mark.slow
 def test_twenty_clients_get_right_answers_while_the_model_is_rebuilt(url):
     def build(text):
         model = spembed.Workspace().build(text, name="hybrid-beta10", **TINY_OPTIONS)

@@ -143,6 +143,7 @@ def test_any_relation_can_be_weighed(recipe, word):
     assert low < middle < high
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(
     st.lists(

@@ -63,6 +63,7 @@ def test_an_older_model_outside_a_workspace_is_whole_and_unchanged(version):
     assert not any(b"were in the" in data for data in contents("shared").values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_migration_that_is_killed_at_any_step_goes_on(version):
     def migrate(steps):
@@ -90,6 +91,7 @@ def test_a_migration_that_is_killed_at_any_step_goes_on(version):
     assert steps > 50
 
 
+@pytest.mark.slow
 def test_a_saved_workspace_builds_and_grows(unpacked):
     workspace = spembed.Workspace("workspace")
     assert workspace.build(beta=2, **TINY_OPTIONS).explain("cats", "dogs").count == 3
@@ -97,6 +99,7 @@ def test_a_saved_workspace_builds_and_grows(unpacked):
     assert workspace.build(recipe="hybrid", **TINY_OPTIONS).explain("cats", "dogs").count == 4
 
 
+@pytest.mark.slow
 def test_saved_senses_place_new_sentences(unpacked):
     found = spembed.load_senses("senses.json")
     assert (found.word, found.uses, found._splitter.source.name) == ("bass", 8, SMALL_MODEL)

@@ -16,6 +16,8 @@ import spembed
 from spembed.numeric import cluster
 from spembed.text import shards
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def scheduler(tmp_path):

@@ -35,6 +35,7 @@ def naive_templates(lines, pattern_words, wildcards):
     return measured
 
 
+@pytest.mark.slow
 @given(lines, st.integers(8, 300), st.integers(1, 3))
 def test_templates_match_the_twin(lines, shard_bytes, jobs):
     with (

@@ -71,3 +71,13 @@ def test_sets_have_no_opposites_and_lists_no_opposites_or_function_words(built, 
     assert [model.antonyms(word) for word in ("seven", "june", "we", "the")] == [[]] * 4
     listed = dict(model.most_similar("public", topn=len(model)))
     assert not listed.keys() & {"private", "the", "its"} and len(listed) > 100
+
+
+def test_a_draft_of_a_language_is_tried_without_installing_it(tmp_path, monkeypatch):
+    (tmp_path / "sw.txt").write_text("X au Y | contrast\n@negators si\n")
+    assert load_language("sw").listed("negators") == ()
+    monkeypatch.setenv("SPEMBED_LANGUAGES", str(tmp_path))
+    assert load_language("sw").listed("negators") == ("si",)
+    monkeypatch.setenv("SPEMBED_LANGUAGES", str(tmp_path / "nowhere"))
+    with pytest.raises(spembed.SpembedError, match="no folder"):
+        load_language("sw")

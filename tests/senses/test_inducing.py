@@ -12,6 +12,8 @@ from spembed.senses import substitutes
 from spembed.senses.language_model import MaskedModel, Query
 from spembed.senses.uses import Use
 
+pytestmark = pytest.mark.slow
+
 torch = pytest.importorskip("torch", reason="needs the extra senses")
 transformers = pytest.importorskip("transformers", reason="needs the extra senses")
 

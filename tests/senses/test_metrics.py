@@ -45,6 +45,7 @@ def test_a_malformed_key_is_named(line):
     refused(scored(f"w.n 1 a\n{line}\n"), "mine.key, line 2", "label/weight")
 
 
+@pytest.mark.slow
 def test_only_inducing_needs_the_extra():
     def without_extra(command):
         script = "import sys; sys.modules['transformers'] = None; import spembed.__main__"

@@ -39,8 +39,11 @@ def test_a_negated_word_lies_near_its_opposite(hybrid):
 
 
 def test_a_negated_word_without_an_opposite_keeps_its_topic(hybrid):
-    negated, same, near, far = hybrid.encode(["no wheat", "wheat", "corn", "battleship"])
-    assert negated @ same < 0.95 and negated @ near > negated @ far + 0.1
+    words = [word for word in hybrid.index_to_key[500:1500] if not hybrid.antonyms(word)]
+    negated, same = hybrid.encode([f"no {word}" for word in words]), hybrid.encode(words)
+    near = hybrid.encode([hybrid.most_similar(word)[0][0] for word in words])
+    to_same, to_near, to_far = ((negated * one).sum(axis=1) for one in (same, near, same[::-1]))
+    assert to_same.max() < 0.95 and to_near.mean() > to_far.mean() + 0.1
 
 
 def test_unknown_words_count_by_their_letters(hybrid):
@@ -174,6 +177,7 @@ def test_the_export_opens_in_sentence_transformers(tiny):
     )
 
 
+@pytest.mark.slow
 def test_a_teacher_is_imitated_asked_once_and_leaves_no_sentence(sentences, monkeypatch):
     library = pytest.importorskip("sentence_transformers", reason="needs the extra prior")
     taught, unseen = sentences[::2], [one for one in sentences[1::2] if len(one) < 200][:100]

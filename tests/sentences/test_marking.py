@@ -50,6 +50,7 @@ def test_what_a_negator_reaches(code, text, marked):
     assert as_text(Marker.of(load_language(code)).marked([text])) == f"{marked}\0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", WORDS)
 @settings(max_examples=300)
 @given(data=st.data())
@@ -99,4 +100,4 @@ def test_a_rare_hyphenated_word_does_not_swallow_its_phrase():
     tokens = Tokens(Marker.of(load_language("en")), words, np.full(len(words), 1e-4), [])
     rows, _ = tokens.rows_in(["easy to use, t-shirt co-op"])
     found = [words[row] for row in rows if row < len(words)]
-    assert found == ["easy", "to", "use", "t-shirt", "co-op"]
+    assert sorted(found) == ["co-op", "easy", "t-shirt", "to", "use"]

@@ -28,6 +28,8 @@ from support import (
 import spembed
 from spembed.model.queries import model_of
 
+pytestmark = pytest.mark.slow
+
 STAGES = Path("spembed-work/spembed-stages")
 
 
@@ -123,6 +125,7 @@ def test_two_writers_take_turns_while_a_reader_queries(built, speeches):
         sizes.add(len(model))
     assert [writer.communicate() and writer.returncode for writer in writers] == [0, 0]
     assert len(built.load("hybrid")) in sizes and not leftovers()
+    spembed.Workspace().remove("m")  # Or the next build would be aligned to it.
     assert arrays(spembed.Workspace().build(min_count=20)) == arrays(built.load("hybrid"))
 
 

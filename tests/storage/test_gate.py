@@ -16,6 +16,7 @@ from spembed.thesaurus import writers
 WRITERS = ["thesaurus", "export", "report"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", WRITERS)
 def test_the_corpus_is_not_overwritten_under_any_name(tiny, command):
     os.symlink("tiny.txt", "link.txt")
@@ -30,6 +31,7 @@ def test_the_corpus_is_not_overwritten_under_any_name(tiny, command):
     assert Path("tiny.txt").read_text() != TINY
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", WRITERS)
 def test_no_file_of_the_users_is_replaced_whether_or_not_it_was_read(tiny, command):
     files = {"other-corpus.txt": "oak and elm", "glove.txt": "cat 1 0\ndog 0 1\n"}
@@ -58,6 +60,7 @@ def test_python_has_the_same_gate():
     assert model.export("tiny.txt", force=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -137,6 +140,7 @@ def test_a_folders_outputs_are_no_corpus(tiny):
     assert "synonyms.txt" in {one["file"] for one in found["input"]["skipped"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saving", ["shared", "shared --text", "spembed-work/models/a --text"])
 def test_a_build_does_not_replace_a_saved_copy(tiny, saving):
     run(f"save {saving}")
@@ -183,6 +187,7 @@ def test_piped_text_outlives_its_corpus_until_it_is_named(tiny):
     assert not removable()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fate", "is_kept"),
     [(Path.unlink, True), (lambda path: path.write_text("tomorrow's"), True), (str, False)],

@@ -40,6 +40,7 @@ def shell(command):
     return done
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "redirection"), [("/dev/stdout", ""), ("-", ""), ("/dev/fd/3", "3")]
 )
@@ -106,6 +107,7 @@ def test_an_open_model_outlives_its_folder_and_its_process(recipe):
     assert (again.antonyms("hot"), again.expand("cat")) == expected[:2]
 
 
+@pytest.mark.slow
 def test_a_model_of_many_shards_holds_no_descriptors(monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 1500)
     spembed.build(TINY.split("\n") * 200, **TINY_OPTIONS).save("m", text=True)
@@ -166,6 +168,7 @@ def test_a_changed_constant_or_lemmatiser_makes_a_new_stage(tiny, monkeypatch):
     assert set(STAGES.glob("*-lexicon-*")) > known
 
 
+@pytest.mark.slow
 def test_any_garbled_stage_is_made_again(tiny):
     def build():
         return arrays(spembed.Workspace().build(recipe="hybrid", name="m", **TINY_OPTIONS))
@@ -214,6 +217,7 @@ def test_keeping_case_is_shown_and_can_be_undone(tiny):
     assert kept == [False, True, True, False] and run("models").stdout.count("--keep-case") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "warns"),
     [
@@ -253,6 +257,7 @@ def test_repeated_lines_are_named_as_the_cause():
     refused("extract-patterns -", "repeated lines count once", "10 of the 1,500", input=TINY * 150)
 
 
+@pytest.mark.slow
 def test_odd_surroundings_give_a_build_or_a_message(tiny):
     assert "Built" in shell(f"build tiny.txt {TINY_FLAGS} 2>&- <&-").stdout
     os.symlink("loop", "loop")
@@ -277,6 +282,7 @@ def test_threads_take_turns_at_parsing_array_headers(monkeypatch):
     assert most == [1] * 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "value", "stage"),
     [

@@ -82,6 +82,7 @@ def test_a_model_outlives_its_corpus(tiny):
     assert run_json("explain cats dogs --name hybrid-beta10")["patterns"][0]["examples"]
 
 
+@pytest.mark.slow
 def test_other_peoples_files_are_never_deleted():
     mine = [
         Path(name)

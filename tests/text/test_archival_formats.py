@@ -109,6 +109,7 @@ FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_every_format_gives_the_same_words_and_its_place(name, line_end):
@@ -175,6 +176,7 @@ def test_tei_tokens_give_their_lemmas_and_are_quoted_as_prose():
     assert quoted.split() == ["Geese", "and", "mice,", "said", "(he)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rows",
     [

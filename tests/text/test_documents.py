@@ -25,6 +25,7 @@ def fields_of_cats():
     return run_json("explain cats dogs")["patterns"][0]["sources"][0].get("fields", {})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "fields"),
     [
@@ -108,6 +109,7 @@ def numbered():
     return f"build texts {TINY_FLAGS} --metadata fields.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "row", "key"),
     [

@@ -79,6 +79,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FORMS)
 def test_a_format_gives_the_running_text_and_its_place(name):
     content, line = FORMS[name]

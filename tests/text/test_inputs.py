@@ -182,6 +182,7 @@ def test_a_folder_is_taken_as_it_is():
     assert run_json("explain cats dogs -w texts/work")["count"] == 4
 
 
+@pytest.mark.slow
 def test_thousands_of_tiny_files_do_not_run_together():
     for number in range(2000):
         saved(f"texts/{number}.txt", f"{number} cats and")

@@ -3,6 +3,7 @@ from itertools import pairwise
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import corpus_of, stream_tokens, type_names
@@ -34,6 +35,7 @@ def naive_merge(tokens, terms):
     return list(filter(None, merged))
 
 
+@pytest.mark.slow
 @given(lines, terms, st.integers(8, 300), st.sampled_from([1, 6]), st.sampled_from([2, 16]))
 def test_terms_match_the_twin(lines, terms, shard_bytes, digit_bits, pair_bits):
     sizes = patch.multiple("spembed.text.terms", _DIGIT_BITS=digit_bits, _PAIR_BITS=pair_bits)

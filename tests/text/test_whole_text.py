@@ -76,6 +76,7 @@ def test_every_member_of_an_archive_is_read_or_counted():
     assert "another zip" in skipped["reason"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["\n", ""])
 def test_of_a_file_that_has_grown_only_the_new_lines_are_added(ending):
     workspace, text = spembed.Workspace(), TINY.strip()
@@ -171,6 +172,7 @@ def test_traditional_chinese_is_cut_into_its_words():
     assert {"臺灣", "國際", "關係", "喜欢"} <= set(model)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "options"),
     [

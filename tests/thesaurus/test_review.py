@@ -48,6 +48,7 @@ def row_of(rows, word):
     return next(row for row in rows if row["word"] == word and row["kind"] != "related")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("delimiter", "encoding"), [("\t", "utf-16"), (";", "utf-8-sig"), (",", "utf-8")]
 )
@@ -176,6 +177,7 @@ def test_a_sort_without_the_keys_decides_nothing(rows, keys):
     assert decisions() == {("sept1", "septin 1"): "reject"} and len(read_rows()) == len(rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("typed", ["covid-19", "1984", "true", "mp3", "'1-2-3"])
 def test_what_is_typed_over_an_entry_is_what_was_decided(rows, typed):
     row_of(rows, "pcr").update(entry=typed, decision="accept")
@@ -225,6 +227,7 @@ def test_a_sheet_of_only_three_columns_keeps_the_pages_decisions(rows, is_stale)
     assert set(entries("cat")) == {"kitty", *["feline"] * is_stale}
 
 
+@pytest.mark.slow
 def test_notes_survive_wherever_they_stand(rows):
     pcr = row_of(rows, "pcr")
     rows = [row | {"notes": ""} for row in rows]
@@ -255,6 +258,7 @@ _steps = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(steps=st.lists(_steps, max_size=12))
 def test_no_decision_is_lost_or_invented(steps):
