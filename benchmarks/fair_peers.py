@@ -127,11 +127,11 @@ class Contest:
             KeyedVectors.__getitem__,
         )
 
-    def best(self, kind: str, tuned: Ratings) -> Trained:
+    def best(self, kind: str, tuned: Ratings, *, only_window: bool = False) -> Trained:
         """Return the winner of a search that changes one setting at a time."""
         words = model_of(self.ours).saved.record.corpus.words
         best = self.trained(Setting(kind, 2, 100, min(max(round(SEEN_WORDS / words), 5), 25)))
-        for name in ("window", "width", "epochs"):
+        for name in ("window",) if only_window else ("window", "width", "epochs"):
             tried = [best, *map(self.trained, _others(best.setting, name))]
             best = max(tried, key=lambda one: headline(one.vectors, tuned))
         return best

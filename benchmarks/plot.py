@@ -22,7 +22,7 @@ def main() -> None:
             axes.annotate(
                 name.replace("`", ""), point, (0, 7), textcoords="offset points", ha="center"
             )
-    axes.set(xscale="log", xlim=(4, 1000), ylim=(0, 0.9), ylabel="SimLex-999 (Spearman's ρ)")
+    axes.set(xscale="log", xlim=(4, 1000), ylim=(0, 0.6), ylabel="SimLex-999 (Spearman's ρ)")
     axes.set_xlabel("seconds on 17 million words, on two cores")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)

@@ -78,7 +78,9 @@ class Text:
         asked = words_of(*BUILT_IN.values())
         return Contest(self.files, self.workspace.build(), asked, self.cache)
 
-    def rows(self, seeds: int, without: list[str]) -> Iterator[tuple[str, list[float], str]]:
+    def rows(
+        self, seeds: int, without: list[str], only_window: list[str]
+    ) -> Iterator[tuple[str, list[float], str]]:
         def wanted(row: str) -> bool:
             return not {row, f"{self.name}/{row}"}.intersection(without)
 
@@ -92,7 +94,9 @@ class Text:
             yield "`--recipe related`", *self.ours(RELATED)
             yield "`--recipe sp`", *self.ours(SP)
         for kind in filter(wanted, KINDS):
-            yield f"{kind}, at its best", *peer(self.contest.best(kind, half(SIMLEX, tuned=True)))
+            is_short = f"{self.name}/{kind}" in only_window
+            best = self.contest.best(kind, half(SIMLEX, tuned=True), only_window=is_short)
+            yield f"{kind}, at its best", *peer(best)
             yield f"{kind}, gensim's defaults", *peer(self.contest.by_default(kind))
         if wanted("pretrained"):
             yield "`--pretrained`", scores(self.workspace.build(pretrained=True)), ""
@@ -106,6 +110,9 @@ def main() -> None:
     arguments.add_argument(
         "--without", nargs="+", default=[], help="rows to spare, like pretrained or 102M/fastText"
     )
+    arguments.add_argument(
+        "--only-window", nargs="+", default=[], help="peers to search less, like sample/fastText"
+    )
     given = arguments.parse_args()
     given.cache.mkdir(parents=True, exist_ok=True)
     texts = [Text("sample", [sample_file(given.cache)], given.cache)]
@@ -115,7 +122,9 @@ def main() -> None:
     summary: dict[str, dict[str, str]] = {}
 
     def detailed(text: Text) -> Iterator[list[object]]:
-        for name, (*found, covered), note in text.rows(given.seeds, given.without):
+        for name, (*found, covered), note in text.rows(
+            given.seeds, given.without, given.only_window
+        ):
             summary.setdefault(name, {})[text.name] = "{:.3f} ({:.3f})".format(*found)
             yield [name, *found, f"{covered:.0%}", note]
 

@@ -48,7 +48,7 @@ def row(file: Path, cache: Path) -> list[object]:
         known = set(models[1].index_to_key)
         words = [w for w in models[0] if w in known and all(key(w) in peer for peer in peers)]
         before, after = (model[words] for model in models)
-        uses = (model.uses(word, topn=1).lines[0] for word in drawn(words[RANKS], 200))
+        uses = (use for word in drawn(words[RANKS], 200) for use in model.uses(word, topn=1))
         sentences = [use.before + use.word + use.after for use in uses]
         texts = cosine(*(model.encode(sentences) for model in models))
     theirs = [centred(peer, list(map(key, words))) for peer in peers]

@@ -69,6 +69,8 @@ def export_row(model: spembed.Vectors, texts: list[str]) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         model.export(Path(folder, "out"), "sentence-transformers")
         encoders = model.encode, StaticModel.from_pretrained(Path(folder, "out")).encode
+    for encode in encoders:  # Each prepares its tables at the first call.
+        encode(texts[:100])
     (ours, mine), (theirs, exported) = (stopwatch(partial(one, texts)) for one in encoders)
     return [f"{np.mean(np.einsum('ij,ij->i', mine, exported) >= 0.99):.2%}", f"{theirs / ours:.1f}"]
 
@@ -136,7 +138,8 @@ def main() -> None:
         return [language, *(headline(model, data) for model in models)]
 
     rows = (row(*pair) for pair in LANGUAGES.items() if getattr(given, pair[0]))
-    print_table("STS-B", ["", "the text alone", "`--pretrained`", "TF-IDF"], rows)
+    if any(getattr(given, language) for language in LANGUAGES):
+        print_table("STS-B", ["", "the text alone", "`--pretrained`", "TF-IDF"], rows)
 
 
 if __name__ == "__main__":

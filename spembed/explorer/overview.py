@@ -21,8 +21,8 @@ from spembed.vectors import Vectors
 MAP_WORDS, NAMED_FILES = 240, 6
 # The very commonest words are mostly function words, which make a dull map.
 _MAP_SKIP = 100
-# SimLex-999 for skip-gram on so many million words of English, from docs/benchmarks.md.
-_SKIP_GRAM = {2: 0.03, 6: 0.10, 17: 0.25, 102: 0.45}
+# SimLex-999 for tuned skip-gram on so many million words of English, from docs/benchmarks.md.
+_SKIP_GRAM = {2: 0.22, 17: 0.39}
 # One rater against the others, as Schwartz, Reichart and Rappoport (2015) give it.
 _PEOPLE = {"simlex999": 0.651, "wordsim353-sim": 0.756}
 

@@ -89,7 +89,7 @@ class TableRecipe(Component):
     half_trusted: float = 0.05
     prefixed: float = 0.3
     # A term, or a word of several characters, adds so much of each of its parts.
-    parts: float = 0.5
+    parts: float = 0.2
     # A piece of six letters has so much of its words' mean, and of a direction of its own.
     piece: float = 1.4
     own_piece: float = 1.8

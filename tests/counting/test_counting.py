@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 from support import corpus_of, stream_tokens, type_names
@@ -39,6 +39,8 @@ lines = st.lists(
     max_size=5,
 ).map(lambda lines: [*lines, ["a"]])
 layouts = st.tuples(st.integers(8, 300), st.integers(1, 3))
+# A long line in the smallest shards takes seconds, so the tests that add one try that once.
+wider_layouts = st.tuples(st.integers(60, 300), st.integers(1, 3))
 
 
 def rows_of(vocabulary):
@@ -136,7 +138,8 @@ def naive_windows(lines, kind, contexts):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [windows.BAG, windows.POSITIONAL, windows.TOPIC])
-@given(lines, layouts, st.integers(1, 6), st.sets(st.integers(0, 5), min_size=3))
+@given(lines, wider_layouts, st.integers(1, 6), st.sets(st.integers(0, 5), min_size=3))
+@example([WORDS[::-1]], (8, 2), 6, set(range(6)))
 def test_windows_match_the_twin(kind, lines, layout, contexts, centres):
     lines = [*lines, WORDS, ["a", *"," * 54, "b", *"," * 55, "a"]]
     with corpus_of(lines, *layout) as (vocabulary, runner):
@@ -167,7 +170,8 @@ def test_links_match_the_twin(lines, layout, partners, centres):
 
 
 @pytest.mark.slow
-@given(lines, layouts)
+@given(lines, wider_layouts)
+@example([WORDS[::-1]], (8, 2))
 def test_counts_by_distance_match_the_twin(lines, layout):
     pairs, reach = np.array(np.tril_indices(len(WORDS), -1)), distances.BANDS[-1]
     met, room = np.zeros((2, pairs.shape[1], len(distances.BANDS)))
