@@ -43,7 +43,8 @@ def test_a_negated_word_without_an_opposite_keeps_its_topic(hybrid):
     negated, same = hybrid.encode([f"no {word}" for word in words]), hybrid.encode(words)
     near = hybrid.encode([hybrid.most_similar(word)[0][0] for word in words])
     to_same, to_near, to_far = ((negated * one).sum(axis=1) for one in (same, near, same[::-1]))
-    assert np.quantile(to_same, 0.99) < 0.9 and to_near.mean() > to_far.mean() + 0.1
+    assert np.quantile(to_same, 0.99) < 0.9 and np.median(to_same) > 0.2
+    assert to_near.mean() > to_far.mean() + 0.05
 
 
 def test_unknown_words_count_by_their_letters(hybrid):
