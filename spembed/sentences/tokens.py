@@ -95,8 +95,8 @@ class Tokens:
     def _search(self) -> tuple[Trie, float]:
         return Trie.of(self.strings), float(self.scores.min())
 
-    def rows_in(self, texts: Sequence[str], marker: Marker | None = None) -> tuple[Array, Array]:
+    def rows_in(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """Return the rows of some texts' tokens, and where each text's rows end."""
         trie, least = self._search
-        tokens, ends = trie.segment((marker or self.marker).marked(texts), self.scores, least)
+        tokens, ends = trie.segment(self.marker.marked(texts), self.scores, least)
         return self.rows[tokens], ends

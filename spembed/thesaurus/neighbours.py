@@ -8,7 +8,6 @@ import numpy as np
 from spembed.model.model import Model
 from spembed.numeric.nearest import nearest
 from spembed.runner import Runner
-from spembed.text.derivation import Morphology
 from spembed.thesaurus.entries import DERIVATION, RELATED, SYNONYM, Entry, ThesaurusOptions
 
 # Neighbours fetched beyond the cap, to stand in for the opposites among them.
@@ -21,7 +20,7 @@ class NeighbourEntries:
     def __init__(self, model: Model, options: ThesaurusOptions, runner: Runner) -> None:
         self.model, self.options, self.runner = model, options, runner
         self.function_rows = set(model.function_rows.tolist())
-        self._morphology = Morphology(model.words)
+        self._morphology = model.morphology
 
     def _barred(self, row: int) -> set[int]:
         opposed = self.model.scores_of("opposites", row).keys()
