@@ -19,31 +19,32 @@ from spembed.embedding.pretrained import ENGLISH, MULTILINGUAL
 from spembed.evaluation.datasets import Ratings, load_dataset
 
 OTHER_TEXTS = {
-    "bio": ("Bio-SimLex.txt", ENGLISH[0]),
-    "italian": ("simlex-italian.txt", MULTILINGUAL[0]),
-    "russian": ("multisimlex-russian.tsv", MULTILINGUAL[0]),
-    "german": ("simlex-german.txt", MULTILINGUAL[0]),
-    "chinese": ("multisimlex-chinese.tsv", MULTILINGUAL[0]),
+    "bio": ("Bio-SimLex.txt", ENGLISH),
+    "italian": ("simlex-italian.txt", MULTILINGUAL),
+    "russian": ("multisimlex-russian.tsv", MULTILINGUAL),
+    "german": ("simlex-german.txt", MULTILINGUAL),
+    "chinese": ("multisimlex-chinese.tsv", MULTILINGUAL),
 }
 
 
-def both(model: spembed.Vectors, ratings: Ratings, *, infer: bool = False) -> str:
+def both(model: spembed.Vectors, ratings: Ratings, *, infer: bool | None = None) -> str:
     """On all pairs, and on the half that nothing was tuned on."""
     sets = ratings, half(ratings, tuned=False)
     return "{:.3f} ({:.3f})".format(*(headline(model, data, infer=infer) for data in sets))
 
 
 def other_text(name: str, given) -> list[object]:
-    file, prior = OTHER_TEXTS[name]
+    file, models = OTHER_TEXTS[name]
     ratings = load_dataset(given.ratings / file)
     workspace = workspace_of([getattr(given, name)], given.cache)
-    helped = {"prior": prior} if name in given.unjudged else {"pretrained": True}
-    cells = [
-        both(model, ratings, infer=infer)
-        for model in (workspace.build(), workspace.build(**helped))
-        for infer in (False, True)
-    ]
-    return [name, *cells, both(prior_alone(prior, ratings), ratings)]
+    alone = workspace.build()
+    cells = [both(alone, ratings), both(alone, ratings, infer=True)]
+    cells.append(both(workspace.build(prior=list(models.priors)), ratings))
+    if name not in given.unjudged:
+        cells.append(both(workspace.build(prior=list(models.priors), judge=models.judge), ratings))
+    else:
+        cells.append("")
+    return [name, *cells, both(prior_alone(models.priors[0], ratings), ratings)]
 
 
 def other_ratings(given, sets: dict[str, Ratings], rare: Ratings):
@@ -56,7 +57,7 @@ def other_ratings(given, sets: dict[str, Ratings], rare: Ratings):
         size = f"{workspace.extract_patterns(files).words / 1e6:.0f}M"
         yield row(f"{size}, the text alone", workspace.build())
         yield row(f"{size}, `--pretrained`", workspace.build(pretrained=True))
-    yield row("the prior alone", prior_alone(ENGLISH[0], *sets.values(), rare))
+    yield row("the prior alone", prior_alone(ENGLISH.priors[0], *sets.values(), rare))
 
 
 def main() -> None:
@@ -66,7 +67,14 @@ def main() -> None:
     arguments.add_argument("--chinese", type=Path, help="a file in that language")
     arguments.add_argument("--unjudged", nargs="*", default=[], help="texts that get only a prior")
     given = arguments.parse_args()
-    header = ["", "the text alone", "and --infer", "--pretrained", "and --infer", "the prior alone"]
+    header = [
+        "",
+        "the text alone",
+        "and --infer",
+        "the priors",
+        "and the judge",
+        "the first prior alone",
+    ]
     rows = (other_text(name, given) for name in OTHER_TEXTS if getattr(given, name))
     print_table("Other texts", header, rows)
     if given.corpus:

@@ -198,7 +198,7 @@ def with_rows(model: spembed.Vectors, matrix: np.ndarray) -> spembed.Vectors:
     return spembed.Vectors(Model(model.index_to_key, space_of(matrix), model_of(model).saved))
 
 
-def headline(model, dataset, *, infer: bool = False) -> float | None:
+def headline(model, dataset, *, infer: bool | None = None) -> float | None:
     result = spembed.evaluate(model, dataset, infer=infer)
     return getattr(result, result.measure)
 

@@ -24,6 +24,8 @@ import spembed
 
 GUIDE = Path(__file__).parent.parent / "docs" / "guides" / "search.md"
 NOBODY = 65534
+SHOP_QUERIES = ["tire pump", "stuffed animal", "hard drive", "olive oil", "universal remote"]
+SHOP_QUERIES += ["point of sale", "become", "cell phones", "sofa"]
 
 
 def free_port() -> int:
@@ -103,10 +105,38 @@ def rows(port: int, files: dict[str, list[Path]], pairs: list[tuple[str, str]]):
         )
 
 
+def shop_rows(port: int, file: Path):
+    """The words that a query gains, with the rules before the stemmer and after it."""
+    index = json.loads(re.findall(r"```json\n(.*?)```", GUIDE.read_text(), re.S)[0])
+    analysis = index["settings"]["analysis"]
+    analysis["filter"]["rules"]["synonyms_path"] = file.name
+    late = [*analysis["analyzer"]["plain"]["filter"], "rules"]
+    analysis["analyzer"]["late"] = {"tokenizer": "standard", "filter": late}
+    assert (made := ask(port, "PUT", "shop", index)).get("acknowledged"), made
+
+    def tokens(query: str, analyzer: str) -> set[str]:
+        found = ask(port, "POST", "shop/_analyze", {"analyzer": analyzer, "text": query})
+        return {one["token"] for one in found["tokens"]}
+
+    for query in SHOP_QUERIES:
+        gained = (tokens(query, one) - tokens(query, "plain") for one in ("expanded", "late"))
+        yield query, *(" ".join(sorted(words)) or "nothing" for words in gained)
+
+
+def shop_file(shop: Path, cache: Path, folder: Path) -> Path:
+    """The shop's default file, after a review that accepts pairs with a stop word."""
+    model = workspace_of([shop], cache).build(pretrained=True, terms="auto")
+    rows = ["decision\tword\tentry", "accept\tpoint of sale\tcheckout", "accept\tbe\tbecome"]
+    (review := folder / "review.tsv").write_text("\n".join(rows))
+    found = model.thesaurus(review=review)
+    return spembed.write_thesaurus(found, folder / "shop.txt", "opensearch")[0]
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--program", type=Path, required=True, help="bin/opensearch")
     arguments.add_argument("--config", type=Path, required=True, help="its folder of settings")
+    arguments.add_argument("--shop", type=Path, help="a file of a shop's reviews")
     given = arguments.parse_args()
     model = workspace_of(given.corpus, given.cache).build()
     plain = model.thesaurus()
@@ -116,12 +146,16 @@ def main() -> None:
             kind: spembed.write_thesaurus(found, config / f"{kind}.txt", "opensearch")
             for kind, found in (("default", plain), ("search", model.thesaurus(search=True)))
         }
+        shop = given.shop and shop_file(given.shop, given.cache, config)
         written = {rule.split(" => ")[0] for rule in files["default"][0].read_text().splitlines()}
         pairs = [(word, entries[0].word) for word, entries in plain.items() if word in written]
         with running(given.program, Path(name)) as port:
             header = ["", "files", "rules", "words asked", "entry found without", "and with them"]
             title = f"OpenSearch {ask(port, 'GET', '')['version']['number']}"
             print_table(title, header, rows(port, files, pairs[:300]))
+            if shop:
+                header = ["", "rules before the stemmer", "after it"]
+                print_table("What a query gains", header, shop_rows(port, shop))
 
 
 if __name__ == "__main__":

@@ -33,7 +33,9 @@ def against_wordnet(vectors: spembed.Vectors, antonyms, *, even: bool) -> list[s
     words = vectors.index_to_key
     right = {w: antonyms[w].intersection(words) for w in words[:COMMON_WORDS] if w in antonyms}
     asked = [word for word, known in right.items() if known and is_even(word) == even]
-    found = [[other in right[w] for other, _ in vectors.antonyms(w, 3)] for w in asked]
+    found = [
+        [other in right[w] for other, _ in vectors.antonyms(w, 3, unfiltered=True)] for w in asked
+    ]
     firsts = [hits[0] for hits in found if hits]
     return [f"{sum(map(any, found)) / len(found):.0%}", f"{sum(firsts) / len(firsts):.0%}"]
 
@@ -42,7 +44,7 @@ def hits(vectors: spembed.Vectors, pairs) -> tuple[int, int]:
     """The second words that are in the first's top 3 opposites, and in its top 10 similar words."""
     row = model_of(vectors).lookup.row
     known = [(a, vectors.index_to_key[row(b)]) for a, b in pairs if a in vectors and b in vectors]
-    found = sum(b in dict(vectors.antonyms(a, 3)) for a, b in known)
+    found = sum(b in dict(vectors.antonyms(a, 3, unfiltered=True)) for a, b in known)
     return found, sum(b in dict(vectors.most_similar(a)) for a, b in known)
 
 
@@ -60,9 +62,10 @@ def english_row(vectors: spembed.Vectors, antonyms, ratings) -> list[str]:
 
 
 def offered(vectors: spembed.Vectors) -> dict[tuple[str, ...], float]:
-    """Each pair that `antonyms` gives for a common word, with its score."""
+    """Each pair that `antonyms --all` gives for a common word, with its score."""
     words = vectors.index_to_key[:COMMON_WORDS]
-    return {tuple(sorted([w, other])): score for w in words for other, score in vectors.antonyms(w)}
+    found = ((w, *one) for w in words for one in vectors.antonyms(w, unfiltered=True))
+    return {tuple(sorted([word, other])): score for word, other, score in found}
 
 
 def true_share(pairs, size: int) -> str:
@@ -71,7 +74,9 @@ def true_share(pairs, size: int) -> str:
 
 def by_sureness(vectors: spembed.Vectors) -> list[str]:
     scores = offered(vectors)
-    return [true_share([p for p in scores if sureness(scores[p]) == s], 40) for s in SURENESS]
+    listed = [pair for pair in scores if sureness(scores[pair]) != "possible"]
+    each = (true_share([p for p in scores if sureness(scores[p]) == s], 40) for s in SURENESS)
+    return [true_share(listed, 100), *each]
 
 
 def prefixed(vectors: spembed.Vectors) -> str:
@@ -104,8 +109,8 @@ def main() -> None:
     models["--pretrained"] = workspace.build(pretrained=True)
     rows = ([name, *english_row(one, antonyms, given.ratings)] for name, one in models.items())
     print_table("English", ["", *header], rows)
-    rows = ([name, *by_sureness(one), prefixed(one)] for name, one in list(models.items())[1:])
-    print_table("True opposites in model-labelled samples", ["", *SURENESS, "prefixed"], rows)
+    rows = ([name, *by_sureness(one)] for name, one in list(models.items())[1:])
+    print_table("True opposites in model-labelled samples", ["", "by default", *SURENESS], rows)
     texts = {"en": (given.corpus[:1], "simlex999")} | {
         code: ([getattr(given, name)], given.ratings / ratings)
         for name, (code, ratings) in OTHER_TEXTS.items()

@@ -100,7 +100,7 @@ class Text:
             yield f"{kind}, gensim's defaults", *peer(self.contest.by_default(kind))
         if wanted("pretrained"):
             yield "`--pretrained`", scores(self.workspace.build(pretrained=True)), ""
-            yield "the prior alone", scores(prior_alone(ENGLISH[0], *BUILT_IN.values())), ""
+            yield "the prior alone", scores(prior_alone(ENGLISH.priors[0], *BUILT_IN.values())), ""
 
 
 def main() -> None:

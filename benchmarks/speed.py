@@ -162,8 +162,8 @@ def pretrained_rows(file: Path, cache: Path):
                 shutil.rmtree(made) if made.is_dir() else made.unlink()
             return spembed_command("build", file, *options, "-w", folder).seconds
 
-        plain, prior = build(), build("--prior", ENGLISH[0])
-        cached, judged = build("--prior", ENGLISH[0]), build("--pretrained")
+        plain, prior = build(), build("--prior", ENGLISH.priors[0])
+        cached, judged = build("--prior", ENGLISH.priors[0]), build("--pretrained")
         yield row(
             "the judge and the teacher, the first time",
             judged - cached,

@@ -87,7 +87,7 @@ def static_peers(cache: Path) -> Iterator[tuple[str, Peer]]:
         Peer(partial(WordLlama.load(cache_dir=home, disable_download=True).embed, norm=True)),
     )
     if not (folder := cache / "model2vec").exists():
-        distill(ENGLISH[2], pca_dims=256).save_pretrained(folder)
+        distill(ENGLISH.teacher, pca_dims=256).save_pretrained(folder)
     yield "model2vec, from MiniLM", Peer(StaticModel.from_pretrained(folder).encode)
 
 
@@ -96,7 +96,7 @@ def print_english(given) -> None:
     sets, workspace = text_sets(given.ratings, reviews), workspace_of(given.corpus, given.cache)
     texts = drawn((review["text"] for review in reviews), 10_000)
     ours = {"the text alone": workspace.build(), "`--pretrained`": workspace.build(pretrained=True)}
-    minilm = Peer(SentenceTransformer(ENGLISH[2], device="cpu").encode)
+    minilm = Peer(SentenceTransformer(ENGLISH.teacher, device="cpu").encode)
 
     def row(name: str, model) -> list[object]:
         scores = [headline(model, data) for data in sets.values()]
@@ -126,7 +126,7 @@ def main() -> None:
         data = load_dataset(given.ratings / "texts" / f"stsb-{code}-dev.tsv")
         workspace = workspace_of([getattr(given, language)], given.cache)
         taught = replace(
-            HYBRID.with_priors(MULTILINGUAL[:1]), teacher=Teacher(source=MULTILINGUAL[2])
+            HYBRID.with_priors(MULTILINGUAL.priors), teacher=Teacher(source=MULTILINGUAL.teacher)
         )
         models = (
             workspace.build(),

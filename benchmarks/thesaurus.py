@@ -1,6 +1,7 @@
 """How often the thesaurus's synonyms are right, and how much of a field's variants it links."""
 
 import re
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -9,8 +10,11 @@ from wordnet import is_even, read_wordnet
 from xopen import xopen
 
 import spembed
+from spembed.model.queries import model_of
+from spembed.thesaurus.reviewing import PairKeys, open_review
+from spembed.thesaurus.writers import thesaurus_files
 
-RANKS, SUREST = slice(100, 15_000), 1000
+RANKS, SUREST, QUEUE = slice(100, 15_000), 1000, 100
 # They are found here without spembed's own rules, so that the check can fail.
 BRITISH = {r"(?<=\w{3})our": "or", r"is(?=e[ds]?$|ing$|ations?$)": "iz", "ys(?=e[ds]?$|ing$)": "yz"}
 BRITISH |= {"(?<=[tb])re(?=s?$)": "er", "ll(?=ed$|ing$)": "l", "ae": "e", "oe(?=[sd]..)": "e"}
@@ -61,32 +65,36 @@ def pairs_of(thesaurus, kind: str | None = None) -> set[tuple[str, ...]]:
 
 def default_row(model: spembed.Vectors, antonyms, wanted, *, is_read: bool) -> list[object]:
     """The default file's synonyms, its opposites, the wanted pairs in it, and a sample's labels."""
-    found = model.thesaurus()
+    found, key = model.thesaurus(), PairKeys(model_of(model))
     pairs, synonyms = pairs_of(found), pairs_of(found, "synonym")
-
-    def key(pair):
-        return frozenset(model.forms(word)[0][0] if word in model else word for word in pair)
-
-    linked = set(map(key, pairs))
-    hits = [key(pair) in linked for pair in wanted]
+    rules = [rule.strip() for rule in thesaurus_files(found, "opensearch", found.language)[0]]
+    adding = [[rule] for rule in rules if "," in rule]
     return [
         len(synonyms),
         " ".join(f"{a}/{b}" for a, b in sorted(pairs) if b in antonyms.get(a, ())) or "none",
-        *((sum(hits[:20]), f"{sum(hits)} of {len(hits)}") if wanted else (None, None)),
-        count_labels(drawn(synonyms), "thesaurus-labels.txt", "fit") if is_read else None,
+        len(set(map(key, pairs)).intersection(map(key, wanted))) if wanted else None,
+        count_labels(drawn(adding), "rule-labels.txt", "harmless") if is_read else None,
     ]
 
 
+def query_row(model: spembed.Vectors, wanted) -> list[int]:
+    """The wanted pairs in the file for their left-hand words, and there or in the first rows."""
+    key = PairKeys(model_of(model))
+    with tempfile.TemporaryDirectory() as folder:
+        found = model.thesaurus([word for word, _ in wanted], review=f"{folder}/review.tsv")
+        queue = list(open_review(model_of(model), Path(folder, "review.tsv")).read().rows)
+    shipped, keys = set(map(key, pairs_of(found))), set(map(key, wanted))
+    return [len(keys & shipped), len(keys & shipped.union(map(key, queue[:QUEUE])))]
+
+
 def default_rows(given, antonyms):
-    with_terms = {"pretrained": True, "terms": "auto"}
     for name in filter(lambda name: getattr(given, name), ("shop", "bio", "sample")):
         workspace, wanted = workspace_of([getattr(given, name)], given.cache), []
         if name == "shop":
-            wanted = [line.split("\t") for line in given.pairs.read_text().splitlines()]
-        for options in [{}, {"pretrained": True}, *[with_terms] * bool(wanted)]:
-            model, is_read = workspace.build(**options), list(options) == ["pretrained"]
-            cells = default_row(model, antonyms, wanted, is_read=is_read)
-            yield name, " and ".join(options) or "the text alone", *cells
+            wanted = [tuple(line.split("\t")) for line in given.pairs.read_text().splitlines()]
+        model = workspace.build(pretrained=True, terms="auto" if wanted else None)
+        cells = default_row(model, antonyms, wanted, is_read=bool(wanted))
+        yield name, *cells, *(query_row(model, wanted) if wanted else [None] * 2)
 
 
 def main() -> None:
@@ -106,7 +114,8 @@ def main() -> None:
         rows = [row("hybrid"), row("sp", recipe="sp"), row("--pretrained", pretrained=True)]
         print_table("The surest 1,000 in WordNet", ["", "odd half", "even half"], rows)
     if "default" in wanted:
-        header = ["", "", "synonyms", "antonyms", "of the first 20", "wanted", "fit to ship"]
+        header = ["", "synonyms", "antonyms", "wanted", "harmless rules"]
+        header += ["wanted, with --words", f"or in the first {QUEUE} rows"]
         print_table("The default file", header, default_rows(given, wordnet.antonyms))
     if "linked" in wanted and given.bio:
         print_field(given.bio, given.cache)

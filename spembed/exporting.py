@@ -1,5 +1,7 @@
 """Write vectors in other tools' formats."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,14 +22,15 @@ from spembed.runner import Runner, single_threaded_blas
 from spembed.storage.gate import Output
 from spembed.storage.tables import as_text_cell
 from spembed.storage.targets import draft_folder, is_stream
+from spembed.text.formats.layout import UNSPACED
 
 DEFAULT_DIMENSIONS = 300
 MAX_SPARSE_ENTRIES = 500_000_000
 _PACKED = (".gz", ".bz2", ".xz", ".zst")
 
 
-def export_keys(model: Model) -> tuple[list[str], Array]:
-    """Return each lemma, then each form that reaches --min-count, with its row.
+def export_keys(model: Model, *, headwords: bool = False) -> tuple[list[str], Array]:
+    """Return each lemma, then unless `headwords` each form that reaches --min-count, with its row.
 
     No key holds a space.
     """
@@ -35,7 +38,7 @@ def export_keys(model: Model) -> tuple[list[str], Array]:
     common = np.flatnonzero(
         counts >= (model.saved.record.settings["min_count"] if model.saved else 0)
     )
-    entries = [*enumerate(model.words), *((rows[i], forms[i]) for i in common)]
+    entries = [*enumerate(model.words), *((rows[i], forms[i]) for i in common if not headwords)]
     has_written = model.saved and model.saved.files.has("written")
     listed = model.saved.files.load_strings("written") if model.saved and has_written else []
     written, keyed = {model.lookup.fold(word): word for word in listed}, dict[str, int]()
@@ -65,9 +68,9 @@ def dense_matrix(model: Model, dim: int | None) -> Array:
 class Export:
     """What a format's writer is given: the keys, and each one's row of the matrix."""
 
-    def __init__(self, model: Model, output: Output, dim: int | None) -> None:
+    def __init__(self, model: Model, output: Output, dim: int | None, *, headwords: bool) -> None:
         self.model, self.output, self.dim = model, output, dim
-        self.keys, self.rows = export_keys(model)
+        self.keys, self.rows = export_keys(model, headwords=headwords)
 
     @cached_property
     def matrix(self) -> Array:
@@ -124,20 +127,41 @@ def _projector(export: Export) -> None:
         numbers.writelines(line.encode() for line in export.lines("\t"))
 
 
+def _longest_of(words: list[str]) -> str:
+    """Return a regular expression that takes the longest of some words, by their first letters."""
+    endings = defaultdict(list)
+    for word in sorted(words, key=len, reverse=True):
+        endings[word[0]].append(re.escape(word[1:]))
+    return "|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in endings.items())
+
+
+def _cut_as_the_model(tokenizer: Any, keys: list[str], *, is_unspaced: bool) -> None:
+    """Keep spaCy from cutting at hyphens, and let it cut a script without spaces into the keys."""
+    tokenizer.token_match = re.compile(r"\w+(?:-\w+)+\Z").match
+    if is_unspaced:
+        words = _longest_of([key for key in keys if re.fullmatch(f"[{UNSPACED}]+", key)])
+        tokenizer.infix_finditer = re.compile(f"{words or '(?!)'}|[{UNSPACED}]|[^\\w'-]").finditer
+
+
 def _spacy(export: Export) -> None:
     path, spacy = export.output.path, import_extra("spacy", "spacy", "The format spacy")
     saved = export.model.saved
     if path.is_file() or (any(path.glob("*")) and not (path / "vocab").is_dir()):
         raise SpembedError(f"{path} exists and is no spaCy folder. Give the name of a new folder.")
+    is_unspaced = bool(saved and saved.record.tokenization.segmenter)
     try:
-        pipeline = spacy.blank(saved.record.language if saved else "xx")
+        pipeline = spacy.blank(saved.record.language if saved and not is_unspaced else "xx")
     except ImportError:
         pipeline = spacy.blank("xx")
+    _cut_as_the_model(pipeline.tokenizer, export.keys, is_unspaced=is_unspaced)
     pipeline.vocab.vectors = spacy.vectors.Vectors(
         strings=pipeline.vocab.strings, data=np.array(export.matrix)
     )
     # spaCy looks a word up as it is written.
     cases: list[Any] = [str.upper, str.capitalize] if saved and not saved.record.keep_case else []
+    if saved and cases and saved.files.has("mixed_case"):
+        usual = {word.lower(): word for word in saved.files.load_strings("mixed_case")}
+        cases.append(lambda key: usual.get(key, key))
     keyed = list(zip(export.keys, export.rows.tolist(), strict=True))
     for key, row in {case(key): row for case in (*cases, str) for key, row in keyed}.items():
         pipeline.vocab.vectors.add(pipeline.vocab.strings.add(key), row=row)
@@ -200,7 +224,7 @@ FORMATS = {
 
 
 def export(
-    model: Model, path: Path, format: str | None, dim: int | None, *, force: bool
+    model: Model, path: Path, format: str | None, dim: int | None, *, headwords: bool, force: bool
 ) -> tuple[int, int]:
     """Write a model in a format, and return the numbers of keys and dimensions."""
     is_packed = path.suffix.lower() in _PACKED
@@ -214,14 +238,18 @@ def export(
         raise unknown_choice("format", format, FORMATS)
     if (is_packed or is_stream(path)) and not FORMATS[format].is_one_file:
         raise SpembedError(f"The format {format} is several files. Give a name other than {path}.")
-    job = Export(model, output, dim)
+    job = Export(model, output, dim, headwords=headwords)
     return FORMATS[format].write(job) or (len(job.keys), job.matrix.shape[1])
 
 
 def to_gensim(model: Model, dim: int | None) -> Any:
-    """Return gensim's KeyedVectors, with the keys that `export` writes."""
+    """Return gensim's KeyedVectors, which know the keys that `export` writes."""
     library = import_extra("gensim.models", "benchmarks", "to_gensim")
     matrix, (keys, rows) = dense_matrix(model, dim), export_keys(model)
     keyed = library.KeyedVectors(matrix.shape[1])
-    keyed.add_vectors(keys, matrix[rows])
+    firsts = np.sort(np.unique(rows, return_index=True)[1])
+    keyed.add_vectors([keys[at] for at in firsts], matrix[rows[firsts]])
+    # A form is another name of its headword's entry, and so is not its nearest word.
+    entry_of = dict(zip(rows[firsts].tolist(), range(len(firsts)), strict=True))
+    keyed.key_to_index.update(zip(keys, map(entry_of.get, rows.tolist()), strict=True))
     return keyed

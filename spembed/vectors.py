@@ -1,7 +1,8 @@
 """The object that users query. Heavy modules load on first use, to keep a cold query quick."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
 from numbers import Integral
 from pathlib import Path
@@ -68,8 +69,14 @@ class Vectors(Similarities):
 
         return Inferrer(self._model)
 
-    def _scorer(self, words: Iterable[str], *, infer: bool) -> Model:
-        return self._inferrer.extended(words) if infer else self._model
+    def _scorer(self, words: Iterable[str], *, infer: bool | None) -> Model:
+        model = self._model
+        if infer:
+            return self._inferrer.extended(words)
+        unknown = (
+            [w for w in words if not model.has(w)] if infer is None and model.has_prior else []
+        )
+        return self._inferrer.known_to_prior(unknown) if unknown else model
 
     @property
     def name(self) -> str:
@@ -114,7 +121,9 @@ class Vectors(Similarities):
             raise UnknownWordError(f"There is no row {key}. Give 0 to {len(self) - 1}, or a word.")
         return self.index_to_key[key]
 
-    def antonyms(self, word: str, topn: int = 10) -> list[tuple[str, float]]:
+    def antonyms(
+        self, word: str, topn: int = 10, *, unfiltered: bool = False
+    ) -> list[tuple[str, float]]:
         """Return a word's opposites, best first. Most words have none.
 
         Parameters
@@ -123,6 +132,8 @@ class Vectors(Similarities):
             The word, in any of its forms.
         topn
             How many opposites at most.
+        unfiltered
+            Whether to list those that are only possible too. Many of them are wrong.
 
         Returns
         -------
@@ -134,7 +145,7 @@ class Vectors(Similarities):
         >>> vectors.antonyms("public")[0][0]
         'private'
         """
-        return listing.opposite_words(self._model, word, topn)
+        return listing.opposite_words(self._model, word, topn, unfiltered=unfiltered)
 
     def forms(self, word: str) -> list[tuple[str, int]]:
         """Return the spellings that are counted under a word's headword.
@@ -184,7 +195,7 @@ class Vectors(Similarities):
         topn
             How many words at most.
         unfiltered
-            Whether to list other parts of speech than the seeds' too.
+            Whether to list other parts of speech, derivations and function words too.
 
         Returns
         -------
@@ -242,7 +253,7 @@ class Vectors(Similarities):
         return None if word in self else self._inferrer.account(word)
 
     def explain(
-        self, first: str, second: str, examples: int = 3, *, infer: bool = False
+        self, first: str, second: str, examples: int = 3, *, infer: bool | None = None
     ) -> "Explanation":
         """Return the counts, sentences and neighbours behind two words' similarity.
 
@@ -253,7 +264,8 @@ class Vectors(Similarities):
         examples
             The most sentences for each pattern.
         infer
-            Whether to guess a vector for a word that has none.
+            Whether to guess a vector for a word that has none. By default, a prior's knowledge
+            of the word serves.
 
         Returns
         -------
@@ -265,10 +277,13 @@ class Vectors(Similarities):
         >>> vectors.explain("war", "peace").count > 0
         True
         """
-        from spembed.analysis.explain import explain
+        from spembed.analysis.explain import explain, explain_inferred
 
         examples = check_number("examples", examples, 0, 100, whole=True)
-        return explain(self._model, first, second, examples, self._inferrer if infer else None)
+        scorer = self._scorer([first, second], infer=infer)
+        if first not in self or second not in self:
+            return explain_inferred(scorer, self._inferrer, (first, second))
+        return explain(self._model, first, second, examples)
 
     def encode(self, texts: Iterable[Any], *, dim: int | None = None) -> Array:
         """Return a vector for each text, which takes account of negation.
@@ -518,7 +533,7 @@ class Vectors(Similarities):
     @takes(ThesaurusOptions, RuntimeOptions, without=["workdir", "scheduler", "device"])
     def thesaurus(
         self,
-        words: Iterable[str] | None = None,
+        words: Iterable[str] | Mapping[str, int] | None = None,
         *,
         review: PathLike | None = None,
         previous: PathLike | None = None,
@@ -530,7 +545,8 @@ class Vectors(Similarities):
         Parameters
         ----------
         words
-            The headwords. By default they are all.
+            The headwords, or people's queries, perhaps with their counts. By default they are all
+            the model's words.
         review, encoding
             A review file, which is obeyed and updated, and its encoding.
         previous
@@ -550,7 +566,9 @@ class Vectors(Similarities):
         from spembed.thesaurus.reviewing import thesaurus_of
 
         runner = Runner.create(options.pop("jobs", None), options.pop("memory", None))
-        chosen = ThesaurusOptions(None if words is None else word_list(words), **options)
+        listed = words if words is None or isinstance(words, Mapping) else word_list(words)
+        counts = None if listed is None else dict(Counter(listed))
+        chosen = ThesaurusOptions(counts, **options)
         return thesaurus_of(self._model, chosen, review, previous, encoding, runner)
 
     def export(
@@ -559,6 +577,7 @@ class Vectors(Similarities):
         format: str | None = None,
         *,
         dim: int | None = None,
+        headwords: bool = False,
         force: bool = False,
     ) -> tuple[int, int]:
         """Write the vectors for another tool, and return the size of what was written.
@@ -572,6 +591,8 @@ class Vectors(Similarities):
             suffix, and is otherwise word2vec's text.
         dim
             The number of dimensions to project to. A sparse model gets 300 by default.
+        headwords
+            Whether to leave out the inflected forms, which repeat their headwords' vectors.
         force
             Whether to replace a file that is not spembed's own, untouched export.
 
@@ -587,7 +608,7 @@ class Vectors(Similarities):
         """
         from spembed.exporting import export
 
-        return export(self._model, Path(path), format, dim, force=force)
+        return export(self._model, Path(path), format, dim, headwords=headwords, force=force)
 
     def to_gensim(self, dim: int | None = None) -> Any:
         """Return the vectors as a gensim object. This needs gensim.
@@ -600,7 +621,7 @@ class Vectors(Similarities):
         Returns
         -------
         gensim.models.KeyedVectors
-            It has the keys that `export` writes.
+            It lists the headwords, and finds them by their forms too.
 
         Examples
         --------
@@ -653,7 +674,7 @@ class JointModel(Similarities):
         super().__init__(model_of(ours))
         self._both, self.gamma = (ours, other), gamma
 
-    def _scorer(self, words: Iterable[str], *, infer: bool) -> InterpolatedModel:
+    def _scorer(self, words: Iterable[str], *, infer: bool | None) -> InterpolatedModel:
         listed = list(words)
         ours, other = (one._scorer(listed, infer=infer) for one in self._both)  # noqa: SLF001
         return InterpolatedModel(ours, other, self.gamma)

@@ -47,9 +47,8 @@ def test_a_page_runs(page, speeches, built, monkeypatch):
         pytest.importorskip("transformers", reason="needs the extra senses")
         load = language_model._load
         monkeypatch.setattr(language_model, "_load", lambda *_: load(SMALL_MODEL))
-        monkeypatch.setattr(
-            pretrained, "ENGLISH", (SMALL_MODEL, pretrained.ENGLISH[1], SMALL_MODEL)
-        )
+        small = pretrained.ENGLISH._replace(priors=(SMALL_MODEL,), teacher=SMALL_MODEL)
+        monkeypatch.setattr(pretrained, "ENGLISH", small)
         monkeypatch.setattr(recipes, "Teacher", partial(Teacher, sentences=200, more_words=200))
         judged = Recipe.with_judge
         monkeypatch.setattr(

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from accuracy import ENGLISH, OTHER_TEXTS
+from accuracy import OTHER_TEXTS
 from common import add_other_texts, development_sets, half, parser, seeded, subsets, workspace_of
 from scipy.optimize import minimize
 from scipy.stats import rankdata, spearmanr
 
 from spembed.components import BySize
 from spembed.embedding.pipeline import building
+from spembed.embedding.pretrained import ENGLISH
 from spembed.embedding.recipes import HYBRID, Recipe, recipe_for
 from spembed.embedding.relations.candidates import Candidates
 from spembed.embedding.rows import Rows
@@ -139,11 +140,11 @@ def improved(cases: list[Case], recipe: Recipe, reference: dict) -> Recipe:
 def make_cases(given) -> list[Case]:
     english = development_sets(given.ratings)
     del english["SimLex, other half"]
-    texts = [(files, english, ENGLISH) for files in subsets(given.corpus, given.cache)]
-    for name, (ratings, prior) in OTHER_TEXTS.items():
+    texts = [(files, english, ENGLISH.priors[0]) for files in subsets(given.corpus, given.cache)]
+    for name, (ratings, models) in OTHER_TEXTS.items():
         if file := getattr(given, name):
             tuned = half(load_dataset(given.ratings / ratings), tuned=True)
-            texts.append(([file], {"SimLex, tuned half": tuned}, prior))
+            texts.append(([file], {"SimLex, tuned half": tuned}, models.priors[0]))
     cases = []
     for files, sets, prior in texts:
         name, workspace = f"{files[0].stem} ({len(files)})", workspace_of(files, given.cache).path

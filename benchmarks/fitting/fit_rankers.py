@@ -17,7 +17,6 @@ from wordnet import is_even, read_wordnet
 
 import spembed.embedding.judge
 import spembed.embedding.relations
-from spembed.embedding.judge.judging import CachedNliScorer
 from spembed.embedding.pipeline import building
 from spembed.embedding.pretrained import ENGLISH
 from spembed.embedding.recipes import recipe_for
@@ -79,7 +78,8 @@ def described(workspace, options):
     with building(RuntimeOptions(workspace.path), None, ReadOptions(), recipe) as builder:
         found, counts = builder.context.candidates, builder.counts
         if judge:
-            found = judge.described(found, counts, CachedNliScorer(judge.source, counts))[2]
+            own = judge.scorer(counts).word_rows(counts.spellings)
+            found = judge.described(found, counts, *own)[2]
         return builder.context.pattern_counts.words, found
 
 
@@ -87,7 +87,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--judge", action="store_true")
     arguments.add_argument("--reviews", type=Path, help="one more text, for --judge")
-    given, wordnet, (prior, judge, _) = arguments.parse_args(), read_wordnet(), ENGLISH
+    given, wordnet, ((prior,), judge, _) = arguments.parse_args(), read_wordnet(), ENGLISH
     texts = subsets(given.corpus, given.cache)
     choices = [BuildOptions(recipe) for recipe in ("hybrid", "sp", "schwartz2015")]
     choices.append(BuildOptions(prior=prior))

@@ -192,11 +192,10 @@ def _shared_neighbours(model: Model, pair: Array, rows: Array) -> list[dict[str,
     return [{"word": model.words[row], "score": float(products[row])} for row in best]
 
 
-def _explain_inferred(
-    model: Model, inferrer: "Inferrer", pair: tuple[str, str], beta: float
-) -> Explanation:
+def explain_inferred(scorer: Model, inferrer: "Inferrer", pair: tuple[str, str]) -> Explanation:
     """Return what is known of a pair with an inferred word, for which no pattern was counted."""
-    vectors = inferrer.extended(pair).vectors(pair)
+    model, vectors = inferrer.model, scorer.vectors(pair)
+    beta = model.require_saved("Explaining a score").record.settings["beta"]
     similarity = float(np.clip(vectors[0] @ vectors[1], -1, 1))
     inferences = [inferrer.account(w) for w in dict.fromkeys(pair) if not model.has(w)]
     first, second = (model.words[model.lookup.row(w)] if model.has(w) else w for w in pair)
@@ -217,14 +216,8 @@ def _explain_inferred(
     )
 
 
-def explain(
-    model: Model, first: str, second: str, examples: int, inferrer: "Inferrer | None"
-) -> Explanation:
+def explain(model: Model, first: str, second: str, examples: int) -> Explanation:
     evidence_reader = EvidenceReader(model.require_saved("Explaining a score"))
-    if inferrer and not (model.has(first) and model.has(second)):
-        return _explain_inferred(
-            model, inferrer, (first, second), evidence_reader.record.settings["beta"]
-        )
     rows = model.rows([first, second])
     found = evidence_reader.evidence(rows, examples)
     used = [evidence for is_used, evidence in found if is_used]

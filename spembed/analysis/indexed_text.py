@@ -193,6 +193,13 @@ class IndexedText:
         rows[np.logical_or.accumulate(rows == STOP, axis=2)] = STOP
         return rows[:, 0], rows[:, 1]
 
+    def commonest_wording(self, found: Hits) -> str:
+        """Return how some uses are most often worded, folded."""
+        spellings = self.spellings_at(found.positions[:, None] + np.arange(found.length))
+        wordings, counts = np.unique(spellings, axis=0, return_counts=True)
+        written = b" ".join(map(self.spelling, wordings[counts.argmax()].tolist()))
+        return headword(self.model.lookup.fold(written.decode("utf-8", "replace")))
+
     def documents_of(self, shard: int) -> Array:
         """Return the document of each of a shard's tokens."""
         starts = np.clip(

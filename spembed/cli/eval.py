@@ -70,7 +70,7 @@ def evaluate(
     files: tuple[Path, ...],
     joint: Path | None,
     gamma: float | None,
-    infer: bool,
+    infer: bool | None,
     encoding: str | None,
     workdir: Path | None,
     as_json: bool,

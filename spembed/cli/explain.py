@@ -34,7 +34,7 @@ def explain(
     first: str,
     second: str,
     examples: int,
-    infer: bool,
+    infer: bool | None,
     vectors: Vectors,
     as_json: bool,
 ) -> None:
@@ -48,7 +48,7 @@ def explain(
     for inference in found.inferences:
         say(str(inference))
     if verdict := found.verdict:
-        ways = " and ".join(f"{probability:.2f}" for probability in verdict.entails)
+        ways = " and ".join(f"{one:.2f}" for one in verdict.entails if one is not None)
         probabilities = f"entailment {ways}, contradiction {verdict.contradicts:.2f}"
         say(f"The judge reads them as: {verdict.reading} ({probabilities}).")
     neutral = found.similarity_without_beta

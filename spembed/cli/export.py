@@ -24,18 +24,20 @@ from spembed.vectors import Vectors
     help="Project to this many dimensions.",
     usual="all, or 300 for a sparse model",
 )
+@flags.option("--headwords", is_flag=True, help="Write no key for an inflected form.")
 @flags.force
 @flags.model
 def export(
     file: Path,
     format: str | None,
     dim: int | None,
+    headwords: bool,
     force: bool,
     vectors: Vectors,
     as_json: bool,
 ) -> None:
     """Write the vectors to FILE, for other tools to read."""
-    words, dimensions = vectors.export(file, format, dim=dim, force=force)
+    words, dimensions = vectors.export(file, format, dim=dim, headwords=headwords, force=force)
     summary_aside(file)
     if as_json:
         return print_json({"words": words, "dimensions": dimensions})

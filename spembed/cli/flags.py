@@ -97,13 +97,24 @@ encoding = declared(ReadOptions, "encoding")
 reading = declared(ReadOptions, "language", "encoding", "field", "unwrap", "tokenized")
 resources = group(declared(RuntimeOptions, "workdir", "jobs", "memory", "scheduler"), as_json)
 model_name = option("--name", help="The model to use, by name or folder.", usual="the last built")
-infer = option("--infer", is_flag=True, help="Guess a vector for a word that has none.")
+infer = option(
+    "--infer/--no-infer",
+    default=None,
+    help="Guess a vector for a word that has none.",
+    usual="only from a prior",
+)
 where = option(
     "--where",
     multiple=True,
     metavar="CONDITIONS",
     help="Use only the documents whose fields meet these, as in 'year>=1946'.",
     usual="all documents",
+)
+query_log = option(
+    "--words",
+    type=PATH,
+    metavar="FILE",
+    help="Make entries only for the words and phrases of this list, query log or catalogue.",
 )
 by = option("--by", metavar="FIELD", help="Group by a field. year/10 makes spans of ten.")
 force = option(

@@ -12,7 +12,7 @@ from spembed.progress import log
 from spembed.vectors import Vectors, is_surely_inferred
 
 _unfiltered = flags.option(
-    "--all", "unfiltered", is_flag=True, help="List words of every part of speech."
+    "--all", "unfiltered", is_flag=True, help="List the words that are left out by default too."
 )
 
 
@@ -46,16 +46,17 @@ def _marks(model: Model, word: str) -> dict[str, object]:
 @_unfiltered
 @flags.model
 def similar(
-    word: str, top: int, infer: bool, unfiltered: bool, vectors: Vectors, as_json: bool
+    word: str, top: int, infer: bool | None, unfiltered: bool, vectors: Vectors, as_json: bool
 ) -> None:
     """Show the words that could stand in the place of WORD.
 
     A word without a vector gets one if that is sure, as for a misspelling. --infer guesses too.
     """
-    infer = infer or is_surely_inferred(vectors, word)
+    if infer is None and is_surely_inferred(vectors, word):
+        infer = True
     found = vectors.most_similar(word, topn=top, infer=infer, unfiltered=unfiltered)
     marks: dict[str, object] = {"inferred": False} if infer else {}
-    if infer and (inference := vectors.inference(word)):
+    if inference := vectors.inference(word):
         (log.warning if inference.weak else log.info)("%s", inference)
         marks = {"inferred": True, "basis": inference.basis, "weak": inference.weak}
     marks |= _marks(model_of(vectors), word)
@@ -65,15 +66,22 @@ def similar(
 @flags.command()
 @click.argument("word")
 @flags.top(10)
+@_unfiltered
 @flags.model
-def antonyms(word: str, top: int, vectors: Vectors, as_json: bool) -> None:
+def antonyms(word: str, top: int, unfiltered: bool, vectors: Vectors, as_json: bool) -> None:
     """Show the opposites of WORD."""
-    found = vectors.antonyms(word, topn=top)
+    found = vectors.antonyms(word, topn=top, unfiltered=unfiltered)
     none = (
         f"No opposite of {word!r} was found."
         if model_of(vectors).lack_of_contrast
         else f"The text shows no clear opposite of {word!r}."
     )
+    if (
+        not found
+        and not model_of(vectors).lack_of_contrast
+        and vectors.antonyms(word, unfiltered=True)
+    ):
+        none += " --all lists some possible ones."
     marks = _marks(model_of(vectors), word)
     print_neighbours(found, as_json, none, marks, [sureness(score) for _, score in found])
 

@@ -29,12 +29,7 @@ def _print_changes(verb: str, entries: "list[tuple[str, spembed.Entry]]") -> Non
     help="The format: solr, elasticsearch, opensearch, querqy, tsv or json.",
     usual="by the suffix, or solr",
 )
-@flags.option(
-    "--words",
-    type=flags.PATH,
-    metavar="FILE",
-    help="Write entries only for the words that this file lists.",
-)
+@flags.query_log
 @flags.declared(ThesaurusOptions)
 @flags.option(
     "--review",
@@ -57,13 +52,13 @@ def thesaurus(
 ) -> None:
     """Write abbreviations, spellings and confirmed synonyms to FILE."""
     from spembed.storage.gate import Output
-    from spembed.storage.tables import read_word_list
+    from spembed.thesaurus.query_log import read_query_log
     from spembed.thesaurus.writers import thesaurus_format
 
     format = thesaurus_format(Output(file, "thesaurus", force), format)
     if given["review"] and given["review"].resolve() == file.resolve():
         raise click.UsageError(f"Writing {file} would replace the review. Give two names.")
-    listed = None if words is None else read_word_list(words, "word list", given["encoding"])
+    listed = None if words is None else read_query_log(words, given["encoding"])
     found = vectors.thesaurus(listed, previous=file, **given)
     files = spembed.write_thesaurus(found, file, format, force=force)
     summary_aside(file)

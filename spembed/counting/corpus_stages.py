@@ -77,7 +77,7 @@ class CorpusStages:
         tokenization["library"] = segmenter and segmenter_version(segmenter)
         return Stage(
             TEXT,
-            5,
+            6,
             [self.manifest.corpus, tokenization, constants_of(tokenizer)],
             (),
             self._read_again,

@@ -168,7 +168,10 @@ class CountStages(WordStages):
     @cached_property
     def function_rows(self) -> Array:
         conjunction = self.pattern_counts.conjunction
-        return function_words.function_words(self.text, self.row_of_type, conjunction, self.runner)
+        found = function_words.function_words(self.text, self.row_of_type, conjunction, self.runner)
+        particles = self.vocabulary.find(self.language.listed("particles"))
+        rows = self.row_of_type[particles[particles >= 0]]
+        return np.union1d(found, rows[rows >= 0])
 
     @cached_property
     def classes(self) -> Array:
@@ -180,6 +183,10 @@ class CountStages(WordStages):
 
         stage = Stage("classes", 1, constants_of(word_classes), [self.lexicon_stage], make)
         return self.open(stage).load("classes")[self.pattern_counts.counts.rows].astype(np.float32)
+
+    def tagged_classes(self) -> Array:
+        """Return `classes`, or better ones from the corpus's own tags."""
+        return word_classes.tagged_classes(self.vocabulary, self.row_of_type, self.classes)
 
     def uses(self) -> Folder:
         def make(out: Folder) -> None:

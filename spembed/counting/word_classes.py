@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array
+from spembed.arrays import Array, unit_rows
 from spembed.counting.cooccurrence import count_contexts
 from spembed.counting.lemmas.lexicon import Lexicon
 from spembed.counting.sampling import Sampler, sampling_probabilities
@@ -16,6 +16,8 @@ from spembed.numeric.svd import principal_components
 from spembed.runner import Runner
 from spembed.text.multiword import Text
 from spembed.text.stream import TokenStream
+from spembed.text.tags import BY_TOKEN, NAMES
+from spembed.text.vocabulary import Vocabulary
 
 COMMON_TOKENS, SAMPLED_USES, AXES = 150, 300, 8
 # A word borrows so many uses from the words that end in the same three letters.
@@ -52,3 +54,31 @@ def word_classes(text: Text, lexicon: Lexicon, runner: Runner) -> Array:
     usual = members @ (trust * shares) / np.maximum(members @ trust, 1)
     roots = np.sqrt((counts + BORROWED_USES * usual[groups]) / (uses + BORROWED_USES))
     return principal_components(roots - roots[:10_000].mean(axis=0), AXES, runner)
+
+
+def _part_of_speech(tag: str) -> str:
+    """Return what a tag shares with its inflections: NN for NNS, but ADJ and ADV apart."""
+    return tag.upper()[: 3 if tag.upper().startswith("AD") else 2]
+
+
+def tagged_classes(vocabulary: Vocabulary, row_of: Array, learnt: Array) -> Array:
+    """Return class vectors from a corpus's own tags, or those `learnt` if most words have none.
+
+    A word without a tag, such as a term, gets the part of speech whose words it is most like.
+    """
+    if not vocabulary.corpus.has(BY_TOKEN):
+        return learnt
+    names = ["", *map(_part_of_speech, vocabulary.corpus.load_strings(NAMES))]
+    parts, part_of = np.unique(names, return_inverse=True)
+    stream, tags = TokenStream.open(vocabulary), vocabulary.corpus.load(BY_TOKEN)
+    counts = np.zeros((len(learnt), len(parts)), np.float32)
+    for span in (stream.read(shard, row_of) for shard in stream.shards):
+        rows = span.tokens[span.start : span.stop]
+        own = part_of[tags[span.offset + span.start : span.offset + span.stop]]
+        np.add.at(counts, (rows[rows >= 0], own[rows >= 0]), 1)
+    counts = counts[:, 1:]
+    if (untagged := np.flatnonzero(~counts.any(axis=1))).size > len(counts) / 2:
+        return learnt
+    usual = unit_rows(unit_rows(counts.copy()).T @ learnt)
+    counts[untagged, (learnt[untagged] @ usual.T).argmax(axis=1)] = 1
+    return unit_rows(counts)

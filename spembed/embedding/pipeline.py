@@ -19,7 +19,6 @@ from spembed.embedding.alignment import (
     named_reference,
 )
 from spembed.embedding.corpus import open_corpus
-from spembed.embedding.judge.judging import CachedNliScorer
 from spembed.embedding.recipes import Recipe
 from spembed.embedding.relations.relation import Relation
 from spembed.embedding.steps.step import BuildContext
@@ -40,6 +39,7 @@ from spembed.model.priors.kinds import open_encoder
 from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.token_tables import save_token_tables
+from spembed.model.verdicts import SURENESS
 from spembed.numeric.runs import COUNT, KEY
 from spembed.numeric.saving import save_directions, save_matrix, save_space
 from spembed.numeric.spaces import Space, space_of, unmixed
@@ -82,15 +82,12 @@ class Builder:
                 if recipe.judge
                 else f"no judge, since none is known to read {counts.language.name}"
             )
-            first, teacher = recipe.priors[0].source, recipe.summary["teacher"]
-            log.info("Using the prior %s, the teacher %s and %s.", first, teacher, judge)
+            priors = ", ".join(f"the prior {prior.source}" for prior in recipe.priors)
+            log.info("Using %s, the teacher %s and %s.", priors, recipe.summary["teacher"], judge)
         for prior in recipe.priors:
             prior.check(counts.reading.held.path, counts.runner, counts.opened)
         if recipe.judge:
-            counts.opened[recipe.judge.source] = scorer = CachedNliScorer(
-                recipe.judge.source, counts
-            )
-            scorer.check()
+            recipe.judge.scorer(counts).check()
         opened = [counts.opened[part.source] for part in (*recipe.priors, recipe.judge) if part]
         opened += [open_encoder(recipe.teacher.source, counts.runner)] if recipe.teacher else []
         return [model.identity for model in opened]
@@ -160,8 +157,10 @@ class Builder:
         if topic := self.recipe.part("topic"):
             out.save("topics", np.ascontiguousarray(topic.rows(self.counts)[:, :_TOPIC_AXES]))
         if self.recipe.lists_by_class and len(words) >= Relation.ranked_from:
-            out.save("classes", self.counts.classes.astype(np.float16))
-        out.save_strings("written", self.counts.vocabulary.with_half_spaces([*words, *forms]))
+            out.save("classes", self.counts.tagged_classes().astype(np.float16))
+        half_spaced, mixed_case = self.counts.vocabulary.unusual_spellings([*words, *forms])
+        out.save_strings("written", half_spaced)
+        out.save_strings("mixed_case", mixed_case)
 
     def _record(self, space: Space, applied: Recipe, path: Path) -> ModelRecord:
         counts, vocabulary = self.counts, self.counts.vocabulary
@@ -184,6 +183,8 @@ class Builder:
             if applied.part("smoother")
             else 0,
             sure_opposite=applied.part("opposites").sure,
+            # The scores of a model too small for the rankers are no probabilities.
+            likely_opposite=SURENESS["likely"] * (space.shape[0] >= Relation.ranked_from),
             hides_opposites=applied.summary["beta"] > 0,
             neutral_is_finished=not space.axes_are_words,
             fingerprint=self.fingerprint(),

@@ -16,7 +16,8 @@ from spembed.embedding.blocks.dependency import DependencyBlock
 from spembed.embedding.blocks.pattern import PatternBlock, PatternPpmi, SymmetricPpmi
 from spembed.embedding.blocks.prior import PriorBlock
 from spembed.embedding.blocks.window import TopicBlock, WindowBlock, WindowPpmi
-from spembed.embedding.judge.judging import JUDGE_FIX, Confirmed, Contradicts, Entails, Judge
+from spembed.embedding.judge.judging import Confirmed, Contradicts, Entails, Judge
+from spembed.embedding.judge.scorer import JUDGE_FIX
 from spembed.embedding.pretrained import recommended
 from spembed.embedding.relations.candidates import CandidateSearch
 from spembed.embedding.relations.opposites import Opposites
@@ -161,9 +162,9 @@ class Recipe(Component):
         """Return the recipe with all that depends on the text's language and size filled in."""
         recipe = self
         if self.pretrained:
-            prior, judge, teacher = recommended(language)
+            priors, judge, teacher = recommended(language)
             recipe = replace(recipe, teacher=self.teacher or Teacher(source=teacher))
-            recipe = recipe if self.priors else recipe.with_priors([prior])
+            recipe = recipe if self.priors else recipe.with_priors(priors)
             recipe = recipe.with_judge(judge) if judge and not self.judge else recipe
         if language.code in ("zh", "ja") and self.part("components"):
             recipe = replace(recipe, blocks=(*recipe.blocks, CharacterBlock()))

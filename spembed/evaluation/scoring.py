@@ -88,7 +88,7 @@ def _text_answers(public: Similarities, dataset: Texts) -> _Answers:
     return _Answers("spearman", statistics.resampled_spearman, scores, dataset.ratings, covered)
 
 
-def _answers(public: Similarities, dataset: Dataset, infer: bool) -> _Answers:
+def _answers(public: Similarities, dataset: Dataset, infer: bool | None) -> _Answers:
     if isinstance(dataset, Texts):
         return _text_answers(public, dataset)
     items: Sequence[tuple[str, ...]]
@@ -125,7 +125,7 @@ def evaluate(
     dataset: "str | os.PathLike[str] | Dataset",
     *,
     encoding: str | None = None,
-    infer: bool = False,
+    infer: bool | None = None,
 ) -> Evaluation:
     """Return how well a model agrees with people's ratings.
 
@@ -139,7 +139,8 @@ def evaluate(
     encoding
         The file's encoding. By default it is detected.
     infer
-        Whether to guess a vector for a word that has none.
+        Whether to guess a vector for a word that has none. By default, a prior's knowledge of
+        the word serves.
 
     Returns
     -------
@@ -183,7 +184,7 @@ def compare(
     dataset: "str | os.PathLike[str] | Dataset",
     *,
     encoding: str | None = None,
-    infer: bool = False,
+    infer: bool | None = None,
 ) -> Comparison:
     """Return the difference between two models' scores, with a paired bootstrap test.
 

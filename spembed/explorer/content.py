@@ -116,11 +116,8 @@ class EntryWriter:
 
     def _entry(self, word: str, similar: list[tuple[str, float]]) -> Item:
         model, row = self.model, self.model.lookup.find(word)
-        opposed = (
-            []
-            if row is None
-            else sorted(zip(*model.sure_opposites(row), strict=True), key=lambda pair: -pair[1])
-        )
+        scored = () if row is None else zip(*model.sure_opposites(row, likely=True), strict=True)
+        opposed = sorted(scored, key=lambda pair: -pair[1])
         entry: Item = {
             "word": word,
             "inferred": row is None,

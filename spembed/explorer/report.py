@@ -48,7 +48,7 @@ def _entries(model: Model, rows: int, runner: Runner) -> list[Item]:
     near, cosines = nearest(model.space, np.arange(rows), NEIGHBOURS + spare, runner)
     similar = {}
     for word, others, scores in zip(model.words, near, cosines, strict=False):
-        kept = stand_ins(model, word, others[others >= 0], NEIGHBOURS)
+        kept = stand_ins(model, [word], others[others >= 0], NEIGHBOURS)
         similar[word] = [(model.words[others[at]], float(scores[at])) for at in kept]
     return EntryWriter(model).entries(similar, quotes=1)
 

@@ -9,7 +9,6 @@ from threading import Lock
 from spembed.counting.terms.finding import MOST_TAKEN, SURE, Term
 from spembed.embedding.terms import table_of
 from spembed.explorer.content import Item
-from spembed.model.model import Model
 from spembed.runner import Runner
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, REJECT, Pair
@@ -21,6 +20,7 @@ from spembed.thesaurus.reviewing import (
     decided,
     open_review,
 )
+from spembed.thesaurus.variants import Variants
 from spembed.thesaurus.writers import thesaurus_files
 
 BATCH = 30
@@ -44,9 +44,9 @@ def term_proposals(terms: list[Term]) -> Proposals:
 
 
 class Reviewer:
-    def __init__(self, model: Model, path: Path) -> None:
-        self._model, self._keys, self._lock = model, PairKeys(model), Lock()
-        self._file = open_review(model, path)
+    def __init__(self, variants: Variants, path: Path) -> None:
+        self._variants, self._keys, self._lock = variants, PairKeys(variants.model), Lock()
+        self._file = open_review(variants.model, path)
 
     def warm(self) -> None:
         """Do now what would make the first decision in a large file slow."""
@@ -101,7 +101,7 @@ class Reviewer:
         """Return the name and content of the engine's file, or of an archive of several."""
         with self._lock:
             rows = self._file.read().decided_rows()
-        final = decided(self._model, found, rows, ThesaurusOptions(), Runner.create())
+        final = decided(self._variants, found, rows, ThesaurusOptions(), Runner.create())
         files = [
             "".join(part).encode("utf-8", "replace")
             for part in thesaurus_files(final, format, found.language)

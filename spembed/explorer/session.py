@@ -53,7 +53,7 @@ class View:
     def __init__(self, model: Model, review: Path) -> None:
         self.model, self._entry_writer = model, EntryWriter(model)
         self.vectors, self._variants = Vectors(model), Variants(model)
-        self.reviewer, self._slow = Reviewer(model, review), SlowAnswers()
+        self.reviewer, self._slow = Reviewer(self._variants, review), SlowAnswers()
 
     @cached_property
     def summary(self) -> Item:

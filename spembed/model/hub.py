@@ -28,6 +28,7 @@ REVISIONS = {
     "sentence-transformers/paraphrase-multilingual-mpnet-base-v2": (
         "4328cf26390c98c5e3c738b4460a05b95f4911f5"
     ),
+    "sentence-transformers/LaBSE": "836121a0533e5664b21c7aacc5d22951f2b8b25b",
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
     "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",
     "google-bert/bert-base-multilingual-cased": "3f076fdb1ab68d5b2880cb87a0886f315b8146f8",

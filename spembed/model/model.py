@@ -1,6 +1,6 @@
 """A model as the rest of the package sees it: its words, vectors, flags and relations."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -18,7 +18,7 @@ from spembed.text.derivation import Morphology
 # Words or vectors to add up, each with its weight.
 WordSum: TypeAlias = Sequence[tuple[str | Array, float]]
 
-_ENOUGH_CONTRASTS = 1000
+_ENOUGH_CONTRASTS, _CENTRED_WORDS = 1000, 8000
 
 
 class Model:
@@ -48,6 +48,7 @@ class Model:
         self._tables: dict[str, tuple[Array, Array, Array]] = {}
         self._is_filled: dict[str, bool] = {}
         self._inferred: Mapping[str, Matrix] | None = None
+        self._refuse: Callable[[str], None] | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         if self.saved:  # Its arrays are views of the saved files, which are pickled once.
@@ -59,10 +60,15 @@ class Model:
             return self
         return Model(self.words, self.space, self.saved.without_text(), self.name)
 
-    def with_inferred(self, inferred: Mapping[str, Matrix]) -> "Model":
-        """Return a view of this model in which some unknown words have vectors too."""
+    def with_inferred(
+        self, inferred: Mapping[str, Matrix], refuse: Callable[[str], None] | None = None
+    ) -> "Model":
+        """Return a view of this model in which some unknown words have vectors too.
+
+        `refuse` raises the error for any other unknown word, in place of the usual one.
+        """
         view = object.__new__(Model)
-        vars(view).update(vars(self), _inferred=inferred)
+        vars(view).update(vars(self), _inferred=inferred, _refuse=refuse)
         return view
 
     def has(self, word: object) -> bool:
@@ -79,11 +85,13 @@ class Model:
         """Return a dense unit row for each word."""
         if self._inferred is None:
             return self.space.rows(self.rows(words))
-        rows = [
-            self.space.rows(row) if len(row := self.known_rows([word])) else self._inferred[word]
-            for word in words
-        ]
+        rows = [self._inferred[w] if w in self._inferred else self._own(w) for w in words]
         return np.vstack([np.empty((0, self.space.shape[1]), np.float32), *map(as_dense, rows)])
+
+    def _own(self, word: str) -> Array:
+        if self._refuse and not self.has(word):
+            self._refuse(word)
+        return self.space.rows(self.rows([word]))
 
     def cosines(self, pairs: Sequence[tuple[str, str]]) -> Array:
         """Return the similarity of each pair of words."""
@@ -151,10 +159,10 @@ class Model:
             return {}
         return dict(zip(*(part.tolist() for part in self.related(relation, row)), strict=True))
 
-    def sure_opposites(self, row: int) -> tuple[Array, Array]:
-        """Return the ids and scores of the opposites that reach the model's threshold."""
-        rows, scores = self.related("opposites", row)
-        sure = scores >= self.require_saved("Finding opposites").record.sure_opposite
+    def sure_opposites(self, row: int, *, likely: bool = False) -> tuple[Array, Array]:
+        """Return the ids and scores of a row's possible opposites, or only its `likely` ones."""
+        (rows, scores), record = self.related("opposites", row), self.require_saved("").record
+        sure = scores >= max(record.sure_opposite, record.likely_opposite * likely)
         return rows[sure], scores[sure]
 
     @cached_property
@@ -186,6 +194,18 @@ class Model:
         if self.saved is None or not self.saved.files.has("classes"):
             return None
         return load_numbers(self.saved.files, "classes", (len(self.words), None))
+
+    @cached_property
+    def topics(self) -> Array | None:
+        """A short unit vector for each word, from the words around it in the text alone."""
+        if self.saved is None or not self.saved.files.has("topics"):
+            return None
+        topics = load_numbers(self.saved.files, "topics", (len(self.words), None))
+        return unit_rows(topics - topics[:_CENTRED_WORDS].mean(axis=0))
+
+    @property
+    def has_prior(self) -> bool:
+        return bool(self.saved and self.saved.record.settings.get("prior"))
 
     @cached_property
     def morphology(self) -> Morphology:

@@ -30,7 +30,7 @@ class Similarities(ABC):
         self._model, self.index_to_key = model, model.words
 
     @abstractmethod
-    def _scorer(self, words: Iterable[str], *, infer: bool) -> Scorer:
+    def _scorer(self, words: Iterable[str], *, infer: bool | None) -> Scorer:
         """Return what answers for some words. With `infer`, unknown ones have vectors there."""
 
     def __len__(self) -> int:
@@ -42,7 +42,7 @@ class Similarities(ABC):
     def __contains__(self, word: object) -> bool:
         return self._scorer((), infer=False).has(word)
 
-    def similarity(self, first: str, second: str, *, infer: bool = False) -> float:
+    def similarity(self, first: str, second: str, *, infer: bool | None = None) -> float:
         """Return the cosine between two words.
 
         Parameters
@@ -50,7 +50,8 @@ class Similarities(ABC):
         first, second
             The words, in any of their forms.
         infer
-            Whether to guess a vector for a word that has none.
+            Whether to guess a vector for a word that has none. By default, a prior's knowledge
+            of the word serves.
 
         Returns
         -------
@@ -71,7 +72,7 @@ class Similarities(ABC):
         negative: Any = None,
         topn: int | None = 10,
         *,
-        infer: bool = False,
+        infer: bool | None = None,
         unfiltered: bool = False,
     ) -> Any:
         """Return the words nearest to the sum of the positive words less the negative ones.
@@ -86,7 +87,8 @@ class Similarities(ABC):
         topn
             How many words at most, or None for the cosine of every word.
         infer
-            Whether to guess a vector for a word that has none.
+            Whether to guess a vector for a word that has none. By default, a prior's knowledge
+            of the word serves.
         unfiltered
             Whether to list other parts of speech, derivations and function words too.
 
@@ -135,7 +137,7 @@ class Similarities(ABC):
         if len(listed) < 2:
             raise SpembedError(f"doesnt_match needs two words or more, and got {listed}.")
         pairs = [(first, second) for first in listed for second in listed]
-        cosines = self._scorer((), infer=False).cosines(pairs)
+        cosines = self._scorer(listed, infer=None).cosines(pairs)
         return listed[int(cosines.reshape(len(listed), -1).sum(axis=1).argmin())]
 
 
@@ -144,6 +146,8 @@ def model_of(public: Similarities) -> Model:
     return public._model  # noqa: SLF001
 
 
-def scorer_of(public: Similarities, words: Iterable[str] = (), *, infer: bool = False) -> Scorer:
+def scorer_of(
+    public: Similarities, words: Iterable[str] = (), *, infer: bool | None = None
+) -> Scorer:
     """Return what answers for some words behind a `Vectors` or a `JointModel`."""
     return public._scorer(words, infer=infer)  # noqa: SLF001

@@ -67,8 +67,9 @@ class ModelRecord(Struct, kw_only=True):
     dimensions: int
     counted_rows: _Rows
     neighbour_weight: _Weight
-    # `antonyms` lists the stored opposites from this score on.
+    # `antonyms --all` lists the stored opposites from the first score on, and `antonyms` from both.
     sure_opposite: float
+    likely_opposite: float = 0.0
     # Whether `similar` leaves a word's opposites out.
     hides_opposites: bool
     # Whether a thesaurus has the text's abbreviations and spellings.

@@ -6,6 +6,8 @@ from spembed.model.model import Model
 
 # The least score of an opposite for each word. docs/benchmarks.md says how often each is right.
 SURENESS = {"almost certain": 0.6, "likely": 0.3, "possible": 0.0}
+# The score of synonyms that a judge confirms, and of those among them that the text casts doubt on.
+SURE, DOUBTED = 1.0, 0.5
 
 
 def sureness(score: float) -> str:
@@ -16,29 +18,30 @@ def sureness(score: float) -> str:
 class Verdict:
     """The judge's probabilities. `entails` has first to second, and second to first.
 
-    `reading` is "synonyms", "close in meaning", "one includes the other", "opposites", "different
-    things" or "unsure".
+    One of those is None if the other settled the pair. `reading` is "synonyms", "close in meaning",
+    "one includes the other", "opposites", "different things" or "unsure".
     """
 
     reading: str
-    entails: tuple[float, float]
+    entails: tuple[float | None, float | None]
     contradicts: float
 
 
 def verdict_on(model: Model, first: str, second: str) -> Verdict | None:
     """Return the verdict, or None if no judge read the pair."""
     x, y = map(model.lookup.find, (first, second))
-    if x is None or y is None or y not in (forward := model.scores_of("entails", x)):
+    if x is None or y is None:
         return None
-    entails = forward[y], model.scores_of("entails", y).get(x, 0.0)
-    contradicts = (
-        sum(model.scores_of("contradicts", a).get(b, 0.0) for a, b in ((x, y), (y, x))) / 2
-    )
-    reading = "unsure"
-    if min(entails) > 0.5:
+    forward, backward = (model.scores_of("entails", a).get(b) for a, b in ((x, y), (y, x)))
+    if not (read := [one for one in (forward, backward) if one is not None]):
+        return None
+    denied = (model.scores_of("contradicts", a).get(b, 0.0) for a, b in ((x, y), (y, x)))
+    contradicts, reading = sum(denied) / len(read), "unsure"
+    if min(read) > 0.5:
         reading = "synonyms" if y in model.scores_of("confirmed", x) else "close in meaning"
     elif contradicts > 0.5:
         reading = "opposites" if y in model.sure_opposites(x)[0] else "different things"
-    elif max(entails) > 0.5:
+    elif max(read) > 0.5:
         reading = "one includes the other"
-    return Verdict(reading, (round(entails[0], 3), round(entails[1], 3)), round(contradicts, 3))
+    entails = forward and round(forward, 3), backward and round(backward, 3)
+    return Verdict(reading, entails, round(contradicts, 3))

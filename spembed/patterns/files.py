@@ -21,6 +21,7 @@ WILDCARDS = ("X", "Y")
 CLAUSE_END = "{end}"
 CLAUSE_MARKS = (*".,;:!?)-\n", "...", "،", "؛", "؟", "।", *"，。；：！？）、")
 DIRECTIVES = (
+    "particles",
     *("negating-prefixes", "conjunction", "paraphrase", "lemmas", "endings", "commonest"),
     *("elided", "clitics", "whole", "dotless-i", "same", "spellings"),
     *("judge-frame", "judge-synonyms", "judge-opposites", "numerals", "pronouns"),

@@ -1,6 +1,6 @@
 """From texts to vectors, by a table of tokens."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,13 +43,26 @@ def batches(texts: Iterable[str]) -> Iterator[list[str]]:
 
 @dataclass(frozen=True)
 class TextEncoder:
-    """A text's vector is the sum of its tokens' rows in the `table`, at length 1."""
+    """A text's vector is the sum of its tokens' rows in the `table`, at length 1.
+
+    `guess` gives rows for the texts that have no known word, or zeros where it knows no better.
+    """
 
     tokens: Tokens
     table: Array
+    guess: Callable[[list[str]], Array] | None = None
 
     def _encoded(self, texts: list[str]) -> Array:
-        return unit_rows(_add_rows(*self.tokens.rows_in(texts), self.table))
+        rows, ends = self.tokens.rows_in(texts)
+        vectors = unit_rows(_add_rows(rows, ends, self.table))
+        if self.guess:
+            words = np.append(0, np.cumsum(rows < len(self.tokens.spelt) + self.tokens.negatable))
+            unknown = np.flatnonzero((np.diff(words[ends], prepend=0) == 0) & vectors.any(axis=1))
+            guessed = self.guess([texts[at] for at in unknown]) if len(unknown) else vectors[:0]
+            vectors[unknown] = np.where(
+                guessed.any(axis=1, keepdims=True), guessed, vectors[unknown]
+            )
+        return vectors
 
     def stream(self, texts: Iterable[str], runner: Runner) -> Iterator[Array]:
         """Yield the vectors of some texts, a batch at a time."""

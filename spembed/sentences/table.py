@@ -197,4 +197,9 @@ def encoder_of(
     usual = SPARSE_DIMENSIONS if model.space.axes_are_words else MOST_DIMENSIONS
     with single_threaded_blas():
         rows = project(model.space, min(dim or usual, MOST_DIMENSIONS), runner).base
-        return TextEncoder(tokens, recipe.table(model, rows, tokens, runner))
+        table = recipe.table(model, rows, tokens, runner)
+    if not model.has_prior:
+        return TextEncoder(tokens, table)
+    from spembed.sentences.guessing import PriorGuesser  # It loads scikit-learn.
+
+    return TextEncoder(tokens, table, PriorGuesser(model, table))

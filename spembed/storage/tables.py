@@ -17,7 +17,7 @@ _HASHTAG_PAIR = re.compile(r'#\w+"?[\t;,| ]+"?#\w')
 _HASHTAG = re.compile(r'#\w\S*$|#\w+"?[\t;,|]')
 # The commas of 2,4-dinitrophenol and N,N-dimethylglycine.
 _LOCANTS = re.compile(r"\b(\w{1,2}['′]?,)+\w{1,2}['′]?-")
-_WORD_HEADERS = {"word", "words", "term", "terms", "phrase", "phrases", "lemma", "lemmas"}
+_WORD_HEADERS = {"word", "words", "term", "terms", "phrase", "phrases", "lemma", "lemmas", "query"}
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -106,16 +106,20 @@ def _list_separator(lines: Sequence[str]) -> str | None:
     return separator if is_table else None
 
 
+def list_rows(every: Sequence[str], path: Path) -> tuple[str | None, list[tuple[int, list[str]]]]:
+    """Return a list's separator if it is a table, and each line's number and cells."""
+    lines = content_lines(every, str(path), _HASHTAG)
+    separator = _list_separator([_LOCANTS.sub("", line) for _, line in lines[:200]])
+    return separator, [(n, _trimmed(_cells(line, separator or "\t"))) for n, line in lines]
+
+
 def read_word_list(path: Path, kind: str, encoding: str | None = None) -> list[str]:
     """Return the entries of a one-per-line list, or the first column of a table."""
     every = read_lines(path, kind, encoding)
     if (count := len(every) - every.count("")) > 1.1 * MAX_ENTRIES:  # A few may be comments.
         raise SpembedError(f"The {kind} {path} has {count:,} lines. Give at most {MAX_ENTRIES:,}.")
-    lines = content_lines(every, str(path), _HASHTAG)
-    separator = _list_separator([_LOCANTS.sub("", line) for _, line in lines[:200]])
-    entries = [
-        next(filter(None, _trimmed(_cells(line, separator or "\t"))), "") for _, line in lines
-    ]
+    separator, lines = list_rows(every, path)
+    entries = [next(filter(None, cells), "") for _, cells in lines]
     headers = [i for i, entry in enumerate(entries[:2]) if entry.lower() in _WORD_HEADERS]
     if headers and len(entries) > headers[0] + 1:
         # In a plain list `word` is an entry, unless a title and an empty line stand above it.

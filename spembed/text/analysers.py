@@ -1,10 +1,10 @@
 """What search engines' analysers do to a language's words."""
 
 from functools import cache
+from importlib import resources
+from threading import get_ident
+from typing import Any
 
-# Lucene's English analyser removes only these.
-_ENGLISH = """a an and are as at be but by for if in into is it no not of on or such that the
-their then there these they this to was will with"""
 _OTHER_CODES = {"nb": "no", "nn": "no", "hbs": "sr"}
 
 
@@ -19,15 +19,23 @@ def common_words(language: str) -> frozenset[str]:
 
 @cache
 def stop_words(language: str) -> frozenset[str]:
-    """Return the words that an analyser for a language may remove. An unknown one has English's."""
-    return (language != "en" and common_words(language)) or frozenset(_ENGLISH.split())
+    """Return the words that Lucene removes in a language. One that it lacks has English's."""
+    lines = (resources.files("spembed.text") / "stop_words.txt").read_text("utf-8").splitlines()
+    lists = dict(line.split(" ", 1) for line in lines)
+    return frozenset(lists.get(_OTHER_CODES.get(language, language), lists["en"]).split())
 
 
-def stems_of(words: list[str], language: str) -> list[str]:
+@cache
+def _stemmer(language: str, thread: int) -> Any:
+    """Return a stemmer for one thread, since it keeps state, or None if the language has none."""
     import Stemmer
 
     try:
-        stemmer = Stemmer.Stemmer((_OTHER_CODES | {"en": "porter"}).get(language, language))
+        return Stemmer.Stemmer((_OTHER_CODES | {"en": "porter"}).get(language, language))
     except KeyError:
-        return words
-    return stemmer.stemWords(words)
+        return None
+
+
+def stems_of(words: list[str], language: str) -> list[str]:
+    stemmer = _stemmer(language, get_ident())
+    return stemmer.stemWords(words) if stemmer else words

@@ -15,6 +15,7 @@ from spembed.storage.stage import checksum
 from spembed.text.documents import DocumentWriter
 from spembed.text.formats.layout import SOFT_LINE_END
 from spembed.text.sources import LETTER, Source, Sources
+from spembed.text.tags import Tags
 
 # A source is held back until its start shows that it is new, so only likely copies wait whole.
 START_BYTES = 1 << 20
@@ -41,13 +42,18 @@ class _Growth:
 
 
 class Intake:
-    """Adds each new source to a corpus's `record`, and its documents to `documents`.
+    """Adds each new source to a corpus's `record`, and to its `documents` and `tags`.
 
     Of a file that has grown since it was read, only the rest is new.
     """
 
     def __init__(
-        self, sources: Sources, record: dict[str, Any], documents: DocumentWriter, scratch: Path
+        self,
+        sources: Sources,
+        record: dict[str, Any],
+        documents: DocumentWriter,
+        scratch: Path,
+        tags: Tags,
     ) -> None:
         self._sources, self._documents, self._scratch = sources, documents, scratch
         self._listed, self._file_checksum = record["sources"], cache(checksum)
@@ -62,6 +68,7 @@ class Intake:
         # None stands for a start that was not recorded, which any source may have.
         self._starts = {None if "whole" in entry else entry.get("start") for entry in self._listed}
         self._growth: _Growth | None = None
+        self._tags = tags
         self.lemmas: Counter[tuple[str, str]] = Counter()
 
     def blocks(self, advance: Advance) -> Iterator[bytes]:
@@ -154,6 +161,7 @@ class Intake:
         self._listed.append(entry)
         self._checksums.add((growth.whole if growth else digest).hexdigest())
         self._starts.add(None if growth else entry["start"])
+        self._tags.add(source.tags, growth.old_bytes if growth else 0, self._offset)
         self._offset += size
         self.lemmas.update(source.lemmas)
         account.files += source.records is None and not growth

@@ -32,6 +32,7 @@ from spembed.text.formats.layout import SOFT_LINE_END
 from spembed.text.intake import Intake
 from spembed.text.sources import Sources
 from spembed.text.stream import ESCAPE
+from spembed.text.tags import Tags
 from spembed.text.tokens.interning import PADDING, StringTable
 from spembed.text.tokens.normaliser import Tokenization
 from spembed.text.tokens.tokenizer import MAX_TOKEN_BYTES, find_tokens
@@ -100,6 +101,17 @@ def _tokenize_shard(folder: Folder, tokenization: Tokenization, index: int) -> _
     return _Tokenized(table.blob.copy(), counts, shard, overlong)
 
 
+def _token_starts(
+    folder: Folder, record: dict[str, Any], tokenization: Tokenization
+) -> Iterator[tuple[int, int, Array]]:
+    """Yield the first and last byte of each tile of a corpus, and where its tokens start in it."""
+    offset = 0
+    for index in range(len(record["shards"])):
+        for part in shards.tiles(text := folder.load(f"text-{index}"), shards.TILE_BYTES):
+            yield offset + part.start, offset + part.stop, find_tokens(text[part], tokenization)[0]
+        offset += len(text)
+
+
 def _stored_blocks(
     stored: Folder, record: dict[str, Any], advance: progress.Advance
 ) -> Iterator[bytes]:
@@ -137,10 +149,11 @@ def read_corpus(
     """Fill `folder` from the sources, after the shards of the corpus to `extend`."""
     before = Documents(extend) if extend else None
     record = extend.load_record("corpus") if extend else _new_record(tokenization)
+    tags = Tags.load(extend)
     with writing_documents(folder) as documents:
         if before:
             documents.copy(before)
-        intake = Intake(sources, record, documents, folder.path)
+        intake = Intake(sources, record, documents, folder.path, tags)
         _fill(intake.blocks, sources.total_bytes(), record, folder, runner, extend)
     if sources.metadata:
         first_new = len(before) if before and sources.items else 0
@@ -151,6 +164,7 @@ def read_corpus(
         )
     account = InputAccount.from_record(record["account"]) + sources.account
     folder.save_record("corpus", record | {"account": vars(account)})
+    tags.save(folder, _token_starts(folder, record, tokenization))
     _save_lemmas(supplied_lemmas(extend) + intake.lemmas, folder)
 
 
@@ -159,6 +173,7 @@ def read_again(stored: Folder, tokenization: Tokenization, folder: Folder, runne
     record = _new_record(tokenization)
     _fill(partial(_stored_blocks, stored, record), None, record, folder, runner, None)
     folder.link_from(stored, [stored.file(name).name for name in (INDEX, FIELDS)])
+    Tags.load(stored).save(folder, _token_starts(folder, record, tokenization))
     _save_lemmas(supplied_lemmas(stored), folder)
 
 

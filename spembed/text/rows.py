@@ -10,6 +10,7 @@ from spembed.text.formats.document import Document
 from spembed.text.formats.input_file import InputFile, in_blocks
 from spembed.text.formats.layout import as_written
 from spembed.text.sources import OnDocument, Source, Sources
+from spembed.text.tags import Tags
 
 
 class RowSources(Sources):
@@ -33,13 +34,15 @@ class RowSources(Sources):
     def _records_seen(self) -> int:
         return self.account.records + self.account.skipped_records
 
-    def _encoded(self, documents: Iterable[Document], on_document: OnDocument) -> Iterator[bytes]:
+    def _encoded(
+        self, documents: Iterable[Document], on_document: OnDocument, tags: Tags
+    ) -> Iterator[bytes]:
         seen = self._records_seen()
         for document in documents:
             if self._by_line:
-                yield from _lines(in_blocks(document.text))
+                yield from _lines(in_blocks(map(tags.dropped, document.text)))
                 continue
-            text = "".join(document.text).strip()
+            text = tags.dropped("".join(document.text)).strip()
             # A record without text has no document, or a blank one, and still gets its row.
             records, seen = self._records_seen() - seen, self._records_seen()
             yield from [b""] * (records - bool(text))

@@ -36,6 +36,7 @@ from spembed.text.formats.records import (
     record_document,
     record_text,
 )
+from spembed.text.tags import Tags
 
 _OWN_MARKERS = ("spembed-stages", MODEL_RECORD)
 _OWN_NAMES = {"spembed-stages", "spembed.lock", MANIFEST, MODELS, TEXTS, KEPT, WORKSPACE_LIST}
@@ -54,6 +55,7 @@ class Source:
     member: str | None = None
     # How often the file gives each form each lemma. It fills as the file is read.
     lemmas: Counter[tuple[str, str]] = field(default_factory=Counter)
+    tags: Tags = field(default_factory=Tags)
 
 
 # Takes a document's first byte and its end within its source's text, and its fields.
@@ -199,7 +201,10 @@ class Sources:
     ) -> Iterator[tuple[Source, Iterator[bytes]]]:
         for source in self.items:
             if source.records is not None:
-                yield source, self._encoded(self._records(source.records, advance), on_document)
+                yield (
+                    source,
+                    self._encoded(self._records(source.records, advance), on_document, source.tags),
+                )
                 continue
             with self._skipping(source), ExitStack() as closing:
                 path = source.path
@@ -235,6 +240,7 @@ class Sources:
             closing,
             limit,
             source.lemmas,
+            source.tags,
             self._longest_record,
             self._encodings,
         )
@@ -286,7 +292,7 @@ class Sources:
         with self._skipping(source), file.closing:
             reader = registry.reader_for(file)
             size, has_text = 0, False
-            for block in self._encoded(reader.read(file), on_document):
+            for block in self._encoded(reader.read(file), on_document, source.tags):
                 size, has_text = size + len(block), has_text or bool(LETTER.search(block))
                 yield block
             if not has_text:
@@ -311,14 +317,16 @@ class Sources:
             text = record_text(sentence.removesuffix("\n"))
             yield record_document(text, others, self.options, self.account)
 
-    def _encoded(self, documents: Iterable[Document], on_document: OnDocument) -> Iterator[bytes]:
+    def _encoded(
+        self, documents: Iterable[Document], on_document: OnDocument, tags: Tags
+    ) -> Iterator[bytes]:
         """Yield the documents' text as blocks of UTF-8, ending in a line end."""
         held, size, last = bytearray(), 0, b"\n"
         for document in documents:
             start, has_text = size, False
             for block in in_blocks(without_colours(document.text)):
                 marked = as_tokens(block) if self.options.tokenized else block
-                last = marked.encode("utf-8", "replace")
+                last = tags.taken_out(marked.encode("utf-8", "replace"), size)
                 size, has_text = size + len(last), has_text or not block.isspace()
                 held += last
                 if len(held) >= BLOCK_CHARACTERS:

@@ -181,12 +181,16 @@ class Vocabulary:
             blob.tobytes().decode("utf-8", "replace"), keep_case=True
         ).split(" ")[:-1]
 
-    def with_half_spaces(self, words: Sequence[str]) -> list[str]:
-        """Return those words that are mostly written with Persian's half space, so written."""
-        ids = self.find([word for word in words if not word.isascii()])
+    def unusual_spellings(self, words: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Return some words as they are mostly written, if that has Persian's half space, and
+        then if it mixes letter case as `iPhone` does.
+        """
+        ids = self.find([word for word in words if " " not in word])
         chosen = self.folder.load("commonest")[ids[ids >= 0]]
         written = interning.strings(interning.select(self.corpus.load("spellings"), chosen))
-        return [word.replace(OWN_TOKEN, "") for word in written if "\u200c" in word]
+        written = [word.replace(OWN_TOKEN, "") for word in written]
+        mixed = [word for word in written if word[1:] != word[1:].lower() and not word.isupper()]
+        return [word for word in written if "\u200c" in word], mixed
 
     def find(self, tokens: Sequence[str]) -> Array:
         """Return the id of each folded token, or -1."""

@@ -33,12 +33,16 @@ from spembed.thesaurus.entries import (
     ThesaurusOptions,
 )
 from spembed.thesaurus.expansions import ExpansionSettings, find_expansions
+from spembed.thesaurus.misfires import Stems, spellings_of
 from spembed.thesaurus.neighbours import NeighbourEntries
+from spembed.thesaurus.query_log import demand
 from spembed.thesaurus.shipped import Shipped, is_refuted, lapsed
 from spembed.thesaurus.variants import Variants
 
 # An entry's weight in a query, by kind, if it is wholly sure.
 SEARCH_WEIGHTS = dict(zip(KINDS, (1.0, 1.0, 0.5, 0.5, 0.2), strict=True))
+# The share of its word's uses from which an irregular form gets a rule.
+COMMON_FORM = 0.1
 EXPANSION = ExpansionSettings()
 _NUMBER = re.compile(r"[\d.,/]+(st|nd|rd|th|s)?")
 
@@ -56,6 +60,7 @@ class ThesaurusCompiler:
         self.kinds = set(options.wanted_kinds)
         self.least = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
         self.waiting: Entries = {}
+        self._stems = Stems(model)
         is_asked = options.confidence is not None or model.saved is None
         if SYNONYM in self.kinds and not model.has_relation("synonyms") and is_asked:
             self.kinds |= {RELATED, DERIVATION}
@@ -131,30 +136,32 @@ class ThesaurusCompiler:
             yield word, Entry(other, cosine, confidence=0.0, weight=weight, forms=typed)
 
     @cached_property
-    def _forms(self) -> dict[int, list[str]]:
-        forms, (names, rows, counts) = defaultdict(list), self.model.forms
+    def _forms(self) -> dict[int, dict[str, int]]:
+        forms, (names, rows, counts) = defaultdict[int, dict[str, int]](dict), self.model.forms
         for at in np.flatnonzero(counts > 1).tolist():
-            forms[int(rows[at])].append(names[at])
+            forms[int(rows[at])][names[at]] = int(counts[at])
         return forms
 
     def inflected(self, word: str, entry: Entry) -> Entry:
-        """Return the entry with each form of the headword beside the form that ends like it."""
+        """Return the entry with each form of the headword beside the form that ends like it.
+
+        A form without such a partner, as `goods` is beside `great`, may be another word, and is
+        left out. A common irregular one, such as `bought`, gets the entry itself.
+        """
         row, other = self.find(word), self.find(entry.word)
-        if (
-            entry.forms
-            or entry.kind not in (SYNONYM, RELATED)
-            or row is None
-            or self.model.words[row] != word
-        ):
+        is_headword = row is not None and self.model.words[row] == word
+        if row is None or not is_headword or entry.forms or entry.kind not in (SYNONYM, RELATED):
             return entry
-        choices = [entry.word, *self._forms.get(-1 if other is None else other, [])]
-
-        def ending_like(form: str) -> str:
-            return max(choices, key=lambda choice: Postfix.similarity(form, choice))
-
-        return replace(
-            entry, forms=tuple((form, ending_like(form)) for form in self._forms.get(row, []))
-        )
+        choices, pairs = self._forms.get(-1 if other is None else other, {}), []
+        for form, count in self._forms.get(row, {}).items():
+            fitting = (choice for choice in choices if ("'" in choice) == ("'" in form))
+            shared = {choice: Postfix.similarity(form, choice) for choice in fitting}
+            is_irregular = not form.startswith(word[:-1])
+            if any(shared.values()):
+                pairs.append((form, max(shared, key=shared.__getitem__)))
+            elif is_irregular and count >= COMMON_FORM * self.model.counts[row]:
+                pairs.append((form, entry.word))
+        return replace(entry, forms=tuple(pairs))
 
     def _chosen(self, word: str, entries: Iterable[Entry]) -> list[Entry]:
         options = self.options
@@ -172,15 +179,37 @@ class ThesaurusCompiler:
         sure = [replace(e, weight=SEARCH_WEIGHTS[e.kind]) for e in kept if e.weight is None]
         return sure[: options.topn] + [entry for entry in kept if entry.weight is not None]
 
+    def _in_or_waiting(
+        self, word: str, entry: Entry, *, is_in: bool
+    ) -> Iterator[tuple[str, Entry]]:
+        """Yield a synonym that may ship. One that a stemmer would misread waits, as the rest do."""
+        if any(self._is_unfit(one, SYNONYM) for one in (word, entry.word)):
+            return
+        if is_in and not any(map(self._stems.is_shared, (word, entry.word))):
+            yield word, entry
+        else:
+            self.waiting.setdefault(word, []).append(replace(entry, confirmed_by=""))
+
+    def add_proposals(self, wanted: list[str], found: Entries) -> None:
+        """Add what a closer look finds for the most wanted words, to `found` or to `waiting`."""
+        from spembed.thesaurus.proposing import Proposer  # It loads scikit-learn.
+
+        proposer = Proposer(self.variants.forms.text, self.runner)
+        for word, entries in proposer.proposals(wanted, found).items():
+            earlier = {entry.word: entry for entry in self.waiting.pop(word, [])}
+            for entry in entries:
+                known = earlier.pop(entry.word, entry).confidence
+                entry = replace(entry, confidence=max(entry.confidence or 0, known or 0))
+                kept = self._in_or_waiting(word, entry, is_in=bool(entry.confirmed_by))
+                found[word] = self._chosen(word, [*found[word], *(one for _, one in kept)])
+            self.waiting.setdefault(word, []).extend(earlier.values())
+
     def _by_vector(self, rows: dict[str, int]) -> Iterator[tuple[str, Entry]]:
         for word, row in rows.items() if SYNONYM in self.kinds else ():
             for entry, is_in in self.neighbours.synonyms(row):
                 if entry.confirmed_by and {word, entry.word} <= common_words(self.language.code):
                     continue  # As `yet` and `still`, which no one searches for.
-                if is_in:
-                    yield word, entry
-                elif not any(self._is_unfit(one, SYNONYM) for one in (word, entry.word)):
-                    self.waiting.setdefault(word, []).append(entry)
+                yield from self._in_or_waiting(word, entry, is_in=is_in)
         # With --search, related words are those that share documents.
         if wanted := self.kinds & {DERIVATION, *[RELATED] * (not self.options.search)}:
             near = dict(self.neighbours.nearby(sorted(set(rows.values()))))
@@ -218,21 +247,23 @@ class ThesaurusCompiler:
         return len(self.model.words) if row is None else row
 
 
-def _headwords(model: Model, words: list[str]) -> list[str]:
-    keep_case = model.saved is None or model.saved.record.keep_case
-    # Lists that come from ratings mark the part of speech, as in sun-n.
-    words = [word if model.has(word) else re.sub(r"(?<=\w)-[nvjar]$", "", word) for word in words]
-    fold = model.lookup.normaliser.tokenization.fold_entry
-    return list(dict.fromkeys(fold(word, keep_case=keep_case) for word in words))
-
-
 def _report_unknown(model: Model, words: list[str], found: Entries) -> None:
-    unknown = [shown(word) for word in words if not (model.has(word) or found[word])]
-    listed = ", ".join(unknown[:10]) + (", …" if len(unknown) > 10 else "")
+    def is_known(word: str) -> bool:
+        return model.has(word) or bool(found[word]) or any(map(model.has, word.split()))
+
+    unknown = [word for word in words if not is_known(word)]
+    listed = ", ".join(map(shown, unknown[:10])) + (", …" if len(unknown) > 10 else "")
     if len(unknown) == len(words):
         raise SpembedError(f"None of the listed words has a vector: {listed}. Check the list.")
     if unknown:
         log.warning("Left out %d listed word(s) without a vector: %s.", len(unknown), listed)
+
+
+def with_terms(found: Thesaurus, variants: Variants) -> Thesaurus:
+    """Return a thesaurus that knows the terms inside which its synonyms must not fire."""
+    if any(entry.kind == SYNONYM for entries in found.values() for entry in entries):
+        found.terms = list(dict.fromkeys(spellings_of(variants.model, variants.terms)))
+    return found
 
 
 def compile_thesaurus(
@@ -243,12 +274,16 @@ def compile_thesaurus(
     if options.search and not model.require_saved("--search").has_text:
         raise SpembedError(f"--search reads the documents, and {model.name} {NO_TEXT}")
     compiler = ThesaurusCompiler(variants, options, runner)
-    words = None if options.words is None else _headwords(model, options.words)
+    wanted = {} if options.words is None else demand(model, options.words)
+    words = None if options.words is None else list(wanted)
     with single_threaded_blas():
         found = compiler.entries(words)
-        waiting = dict(compiler.waiting)
         if words is not None:
             _report_unknown(model, words, found)
+            has_text = model.saved and model.saved.has_text and model.has_relation("synonyms")
+            if has_text and SYNONYM in compiler.kinds and options.confidence is None:
+                compiler.add_proposals(words, found)
+        waiting = dict(compiler.waiting)
         if options.mutual:
             others = sorted({e.word for entries in found.values() for e in entries} - found.keys())
             back = found | (compiler.entries(others) if others else {})
@@ -274,9 +309,11 @@ def compile_thesaurus(
     waiting = {
         w: [e for e in entries if (w, e.word) not in listed] for w, entries in waiting.items()
     }
-    return Thesaurus(
+    thesaurus = Thesaurus(
         {word: [compiler.inflected(word, e) for e in entries] for word, entries in found.items()},
         compiler.language.code,
         {word: entries for word, entries in waiting.items() if entries},
         digest(options),
     )
+    thesaurus.demand = {w: share for w, share in wanted.items() if w in thesaurus or w in waiting}
+    return with_terms(thesaurus, variants)

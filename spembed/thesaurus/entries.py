@@ -46,21 +46,24 @@ class Thesaurus(Entries):
 
     `waiting` has likely synonyms that nothing confirms, and `language` is the text's. `added` and
     `removed` pair a headword with an entry, for what differs from the `previous` file. `options`
-    is a digest of what chose the entries.
+    is a digest of what chose the entries. No rule may fire inside one of the `terms`. `demand`
+    says how much each headword is searched for, if a query log was given.
     """
 
     def __init__(self, entries: Entries, language: str, waiting: Entries, options: str) -> None:
         super().__init__({word: listed for word, listed in entries.items() if listed})
         self.language, self.waiting, self.options = language, waiting, options
+        self.terms: list[str] = []
+        self.demand: dict[str, float] = {}
         self.added: list[tuple[str, Entry]] = []
         self.removed: list[tuple[str, Entry]] = []
 
 
 @dataclass(frozen=True)
 class ThesaurusOptions(Options):
-    """Which entries are wanted, and for which `words`."""
+    """Which entries are wanted, and for which `words`, each with its number of searches."""
 
-    words: list[str] | None = None
+    words: dict[str, int] | None = None
     kinds: Any = option(
         "The kinds of entry, from abbreviation, spelling, synonym, derivation and related.",
         usual="the first three", metavar="A,B",

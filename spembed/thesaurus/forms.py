@@ -27,11 +27,12 @@ class Forms:
     def count_of(self, word: str) -> int:
         return int(self.counts[self.numbers[word]]) if word in self.numbers else 0
 
-    def share_in_small_letters(self, word: str) -> float:
-        """Return the share of a form's uses that are spelt just as it is."""
-        spellings = np.flatnonzero(self.text.type_of == self.numbers.get(word, -1)).tolist()
+    def share_spelt(self, word: str) -> float:
+        """Return the share of a form's uses that are spelt just so."""
+        form = self.text.model.lookup.fold(word)
+        spellings = np.flatnonzero(self.text.type_of == self.numbers.get(form, -1)).tolist()
         plain = [one for one in spellings if self.text.spelling(one) == word.encode()]
-        return float(self.text.spelling_counts[plain].sum() / max(self.count_of(word), 1))
+        return float(self.text.spelling_counts[plain].sum() / max(self.count_of(form), 1))
 
     def side_by_side(self, pairs: Sequence[tuple[str, str]]) -> tuple[Array, Array]:
         """Return how often each pair of forms stands side by side, and one place where it does."""

@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from spembed.model.listing import LIKELY
 from spembed.model.model import Model
+from spembed.model.verdicts import SURE
 from spembed.numeric.nearest import nearest
 from spembed.runner import Runner
 from spembed.thesaurus.entries import DERIVATION, RELATED, SYNONYM, Entry, ThesaurusOptions
 
 # Neighbours fetched beyond the cap, to stand in for the opposites among them.
 _SPARE = 20
-# From this probability on, a pair is worth a person's look.
-LIKELY = 0.2
 
 
 class NeighbourEntries:
@@ -58,10 +58,12 @@ class NeighbourEntries:
         for other, probability in self.model.scores_of("synonyms", row).items():
             if other not in self._cosines[row]:
                 continue
-            is_in = other in confirmed if least is None else probability >= least
-            is_likely = is_in or probability >= LIKELY or self._are_nearest(row, other)
+            is_sure = confirmed.get(other, 0) >= SURE
+            is_in = is_sure if least is None else probability >= least
+            is_likely = is_in or other in confirmed or probability >= LIKELY
+            is_likely = is_likely or self._are_nearest(row, other)
             if is_likely and not self._is_derivation(row, other):
-                by = "judge" if other in confirmed else ""
+                by = "judge" if is_sure else ""
                 word, cosine = self.model.words[other], self._cosines[row][other]
                 yield Entry(word, cosine, SYNONYM, probability, confirmed_by=by), is_in
 

@@ -19,7 +19,8 @@ from spembed.storage.decoding import read_lines
 from spembed.storage.tables import as_text_cell, find_separator
 from spembed.thesaurus.spreadsheets import looks_rewritten, may_show
 
-ACCEPT, REJECT = "accept", "reject"
+# A pair that is accepted one way leads from its word to its entry, and not back.
+ACCEPT, REJECT, ONE_WAY = "accept", "reject", "one way"
 KEPT, LEFT_OUT = "kept", "left out"
 REVISION = "file_revision"
 COLUMNS = (
@@ -35,6 +36,7 @@ _DECISIONS = {
         ["accept", "accepted", "a", "yes", "y", "ok", "keep", "add", "added", "true", "1"], ACCEPT
     ),
     **dict.fromkeys(["reject", "rejected", "r", "no", "n", "drop", "false", "0"], REJECT),
+    **dict.fromkeys([ONE_WAY, "one-way", "oneway", "one_way"], ONE_WAY),
     "": "",
 }
 # Earlier releases wrote the file's revision after `key`, and no checksum.
@@ -195,7 +197,7 @@ class Review:
                 raise ValueError("the word or the entry is empty")
             return self.remarks.append(cells)
         if decision is None:
-            raise ValueError(f"the decision {shown(typed)} is not accept, reject or empty")
+            raise ValueError(f"the decision {shown(typed)} is not accept, reject, one way or empty")
         for cell in (cells["word"], cells["entry"]) if decision and not known else ():
             if looks_rewritten(cell.strip()):
                 raise ValueError(
@@ -209,7 +211,7 @@ class Review:
             row.is_untouched = keys.checksums[known] in (None, _checksum(cells))
         rows = self.rows.setdefault((word, entry), [])
         rows.append(row)
-        if {ACCEPT, REJECT} <= {one.decision for one in rows}:
+        if REJECT in (decisions := {one.decision for one in rows}) and decisions - {REJECT, ""}:
             raise ValueError(f"{shown(word)} and {shown(entry)} are both accepted and rejected")
 
     def decision_on(self, pair: Pair) -> str:

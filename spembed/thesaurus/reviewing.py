@@ -11,9 +11,15 @@ from spembed.options import PathLike
 from spembed.progress import log
 from spembed.runner import Runner
 from spembed.text.analysers import stems_of
-from spembed.thesaurus.compiling import SEARCH_WEIGHTS, ThesaurusCompiler, compile_thesaurus
+from spembed.thesaurus.compiling import (
+    SEARCH_WEIGHTS,
+    ThesaurusCompiler,
+    compile_thesaurus,
+    with_terms,
+)
 from spembed.thesaurus.entries import KINDS, SYNONYM, Entries, Entry, Thesaurus, ThesaurusOptions
-from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, REJECT, Pair
+from spembed.thesaurus.field_words import FieldWords
+from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, ONE_WAY, REJECT, Pair
 from spembed.thesaurus.review_file import ReviewFile
 from spembed.thesaurus.shipped import missing_from, read_shipped
 from spembed.thesaurus.variants import Variants
@@ -42,17 +48,19 @@ class PairKeys:
         self._keys: dict[Pair, frozenset[str]] = {}
 
     def _headword(self, term: str) -> str:
-        model = self._model
-        if (row := model.lookup.find(term)) is not None and " " not in term:
-            return model.words[row]
-        if " " in term:
-            return " ".join(map(self._head, term.split()))
-        return stems_of([term], model.saved.record.language if model.saved else "")[0]
+        """Return the stems of a term's headwords. The text may not pool all of a word's forms."""
+        model, rows = self._model, map(self._model.lookup.find, words := term.split())
+        heads = [w if row is None else model.words[row] for w, row in zip(words, rows, strict=True)]
+        return " ".join(stems_of(heads, model.saved.record.language if model.saved else ""))
+
+    def directed(self, pair: Pair) -> Pair:
+        """Return a key that all forms of the pair share, in this direction."""
+        return self._head(pair[0]), self._head(pair[1])
 
     def __call__(self, pair: Pair) -> frozenset[str]:
         if (key := self._keys.get(pair)) is None:
             key = self._keys[pair] = frozenset(
-                [" ".join(pair)] if pair[1] == TERM_ENTRY else map(self._head, pair)
+                [" ".join(pair)] if pair[1] == TERM_ENTRY else self.directed(pair)
             )
         return key
 
@@ -62,11 +70,20 @@ class Decisions:
 
     def __init__(self, decided: Mapping[Pair, str], keys: PairKeys) -> None:
         self._decided, self._keys = decided, keys
-        ordered = sorted(decided.items(), key=lambda item: item[1] == REJECT)
-        self._by_key = {keys(pair): decision for pair, decision in ordered}
+        self._by_key: dict[Pair, str] = {}
+        for wanted, forth, back in (
+            (ONE_WAY, "", REJECT),
+            (ACCEPT, ACCEPT, ACCEPT),
+            (ONE_WAY, ACCEPT, ""),
+            (REJECT, REJECT, REJECT),
+        ):
+            for key in (keys.directed(pair) for pair, one in decided.items() if one == wanted):
+                self._by_key |= {way: one for way, one in ((key[::-1], back), (key, forth)) if one}
 
     def on(self, word: str, other: str) -> str:
-        return self._decided.get((word, other)) or self._by_key.get(self._keys((word, other)), "")
+        """Return accept, reject or nothing, for the rules that lead from a word to another."""
+        own = self._decided.get((word, other), "").replace(ONE_WAY, ACCEPT)
+        return own or self._by_key.get(self._keys.directed((word, other)), "")
 
 
 def proposals(variants: Variants, found: Thesaurus) -> dict[Pair, dict[str, str]]:
@@ -89,12 +106,24 @@ def proposals(variants: Variants, found: Thesaurus) -> dict[Pair, dict[str, str]
             return int(model.counts[row])
         return text.count_of(word) if text else 0
 
+    field = FieldWords(model)
+
     def stake(item: tuple[str, Entry, str]) -> float:
-        """Return how many uses a decision touches, times the chance that it changes the file."""
+        """Return how much a decision matters.
+
+        With a query log, that is the word's searches times the chance that it changes the file.
+        Without one, a rule that would ship unread comes first, and then the field's own words.
+        """
         word, entry, fate = item
         probability = entry.score if entry.confidence is None else entry.confidence
-        change = probability if fate == LEFT_OUT else (1 - probability) / 4
-        return change * (max(count(word), 1) * max(count(entry.word), 1)) ** 0.25
+        if found.demand:
+            served = sum(one.kind == SYNONYM for one in found.get(word, ()))
+            change = probability / (1 + served) if fate == LEFT_OUT else (1 - probability) / 10
+            return found.demand.get(word, 0) * change
+        uses = (max(count(word), 1) * max(count(entry.word), 1)) ** 0.25
+        doubt = probability if fate == LEFT_OUT else 1 if entry.kind == SYNONYM else 0.25
+        weight = doubt * uses * (field.weight(word) * field.weight(entry.word)) ** 0.5
+        return (fate == KEPT) + weight / (1 + weight)
 
     def row(word: str, entry: Entry, fate: str) -> dict[str, str]:
         verdict = verdict_on(model, word, entry.word)
@@ -120,7 +149,7 @@ def proposals(variants: Variants, found: Thesaurus) -> dict[Pair, dict[str, str]
 
 
 def decided(
-    model: Model,
+    variants: Variants,
     found: Thesaurus,
     rows: Mapping[Pair, Mapping[str, str]],
     options: ThesaurusOptions,
@@ -128,10 +157,8 @@ def decided(
 ) -> Thesaurus:
     """Return the thesaurus with a review's decided rows applied."""
     taken = {pair: row["decision"] for pair, row in rows.items() if pair[1] != TERM_ENTRY}
-    decisions, compiler = (
-        Decisions(taken, PairKeys(model)),
-        ThesaurusCompiler(Variants(model), options, runner),
-    )
+    decisions = Decisions(taken, PairKeys(variants.model))
+    compiler = ThesaurusCompiler(variants, options, runner)
     kept: Entries = {
         word: [
             replace(entry, confirmed_by="review") if decision else entry
@@ -144,7 +171,8 @@ def decided(
         way: rows[pair].get("kind", "").strip().lower()
         for pair, decision in taken.items()
         for way in (pair, pair[::-1])
-        if decision == ACCEPT == decisions.on(*way)
+        if decision != REJECT
+        and decisions.on(*way) == ACCEPT
         and all(entry.word != way[1] for entry in kept.get(way[0], []))
     }
     for ((word, other), kind), cosine in zip(
@@ -159,7 +187,7 @@ def decided(
         for word, entries in found.waiting.items()
     }
     waiting = {word: entries for word, entries in waiting.items() if entries}
-    return Thesaurus(kept, found.language, waiting, found.options)
+    return with_terms(Thesaurus(kept, found.language, waiting, found.options), variants)
 
 
 def reviewed(
@@ -177,7 +205,7 @@ def reviewed(
         "%s has %d new entries at its top. Write accept or reject beside them.%s",
         *(review.path, new, " It quotes your text." * bool(model.saved and model.saved.has_text)),
     )
-    return decided(model, found, review.decided_rows(), options, runner)
+    return decided(variants, found, review.decided_rows(), options, runner)
 
 
 def thesaurus_of(

@@ -64,10 +64,11 @@ def is_refuted(model: Model, word: str, entry: Entry, cosine: float) -> bool:
     if rows[0] is None or rows[1] is None:
         return False
     verdict = verdict_on(model, word, entry.word)
+    is_denied = verdict and any(one is not None and one < 0.5 for one in verdict.entails)
     return (
         cosine < LEAST_SHARE * entry.score
         or (model.saved is not None and rows[1] in model.sure_opposites(rows[0])[0])
-        or (entry.confirmed_by == "judge" and verdict is not None and min(verdict.entails) < 0.5)
+        or (entry.confirmed_by == "judge" and bool(is_denied))
     )
 
 

@@ -11,6 +11,7 @@ from spembed.model.model import Model
 from spembed.model.saved import SavedModel
 from spembed.patterns.languages import load_language
 from spembed.progress import log
+from spembed.runner import Runner
 from spembed.storage.folders import DamagedError
 from spembed.text.analysers import stop_words
 from spembed.text.quotes import Quoter
@@ -49,6 +50,18 @@ class Variants:
     @cached_property
     def forms(self) -> Forms:
         return Forms(IndexedText(self.model))
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """The model's terms of several words, or if it has none, those that its text shows."""
+        own = [word for word in self.model.words if " " in word]
+        if own or not (self.model.saved and self.model.saved.has_text):
+            return own
+        from spembed.counting.terms.finding import MOST_TAKEN, SURE
+        from spembed.embedding.terms import terms_of_model
+
+        found = terms_of_model(self.model, Runner.create())[:MOST_TAKEN]
+        return [one.term for one in found if one.score >= SURE]
 
     @cached_property
     def found(self) -> list[Variant]:
@@ -95,8 +108,10 @@ class Variants:
 
         An engine folds case, so a rule for `AS` or `CAT` would act on every `as` and `cat`.
         """
-        may_be = short.lower() != short or is_known(short, self._saved.record.language)
-        return may_be and self.forms.share_in_small_letters(short.lower()) > 0.5
+        is_word = is_known(short.lower(), self._saved.record.language)
+        if is_word and short.isupper() and self.forms.share_spelt(short) < 0.5:  # As `Bill` is.
+            return True
+        return (is_word or short.lower() != short) and self.forms.share_spelt(short.lower()) > 0.5
 
     def _is_fragment(self, long: str) -> bool:
         """Return whether a long form is cut off, as `and gynecologists` is for ACOG."""

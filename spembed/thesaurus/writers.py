@@ -3,9 +3,10 @@
 import json
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, combinations
 from pathlib import Path
 
 from spembed.errors import SpembedError, shown, unknown_choice
@@ -15,8 +16,8 @@ from spembed.progress import log
 from spembed.storage.gate import Output
 from spembed.storage.tables import as_text_cell
 from spembed.storage.targets import is_stream
-from spembed.text.analysers import stop_words
-from spembed.thesaurus.entries import Entries, Entry, Thesaurus
+from spembed.text.analysers import stems_of, stop_words
+from spembed.thesaurus.entries import ABBREVIATION, SPELLING, Entries, Entry, Thesaurus
 from spembed.thesaurus.shipped import note_shipped
 
 # About what Lucene's standard tokeniser keeps together, and the kinds of character that it keeps.
@@ -30,6 +31,7 @@ MOST_BYTES, MOST_RULES = 1_000_000, 10_000
 Rules = dict[str, dict[str, float | None]]
 
 
+@lru_cache(1 << 16)
 def _engine_tokens(term: str, language: str) -> list[str]:
     """Return a term's tokens, or none if an engine would refuse it or take it for another, as `c++`
     for `c`.
@@ -55,25 +57,62 @@ def _report_left_out(pairs: list[tuple[str, Entry]]) -> None:
         log.warning("These accepted entries are left out, for %s: %s.", reason, "; ".join(accepted))
 
 
+def rules_of(word: str, entry: Entry, language: str) -> list[tuple[str, str]]:
+    """Return each typed form with the word that an entry adds to it. An engine may take none."""
+
+    def is_taken(pair: tuple[str, str]) -> bool:
+        left, right = (_engine_tokens(one, language) for one in pair)
+        return bool(left and right and left != right)
+
+    is_whole = all(_engine_tokens(one, language) for one in (word, entry.word))
+    return list(filter(is_taken, [(word, entry.word), *entry.forms])) if is_whole else []
+
+
 def _rules(thesaurus: Entries, language: str, *, cut: bool, as_typed: bool = False) -> Rules:
     """Return each typed form's expansions.
 
     With `cut`, terms are cut as a query is. With `as_typed`, a rule fires on the whole too.
     """
     rules: Rules = {}
-    left_out, as_tokens = [], cache(lambda term: " ".join(_engine_tokens(term, language)))
+    left_out = []
     for word, entries in thesaurus.items():
         for entry in entries:
-            if not (as_tokens(word) and as_tokens(entry.word)):
+            if not all(_engine_tokens(one, language) for one in (word, entry.word)):
                 left_out.append((word, entry))
-            for pair in ((word, entry.word), *entry.forms):
-                left, right = tokens = list(map(as_tokens, pair))
-                if left and right and left != right:
-                    typed, added = tokens if cut else pair
-                    for way in dict.fromkeys([typed, *pair[:as_typed]]):
-                        rules.setdefault(way, {}).setdefault(added, entry.weight)
+            for pair in rules_of(word, entry, language):
+                typed, added = (
+                    (" ".join(_engine_tokens(w, language)) for w in pair) if cut else pair
+                )
+                for way in dict.fromkeys([typed, *pair[:as_typed]]):
+                    rules.setdefault(way, {}).setdefault(added, entry.weight)
     _report_left_out(left_out)
     return rules
+
+
+def _guarded(thesaurus: Entries, language: str, *, cut: bool) -> Rules:
+    """Return the rules, each followed by one that leaves alone the terms that hold its word.
+
+    An engine takes the longest rule that fits, so `hard drive` is then not a difficult drive.
+    """
+    rules, holders = _rules(thesaurus, language, cut=cut), defaultdict[str, list[str]](list)
+    for term in () if _is_weighted(thesaurus) else getattr(thesaurus, "terms", ()):
+        stems = stems_of(_engine_tokens(term, language), language)
+        for start, stop in combinations(range(len(stems) + 1), 2):
+            holders[" ".join(stems[start:stop])] += [term] * (stop - start < len(stems))
+    synonyms = {
+        typed
+        for word, entries in thesaurus.items()
+        for entry in entries
+        for typed, _ in rules_of(word, entry, language)
+        * (entry.kind not in (ABBREVIATION, SPELLING))
+    }
+    guarded: Rules = {}
+    for typed, added in rules.items():
+        guarded[typed] = added
+        if holders and typed in synonyms:
+            terms = holders[" ".join(stems_of(_engine_tokens(typed, language), language))]
+            guarded |= {term: {} for term in terms if term not in rules}
+    return guarded
 
 
 def _is_weighted(thesaurus: Entries) -> bool:
@@ -85,7 +124,7 @@ def _term(word: str) -> str:
 
 
 def _solr(thesaurus: Entries, language: str) -> Iterator[str]:
-    for word, added in _rules(thesaurus, language, cut=_is_weighted(thesaurus)).items():
+    for word, added in _guarded(thesaurus, language, cut=_is_weighted(thesaurus)).items():
         terms = (_term(other) + (f"|{w:g}" if w and w < 1 else "") for other, w in added.items())
         # The word is repeated on the right, or the rule would replace it.
         yield f"{_term(word)} => {', '.join([_term(word), *terms])}\n"
@@ -98,7 +137,7 @@ def _elasticsearch(thesaurus: Entries, language: str) -> Iterator[str]:
             "Elasticsearch takes no weights. Use this file in a second clause with a low boost, "
             "as the search guide shows, or use --format querqy."
         )
-    for word, added in _rules(thesaurus, language, cut=False).items():
+    for word, added in _guarded(thesaurus, language, cut=False).items():
         yield f"{_term(word)} => {', '.join(map(_term, [word, *added]))}\n"
 
 

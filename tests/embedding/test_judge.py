@@ -16,6 +16,7 @@ from spembed.embedding.judge.judging import Judge
 from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import recipe_for
 from spembed.model.hub import Checkpoint
+from spembed.model.queries import model_of
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 from spembed.patterns.languages import load_language
 from spembed.runner import Runner
@@ -23,7 +24,7 @@ from spembed.runner import Runner
 pytestmark = pytest.mark.slow
 
 torch = pytest.importorskip("torch", reason="needs the extra prior")
-JUDGE = pretrained.ENGLISH[1]
+JUDGE = pretrained.ENGLISH.judge
 BUILD = f"build {TINY_FLAGS} --language en"
 
 
@@ -66,6 +67,26 @@ def test_it_raises_the_score_and_confirms_synonyms(judged, built):
     assert not built.load("hybrid").thesaurus(kinds="synonym")
 
 
+def test_it_reads_a_pair_twice_only_where_once_leaves_it_open(judged):
+    model = model_of(judged)
+    read = {(x, y) for x in range(len(judged)) for y in model.scores_of("entails", x)}
+    once = sorted(pair for pair in read if pair[::-1] not in read)
+    assert 0 < len(once) < len(read)
+    first, second = (judged.index_to_key[row] for row in once[0])
+    assert judged.explain(first, second).verdict.entails[1] is None
+    assert judged.explain(second, first).verdict.entails[0] is None
+
+
+def test_it_reads_the_doubtful_pairs_of_a_query_in_their_sentences(judged, asked):
+    words = ["ship", "purchase", "enormous", "nation", "army"]
+    usual, found = judged.thesaurus(), judged.thesaurus(words)
+    added = {(w, e.word) for w in found for e in found[w] if e not in usual.get(w, ())}
+    assert added and ("army", "navy") not in added
+    assert all(len(question.split()) > 4 for question in asked) and asked
+    asked.clear()
+    assert judged.thesaurus(words) == found and not asked
+
+
 def test_a_saved_model_gives_its_verdicts_without_it(judged, monkeypatch):
     monkeypatch.setattr(EntailmentModel, "__init__", lambda *_: pytest.fail("It was loaded."))
     judged.save("copy")
@@ -94,7 +115,9 @@ def test_only_new_questions_are_asked_and_an_interruption_loses_none(tiny, asked
 
 
 def test_pretrained_names_its_models_and_nothing_else_fetches_any(tiny, monkeypatch):
-    monkeypatch.setattr(pretrained, "ENGLISH", (SMALL_MODEL, JUDGE, SMALL_MODEL))
+    monkeypatch.setattr(
+        pretrained, "ENGLISH", pretrained.Models((SMALL_MODEL,), JUDGE, SMALL_MODEL)
+    )
     named = f"the prior {SMALL_MODEL}, the teacher {SMALL_MODEL} and the judge {JUDGE}"
     assert named in run(f"{BUILD} --pretrained").stderr
     monkeypatch.setattr(Checkpoint, "_download", lambda _: pytest.fail("It went to the hub."))

@@ -47,6 +47,21 @@ def test_a_prior_moves_words_is_recorded_and_can_then_go(prior):
     assert "Inferring without the prior" in run("similar doggy --infer").stderr
 
 
+def test_a_priors_knowledge_of_a_word_needs_no_flag(prior):
+    Path("pairs.txt").write_text("kitten cat 9\nkitten hot 1\ndog cow 5\n")
+    model = spembed.Workspace().build(prior="prior.txt", language="en", **TINY_OPTIONS)
+    assert model.similarity("kitten", "cat") > 0.8 and "kitten" not in model
+    assert run_json("explain kitten cat")["inferred"] == ["kitten"]
+    assert [
+        run_json(f"eval pairs.txt {flag}")["results"][0]["covered"] for flag in ("", "--no-infer")
+    ] == [3, 1]
+    kitten, cat, cold = model.encode(["Kitten", "cat", "cold"])
+    assert kitten @ cat > max(0.7, kitten @ cold)
+    for unknown in (lambda: model["kitten"], lambda: model.similarity("kitten", "catx")):
+        with pytest.raises(spembed.UnknownWordError, match="There is no vector"):
+            unknown()
+
+
 def test_inference_does_without_a_prior_whose_file_was_replaced(prior):
     run(f"{HYBRID} --prior prior.txt")
     Path("prior.txt").write_text(Path("prior.txt").read_text().replace("kitten", "catfish"))

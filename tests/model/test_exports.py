@@ -20,8 +20,17 @@ def test_gensim_reads_the_text_formats(tiny, format):
     run(f"export out --format {format}")
     read = KeyedVectors.load_word2vec_format("out", no_header=format == "glove")
     expected = tiny.to_gensim()
-    assert read.index_to_key == expected.index_to_key
-    assert_allclose(read.vectors, expected.vectors, atol=1e-5)
+    assert read.index_to_key == list(expected.key_to_index)
+    assert_allclose(read.vectors, expected[read.index_to_key], atol=1e-5)
+
+
+def test_a_words_own_forms_need_not_be_its_nearest_in_gensim(built):
+    hybrid = built.load("hybrid")
+    hybrid.export("out.bin", headwords=True)
+    for keyed in (hybrid.to_gensim(), KeyedVectors.load_word2vec_format("out.bin", binary=True)):
+        assert keyed.index_to_key == hybrid.index_to_key
+        assert keyed.most_similar("army")[0][1] < 0.99
+    assert_allclose(hybrid.to_gensim()["armies"], hybrid["army"])
 
 
 def test_gensim_gets_the_score_that_eval_prints(built):
@@ -38,7 +47,7 @@ def test_gensim_gets_the_score_that_eval_prints(built):
 def test_a_sparse_model_is_projected_and_says_so(built):
     assert "projected to 300 dimensions" in run(f"export out.bin -w {built.path} --name sp").stderr
     read = KeyedVectors.load_word2vec_format("out.bin", binary=True)
-    assert_allclose(read.vectors, built.load("sp").to_gensim().vectors)
+    assert_allclose(read.vectors, built.load("sp").to_gensim()[read.index_to_key])
 
 
 def test_spacy_loads_its_folder(built):
@@ -48,6 +57,23 @@ def test_spacy_loads_its_folder(built):
     army, navy = spacy.load("folder")("armies navy")
     assert all(token.has_vector for token in spacy.load("folder")("The King of France"))
     assert army.similarity(navy) == pytest.approx(hybrid.similarity("army", "navy"), abs=5e-4)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("language", "text", "tokens"),
+    [
+        ("en", "iPhone and mRNA and Wi-Fi", ["iPhone", "and", "mRNA", "and", "Wi-Fi"]),
+        ("zh", "我喜欢苹果和香蕉", ["我", "喜欢", "苹果", "和", "香蕉"]),
+    ],
+)
+def test_spacy_cuts_and_finds_words_as_the_model_does(language, text, tokens):
+    spacy = pytest.importorskip("spacy")
+    pytest.importorskip("rjieba", reason="needs the extra segment")
+    options = {"patterns": ["X and Y", "X 和 Y"], "min_count": 1, "language": language}
+    spembed.build([text] * 3, **options).export("folder", "spacy")
+    found = spacy.load("folder")(text)
+    assert [token.text for token in found if token.has_vector] == tokens
 
 
 def test_scipy_gets_the_exact_rows(tiny):

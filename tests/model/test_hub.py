@@ -73,7 +73,8 @@ def checkpoint(name=NAME, **options):
 
 
 def test_every_recommended_model_is_pinned():
-    recommended = {*ENGLISH, *MULTILINGUAL, DEFAULT_MODEL, MULTILINGUAL_MODEL, STATES_MODEL}
+    recommended = {DEFAULT_MODEL, MULTILINGUAL_MODEL, STATES_MODEL}
+    recommended |= {one for m in (ENGLISH, MULTILINGUAL) for one in (*m.priors, m.judge, m.teacher)}
     assert recommended == set(hub.REVISIONS)
 
 

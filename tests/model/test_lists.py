@@ -3,6 +3,9 @@
 import pytest
 from support import run, run_json
 
+from spembed.model.listing import stand_ins
+from spembed.model.queries import model_of
+
 
 @pytest.fixture(scope="module")
 def hybrid(built):
@@ -51,3 +54,25 @@ def test_an_answer_gives_its_count_and_says_when_that_is_too_few(tmp_path):
     answers = [run_json(f"similar {word}") for word in ("dogs", "owls")]
     assert [(one["count"], one["weak"]) for one in answers] == [(20, False), (2, True)]
     assert "2 uses in the text, too few" in run("similar owls").stderr
+
+
+def test_opposites_that_are_only_possible_are_listed_on_request(built, hybrid):
+    words = hybrid.index_to_key[:3000]
+    usual, every = (
+        {(w, *one) for w in words for one in hybrid.antonyms(w, 50, unfiltered=way)}
+        for way in (False, True)
+    )
+    assert usual == {one for one in every if one[2] >= 0.3} != every
+    word = min(every - usual)[0]
+    shown = run_json(f"antonyms {word} --all -w {built.path}")["neighbours"]
+    assert "possible" in [one["sureness"] for one in shown]
+    assert not hybrid.antonyms("three", unfiltered=True)
+
+
+def test_a_word_that_a_prior_puts_near_for_its_spelling_is_left_out(hybrid, monkeypatch):
+    model = model_of(hybrid)
+    ranked = model.rows(["warrant", "conflict"])
+    monkeypatch.setitem(vars(model), "classes", None)
+    assert stand_ins(model, ["war"], ranked, 2) == [0, 1]
+    monkeypatch.setitem(model.saved.record.settings, "prior", ["any"])
+    assert stand_ins(model, ["war"], ranked, 2) == [1]

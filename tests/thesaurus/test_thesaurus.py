@@ -205,6 +205,17 @@ def test_lucene_reads_awkward_words_as_text_or_not_at_all():
     assert java("ReadSynonyms.java", "synonyms.txt") == expected
 
 
+@pytest.mark.slow
+def test_in_lucene_a_rule_leaves_a_term_alone():
+    found = spembed.Thesaurus({"hard": [Entry("difficult", 1.0, "synonym")]}, "en", {}, "")
+    found.terms = ["hard drive"]
+    spembed.write_thesaurus(found, "rules")
+    Path("documents").write_text("A difficult day\nA hard drive\n")
+    Path("queries").write_text("hard drive\nhard task\n")
+    lines = java("Search.java", "english", "documents", "queries", "solr=rules", "stemmed=rules")
+    assert [sorted(line.split()) for line in lines] == [["1"], ["0", "1"]] * 2
+
+
 @pytest.mark.parametrize("analyser", ["english", "standard"])
 def test_lucene_takes_every_rule_in_the_guides_chains(field, built, expansions, analyser):
     plain = built.load("hybrid").thesaurus() | field.thesaurus()

@@ -29,12 +29,13 @@ BLOCKS = ("pattern", "window", "topic", "dependency", "prior")
 class NliLogits:
     """A judge's log odds of entailment and contradiction, each (2 orders, pairs), or NaN.
 
-    `confirmed` marks the synonyms that passed a second reading. `rows` has the judge's own vector
-    for each word.
+    Unless a pair was `read_twice`, the second order repeats the first. `confirmed` scores the
+    synonyms that passed a further reading. `rows` has the judge's own vector for each word.
     """
 
     entails: Array
     contradicts: Array
+    read_twice: Array
     confirmed: Array
     rows: Array
 

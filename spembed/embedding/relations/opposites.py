@@ -13,8 +13,8 @@ class Opposites(Relation):
     """The ranker's probabilities, less what it cannot learn from WordNet's few opposites."""
 
     name = "opposites"
-    version = 3
-    # `antonyms` lists pairs from this probability on. WordNet lacks many true opposites.
+    version = 4
+    # `antonyms --all` lists pairs from this probability on. WordNet lacks many true opposites.
     sure: float = 0.15
     # A doubtful pair is kept at this probability, for a thesaurus to avoid.
     doubtful: float = 0.05
@@ -59,4 +59,7 @@ class Opposites(Relation):
         scores = np.maximum(scores, self._compounded(found))
         # Synonyms make up one word too, as in 疼痛, so the text must also contrast the two.
         scores = np.where(seen["only_compounded"], np.minimum(scores, self.doubtful), scores)
-        return found.table(scores, self.least)
+        # Numbers are often set against each other, as in `between two and three`.
+        numerals = set(counts.language.listed("numerals"))
+        is_number = np.array([w in numerals or w[0].isdigit() for w in counts.pattern_counts.words])
+        return found.table(scores * ~is_number[found.pairs].all(axis=0), self.least)

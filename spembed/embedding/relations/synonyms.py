@@ -57,5 +57,7 @@ class Synonyms(Relation):
         unlearnt = self.unlearnt(words, found.pairs[:, kept]) | (counts.size < LEAST_CORPUS_SIZE)
         probabilities[kept[unlearnt]] *= self.unlearnt_share
         if found.nli_logits:
-            probabilities = np.maximum(probabilities, found.nli_logits.confirmed * 2 * self.least)
+            probabilities = np.maximum(
+                probabilities, (found.nli_logits.confirmed > 0) * 2 * self.least
+            )
         return found.table(probabilities, self.least)

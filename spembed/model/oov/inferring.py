@@ -1,13 +1,15 @@
 """A model that answers for any word."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
 
 from spembed.arrays import inverse, slices, unit_rows
+from spembed.counting.lemmas.dictionary import is_known, lemmatizer
 from spembed.errors import UnknownWordError, shown
 from spembed.model.listing import best_words
 from spembed.model.model import Model
@@ -55,7 +57,7 @@ class Inferrer:
     """A model's estimators for unknown words, which are kept since fitting is slow."""
 
     def __init__(self, model: Model) -> None:
-        self._model, saved = model, model.saved
+        self.model, saved = model, model.saved
         self._corrected = lru_cache(1 << 16)(SpellingCorrector(model).of)
         self._sentences = ContextEstimator(model) if saved and saved.files.has("uses") else None
         sources = saved.settings["prior"] if saved else []
@@ -67,16 +69,16 @@ class Inferrer:
 
     @cached_property
     def _spelling(self) -> SpellingEstimator:
-        return SpellingEstimator(self._model)
+        return SpellingEstimator(self.model)
 
     def _parts(self, word: str) -> list[str]:
-        lookup, chunks = self._model.lookup, word.replace("_", " ").split()
+        lookup, chunks = self.model.lookup, word.replace("_", " ").split()
         if lookup.normaliser.tokenization.segmenter:
             chunks = [token for chunk in chunks for token in lookup.tokens(chunk)]
         return chunks or [word]
 
     def _row_for(self, word: str) -> int:
-        row = self._model.lookup.find(word)
+        row = self.model.lookup.find(word)
         return (self._corrected(word) or ("", -1))[1] if row is None else row
 
     def similar_words(self, words: Sequence[str]) -> sparse.csr_array:
@@ -86,7 +88,7 @@ class Inferrer:
         parts = [(at, part) for at, word in enumerate(words) for part in self._parts(word)]
         owners, names = zip(*parts, strict=True)
         rows = np.array(list(map(self._row_for, names)))
-        known, shape = np.flatnonzero(rows >= 0), (len(names), len(self._model.words))
+        known, shape = np.flatnonzero(rows >= 0), (len(names), len(self.model.words))
         weights = sparse.csr_array(
             (np.full(len(known), PHRASE_WEIGHT), (known, rows[known])), shape
         )
@@ -99,8 +101,8 @@ class Inferrer:
 
     def _guesses(self, typed: Sequence[str]) -> Matrix:
         """Return each word's summed guesses, which are zero if there is none."""
-        words = list(map(self._model.lookup.fold, typed))
-        vectors = self._model.space.combine(self.similar_words(words))
+        words = list(map(self.model.lookup.fold, typed))
+        vectors = self.model.space.combine(self.similar_words(words))
         is_open = np.array([self._corrected(word) is None for word in words])
         if self._sentences and is_open.any():
             vectors += SENTENCE_WEIGHT * self._sentences.guesses(words) * is_open[:, None]
@@ -112,29 +114,54 @@ class Inferrer:
         """Return unit rows for some unknown words, and zeros where nothing can be inferred."""
         usable = [word if can_infer(word) else "" for word in words]
         parts = [self._guesses(usable[part]) for part in slices(len(words), 4096)]
-        is_sparse = self._model.space.axes_are_words
+        is_sparse = self.model.space.axes_are_words
         rows = unit(sparse.vstack(parts, "csr")) if is_sparse else unit_rows(np.vstack(parts))
         return sparse.diags_array(list(map(bool, usable)), dtype=np.float32) @ rows
 
+    def _inferred(self, words: Iterable[str]) -> Iterator[tuple[str, Matrix]]:
+        if unknown := [w for w in dict.fromkeys(filter(can_infer, words)) if not self.model.has(w)]:
+            rows = self.rows(unknown)
+            yield from ((unknown[at], rows[[at]]) for at in np.flatnonzero(abs(rows).sum(1)))
+
     def extended(self, words: Iterable[str]) -> Model:
         """Return the model with vectors for those of the words that it lacks."""
-        model, inferred = self._model, _InferredRows()
-        if unknown := [w for w in dict.fromkeys(filter(can_infer, words)) if not model.has(w)]:
-            rows = self.rows(unknown)
-            inferred.update((unknown[at], rows[[at]]) for at in np.flatnonzero(abs(rows).sum(1)))
-        return model.with_inferred(inferred)
+        return self.model.with_inferred(dict(self._inferred(words)), _refuse)
+
+    def known_to_prior(self, words: Sequence[str]) -> Model:
+        """Return the model with vectors for the real words among these, if a prior can spell them.
+
+        A word is real if a prior or the dictionary knows it, or if the text uses it.
+        """
+        listed = list(dict.fromkeys(filter(can_infer, words)))
+        is_spelt, is_familiar = np.zeros((2, len(listed)), bool)
+        for prior in self._priors if listed else ():
+            guesses, knows = prior.guesses(listed)
+            is_spelt, is_familiar = is_spelt | guesses.any(axis=1), is_familiar | knows
+        is_real = is_familiar | np.array(list(map(self._is_attested, listed)), bool)
+        return self.model.with_inferred(dict(self._inferred(compress(listed, is_spelt & is_real))))
+
+    def _is_attested(self, typed: str) -> bool:
+        word = self.model.lookup.fold(typed)
+        if self._corrected(word) or (self._sentences and self._sentences.uses_of(word)):
+            return True
+        language = self.model.require_saved("Inferring").record.language
+        has_dictionary = lemmatizer(language) is not None
+        return all(
+            self.model.has(part) or (has_dictionary and is_known(part, language))
+            for part in self._parts(word)
+        )
 
     def is_sure(self, typed: str) -> bool:
         """Return whether a word is a known one in another shape, or one that a prior knows."""
         if not can_infer(typed):
             return False
-        is_known = self._corrected(self._model.lookup.fold(typed)) is not None
-        return is_known or any(prior.guesses([typed])[1][0] for prior in self._priors)
+        is_corrected = self._corrected(self.model.lookup.fold(typed)) is not None
+        return is_corrected or any(prior.guesses([typed])[1][0] for prior in self._priors)
 
     def account(self, typed: str) -> Inference:
         """Return what an unknown word's vector rests on. One that can have none is refused."""
         self.extended([typed]).vectors([typed])
-        model, word = self._model, self._model.lookup.fold(typed)
+        model, word = self.model, self.model.lookup.fold(typed)
         if known := self._corrected(word):
             return Inference(typed, known[0], False, [model.words[known[1]]])
         alike = [
@@ -155,9 +182,8 @@ def can_infer(word: object) -> bool:
     return isinstance(word, str) and len(word) <= MAX_CHARACTERS and any(map(str.isalnum, word))
 
 
-class _InferredRows(dict[str, Matrix]):
-    def __missing__(self, word: str) -> Matrix:
-        cause = "it is spelt like no known word, and the text has no use of it. Check the spelling"
-        if not can_infer(word):
-            cause = f"give a word or phrase of up to {MAX_CHARACTERS} letters and digits"
-        raise UnknownWordError(f"No vector can be inferred for {shown(word)}: {cause}.")
+def _refuse(word: str) -> None:
+    cause = "it is spelt like no known word, and the text has no use of it. Check the spelling"
+    if not can_infer(word):
+        cause = f"give a word or phrase of up to {MAX_CHARACTERS} letters and digits"
+    raise UnknownWordError(f"No vector can be inferred for {shown(word)}: {cause}.")

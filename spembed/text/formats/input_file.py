@@ -13,6 +13,7 @@ from spembed.options import ReadOptions
 from spembed.storage.decoding import Decoded, EncodingDoubts, NotTextError, decoded
 from spembed.storage.unpacking import SAMPLE_BYTES, UnpackLimit
 from spembed.text.formats.accounting import InputAccount
+from spembed.text.tags import Tags
 
 # Small, because decoding a block holds the GIL, which the tokenising threads need now and then.
 BLOCK_CHARACTERS = 1 << 16
@@ -33,6 +34,7 @@ class InputFile:
     limit: UnpackLimit
     # How often the file gives each form each lemma.
     lemmas: Counter[tuple[str, str]]
+    tags: Tags
     longest_record: int
     encoding_doubts: EncodingDoubts
     bytes_read: int = 0

@@ -13,6 +13,7 @@ from spembed.text.formats.dialects import HTML, TEI, Dialect
 from spembed.text.formats.headers import Header
 from spembed.text.formats.input_file import BLOCK_CHARACTERS, InputFile
 from spembed.text.formats.layout import BROKEN_WORD, SOFT_LINE_END, softly_broken
+from spembed.text.tags import Tags
 
 ENTITY = re.compile(r"&(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[^\W\d][\w.:-]{0,63});")
 # These tags show that a post or a record is HTML. Others may be what it talks about.
@@ -53,7 +54,10 @@ class _Collector:
     White space waits until the next text shows whether it parts two words.
     """
 
-    def __init__(self, dialect: Dialect, header: Header, lemmas: Counter[tuple[str, str]]) -> None:
+    def __init__(
+        self, dialect: Dialect, header: Header, lemmas: Counter[tuple[str, str]], tags: Tags
+    ) -> None:
+        self._tags = tags
         self._dialect, self._header, self._lemmas = dialect, header, lemmas
         self.line, self._passed_lines, self._owed_lines = 0, 0, 0
         self.pieces: list[str] = []
@@ -180,6 +184,8 @@ class _Collector:
             if form and lemma:
                 self._lemmas[" ".join(form.split()), " ".join(lemma)] += 1
             self._word = None
+        if element.name == "w" and element.is_kept and had_text:
+            self.pieces.append(self._tags.mark(element.attributes.get("pos", "")))
         self._part(element.gap if element.is_kept else "")
 
     def data(self, text: str) -> None:
@@ -279,12 +285,15 @@ def _parsed(
 
 
 def running_text(file: InputFile, dialect: Dialect, header: Header | None = None) -> Iterator[str]:
-    collector, is_html = _Collector(dialect, header or Header({}), file.lemmas), dialect is HTML
+    collector, is_html = (
+        _Collector(dialect, header or Header({}), file.lemmas, file.tags),
+        dialect is HTML,
+    )
     return _parsed(parser_input(file, is_html=is_html), file.name, collector, is_html=is_html)
 
 
 def html_text(markup: str) -> str:
     """Return the running text of some HTML that stands inside another file."""
     lines = markup.encode("utf-8", "replace").splitlines(keepends=True)
-    collector = _Collector(HTML, Header({}), Counter())
+    collector = _Collector(HTML, Header({}), Counter(), Tags())
     return "".join(_parsed(lines, "A record", collector, is_html=True))

@@ -27,7 +27,9 @@ def can_read(file: InputFile) -> bool:
 def _text(file: InputFile) -> Iterator[str]:
     for line in record_lines(file):
         is_prose = 2 * len(_TAG.findall(line)) < len(line.split())
-        yield line if is_prose else as_tokens(_TAG.sub("", line))
+        yield (
+            line if is_prose else as_tokens(_TAG.sub(lambda tag: file.tags.mark(tag[0][1:]), line))
+        )
 
 
 def read(file: InputFile) -> Iterator[Document]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 from spembed.errors import SpembedError, shown
 from spembed.text.formats.document import Document
@@ -35,6 +36,13 @@ _BOUNDARY = re.compile(
 # Sketch Engine writes a lemma with its part of speech.
 _WORD_CLASS = re.compile(r"(?<=.)-[a-z]$")
 _NO_LEMMA = ("_", "<unknown>", "@card@", "")
+
+
+class _Columns(NamedTuple):
+    form: int
+    lemma: int | None
+    tag: int | None
+    width: int
 
 
 def _rows(file: InputFile) -> list[list[str]]:
@@ -78,14 +86,13 @@ def _is_declared(file: InputFile) -> bool:
     return file.suffix in _SUFFIXES or bool(_DECLARATION.search(file.text.sample))
 
 
-def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
-    """Return the columns of the form and the lemma and the number of columns, if the file is
-    vertical.
+def _columns(file: InputFile) -> _Columns | None:
+    """Return the file's columns, if it is vertical.
 
     Only part of each line is kept, so the file must be declared so, or have parts of speech.
     """
     if file.suffix == ".conllu":
-        return 1, 2, 10
+        return _Columns(1, 2, 3, 10)
     rows, is_declared = _rows(file), _is_declared(file)
     if not rows or (
         len(rows[0]) > 1
@@ -114,17 +121,16 @@ def _columns(file: InputFile) -> tuple[int, int | None, int] | None:
     lemmas = [at for at in range(form + 1, width) if alike[at] and not tagged[at]]
     lowered = [word.lower() for word in words]
     lemmas.sort(key=lambda at: [cell.lower() for cell in columns[at]] == lowered)
-    return form, next(iter(lemmas), None), width
+    tags = (at for at in range(form + 1, width) if tagged[at] and len(set(columns[at])) > 1)
+    return _Columns(form, next(iter(lemmas), None), next(tags, None), width)
 
 
 def can_read(file: InputFile) -> bool:
     return _columns(file) is not None
 
 
-def _text(
-    file: InputFile, columns: tuple[int, int | None, int], lines: Iterable[tuple[int, str]]
-) -> Iterator[str]:
-    form, lemma, width = columns
+def _text(file: InputFile, columns: _Columns, lines: Iterable[tuple[int, str]]) -> Iterator[str]:
+    form, lemma, tag, width = columns
     covered = 0  # The words that a line such as `1-2 du` has already spelled.
     for number, line in lines:
         bare = line.strip()
@@ -152,9 +158,10 @@ def _text(
                 else _WORD_CLASS.sub("", cells[lemma])
             )
             file.lemmas[cells[form], head] += 1
-        yield own_tokens([cells[form]]) + ("\n" if "SENT" in cells[1:] else SOFT_LINE_END)
+        mark = file.tags.mark(cells[tag].strip("_")) if tag and tag < len(cells) else ""
+        yield own_tokens([cells[form]]) + mark + ("\n" if "SENT" in cells[1:] else SOFT_LINE_END)
 
 
 def read(file: InputFile) -> Iterator[Document]:
-    text_of = partial(_text, file, _columns(file) or (0, None, 1))
+    text_of = partial(_text, file, _columns(file) or _Columns(0, None, None, 1))
     return split_documents(record_lines(file), text_of, file.account)
