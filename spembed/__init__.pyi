@@ -7,6 +7,7 @@ from .analysis.explain import Explanation as Explanation
 from .analysis.explain import PatternEvidence as PatternEvidence
 from .analysis.nearest_sentences import Match as Match
 from .analysis.sketch import Collocate as Collocate
+from .analysis.trends import Trend as Trend
 from .counting.terms.finding import Term as Term
 from .embedding.corpus import Extraction as Extraction
 from .errors import SpembedError as SpembedError

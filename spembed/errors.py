@@ -38,6 +38,10 @@ class UnknownWordError(SpembedError, KeyError):
         return UnknownWordError, (str(self),)
 
 
+class StaleError(SpembedError):
+    """A page asks to change something that has changed since it was shown."""
+
+
 def shown(value: object, limit: int = 80) -> str:
     """Quote a user's value for a message, however long it is."""
     text = str(value)

@@ -5,7 +5,7 @@ import re
 # The command line sets this while it runs. Messages are written with flags.
 uses_flags = False
 
-_KEYWORDS = {"top": "topn", "weight": "weights", "all": "everything"}
+_KEYWORDS = {"top": "topn", "weight": "weights", "all": "unfiltered"}
 _SWITCHES = {"force", "text", "pretrained", "search", "infer", "phrases", "unwrap", "tokenized"}
 # What stands in quotes is the user's own, and what stands in backticks is a command.
 _FLAG = re.compile(

@@ -1,6 +1,5 @@
 """The object that users query. Heavy modules load on first use, to keep a cold query quick."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, partial
@@ -24,12 +23,15 @@ from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
 if TYPE_CHECKING:
     from spembed.analysis.axes import AxisProjection, Poles
     from spembed.analysis.change import Change
-    from spembed.analysis.concordance import Concordance
+    from spembed.analysis.concordance import Concordance, Narrowing
     from spembed.analysis.explain import Explanation
     from spembed.analysis.indexed_text import IndexedText
     from spembed.analysis.nearest_sentences import Match, SentenceSearch
     from spembed.analysis.sketch import Collocate
+    from spembed.analysis.trends import Trend
     from spembed.model.oov.inferring import Inference, Inferrer
+    from spembed.senses.filtering import OneSense, SenseName
+    from spembed.senses.inventory import SenseInventory
     from spembed.sentences.embedding import Embedded
     from spembed.sentences.encoder import TextEncoder
     from spembed.text.fields.subcorpora import Where
@@ -78,6 +80,18 @@ class Vectors(Similarities):
         )
         return self._inferrer.known_to_prior(unknown) if unknown else model
 
+    def _sense(self, word: str, sense: "SenseName") -> "OneSense":
+        from spembed.senses.filtering import OneSense
+
+        return OneSense(self._model, word, sense)
+
+    def _narrowing(
+        self, word: Words, sense: "SenseName | None", *, sure: bool
+    ) -> "Narrowing | None":
+        if sense is None:
+            return None
+        return self._sense(",".join(word_list(word)), sense).narrowing(self._text, sure=sure)
+
     @property
     def name(self) -> str:
         """The name of the model's folder, or the path of its vector file."""
@@ -122,7 +136,12 @@ class Vectors(Similarities):
         return self.index_to_key[key]
 
     def antonyms(
-        self, word: str, topn: int = 10, *, unfiltered: bool = False
+        self,
+        word: str,
+        topn: int = 10,
+        *,
+        unfiltered: bool = False,
+        sense: "SenseName | None" = None,
     ) -> list[tuple[str, float]]:
         """Return a word's opposites, best first. Most words have none.
 
@@ -134,6 +153,8 @@ class Vectors(Similarities):
             How many opposites at most.
         unfiltered
             Whether to list those that are only possible too. Many of them are wrong.
+        sense
+            One sense of the word, as for `uses`.
 
         Returns
         -------
@@ -145,6 +166,8 @@ class Vectors(Similarities):
         >>> vectors.antonyms("public")[0][0]
         'private'
         """
+        if sense is not None:
+            return self._sense(word, sense).opposites(word, topn, unfiltered=unfiltered)
         return listing.opposite_words(self._model, word, topn, unfiltered=unfiltered)
 
     def forms(self, word: str) -> list[tuple[str, int]]:
@@ -386,20 +409,25 @@ class Vectors(Similarities):
 
     def uses(
         self,
-        word: str,
+        word: Words,
         other: str | None = None,
         *,
         topn: int | None = 20,
         good: bool = False,
         where: "Where" = None,
         by: str | None = None,
+        sort: str | None = None,
+        page: int | None = None,
+        relation: str | None = None,
+        sense: "SenseName | None" = None,
     ) -> "Concordance":
-        """Return the sentences that hold a word or a phrase, in all its forms.
+        """Return the sentences that hold a word in any form, or that match another query.
 
         Parameters
         ----------
         word
-            The word or phrase.
+            A query, or a list of them. A query is one or more of these: a word, `"form"`,
+            `wild*card` and `word/TAG`.
         other
             Another that the sentences must hold too.
         topn
@@ -409,7 +437,15 @@ class Vectors(Similarities):
         where
             Conditions on the documents' fields, such as "year>=1946,party=Republican".
         by
-            A field to count the uses by. "year/10" makes spans of ten.
+            A field or two to count the uses by, such as "year/10,party" for decades and parties.
+        sort
+            "left" or "right" for the order of the words on that side, or "text".
+        page
+            Which run of `topn` uses, from 1, in that order or the text's.
+        relation
+            That of a `Collocate`, to keep only the uses that were counted for `other` in it.
+        sense
+            One sense of the word: "FILE:NAME", or a `SenseInventory` with a name or a number.
 
         Returns
         -------
@@ -421,26 +457,34 @@ class Vectors(Similarities):
         >>> vectors.uses("tariff", topn=1, where="year<1900")[0].word.lower()[:6]
         'tariff'
         """
-        from spembed.analysis.concordance import concordance
+        from spembed.analysis.concordance import UseOptions, concordance
 
-        top = sys.maxsize if topn is None else check_count("top", topn, 0)
-        return concordance(self._text, word, other, top, good=good, where=where, by=by)
+        asked = UseOptions(other, topn, good, where, by, sort, page, relation)
+        return concordance(self._text, word, asked, self._narrowing(word, sense, sure=good))
 
     def collocates(
-        self, word: str, topn: int = 40, *, versus: str | None = None, where: "Where" = None
+        self,
+        word: str,
+        topn: int = 40,
+        *,
+        versus: str | None = None,
+        where: "Where" = None,
+        sense: "SenseName | None" = None,
     ) -> "list[Collocate]":
         """Return the words that go with a word, strongest first.
 
         Parameters
         ----------
         word
-            The word or phrase.
+            The word, or any query that `uses` takes.
         topn
             How many collocates at most.
         versus
             Another word. The collocates are then those that tell the two apart.
         where
             Conditions on the documents' fields.
+        sense
+            One sense of the word, as for `uses`.
 
         Returns
         -------
@@ -452,14 +496,10 @@ class Vectors(Similarities):
         >>> "protective" in [found.word for found in vectors.collocates("tariff")]
         True
         """
-        from spembed.analysis.sketch import Sketcher
+        from spembed.analysis.concordance import collocates
 
-        text, top = self._text, check_count("top", topn)
-        documents = text.fields.select(where)
-        found, counts = text.find(word, documents), text.counts(documents)
-        if versus is None:
-            return Sketcher(text).collocates(found, counts, top)
-        return Sketcher(text).differences(found, text.find(versus, documents), counts, top)
+        narrowing = self._narrowing(word, sense, sure=True)
+        return collocates(self._text, word, check_count("top", topn), versus, where, narrowing)
 
     def changes(
         self,
@@ -469,6 +509,7 @@ class Vectors(Similarities):
         *,
         words: Words | None = None,
         where: "Where" = None,
+        control: str | None = None,
     ) -> "list[Change]":
         """Return the words whose use differs most between two parts of the corpus.
 
@@ -482,6 +523,8 @@ class Vectors(Similarities):
             The only words to test.
         where
             Conditions that both parts must meet.
+        control
+            A field or two. Documents are then compared only with those that have the same values.
 
         Returns
         -------
@@ -497,7 +540,69 @@ class Vectors(Similarities):
 
         text, listed = self._text, None if words is None else word_list(words)
         top = None if topn is None or listed else check_count("top", topn)
-        return changes(text, [first, second], listed, top, text.fields.select(where))
+        return changes(text, [first, second], listed, top, text.fields.select(where), control)
+
+    def trends(
+        self, words: Words, by: str, *, where: "Where" = None, control: str | None = None
+    ) -> "list[Trend]":
+        """Return how far some words' use lies from that of their first period, in each period.
+
+        Parameters
+        ----------
+        words
+            The words to follow.
+        by
+            The periods, such as "year/10". A second field, as in "year/10,party", makes a line
+            for each of its values.
+        where, control
+            As for `changes`.
+
+        Returns
+        -------
+        list of Trend
+            A row for each word and period in which the word is used.
+
+        Examples
+        --------
+        >>> vectors.trends("power", "year/100")[-1].q < 0.05
+        True
+        """
+        from spembed.analysis.trends import trends
+
+        return trends(self._text, word_list(words), by, self._text.fields.select(where), control)
+
+    def write_entry(
+        self,
+        word: str,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        senses: "SenseInventory | PathLike | None" = None,
+        force: bool = False,
+    ) -> None:
+        """Write a word's dictionary entry, which quotes the text and names its sources.
+
+        Parameters
+        ----------
+        word
+            The word.
+        path
+            The file to write.
+        format
+            markdown or tei, for TEI Lex-0. By default it is tei for a name that ends in `.xml`.
+        senses
+            The word's senses, or a file of them. Each then gets its own examples and words.
+        force
+            Whether to replace a file that is not spembed's own, untouched entry.
+
+        Examples
+        --------
+        >>> vectors.write_entry("tariff", "tariff.md")
+        """
+        from spembed.senses.entry import write_entry
+        from spembed.storage.gate import Output
+
+        write_entry(self._text, word, senses, Output(Path(path), "entry", force), format)
 
     def axis(
         self, poles: "Poles", words: Words | None = None, *, topn: int = 10, where: "Where" = None

@@ -20,7 +20,7 @@ from click.testing import CliRunner
 
 from spembed.cli.main import cli
 from spembed.explorer import server
-from spembed.explorer.session import Session
+from spembed.explorer.session import Files, Session
 from spembed.model.queries import model_of
 from spembed.options import ReadOptions
 from spembed.runner import Runner
@@ -148,7 +148,13 @@ def serving(model, review):
     """The address of a server in this process."""
     with server.listen(0) as listener:
         port, folder = listener.getsockname()[1], model.absolute()
-        app = server.make_app(Session(lambda: folder, review.absolute()), port, TOKEN)
+        app = server.make_app(
+            Session(
+                lambda: folder, Files(review.absolute(), review.absolute().with_name("senses"))
+            ),
+            port,
+            TOKEN,
+        )
         running = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off"))
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()

@@ -1,38 +1,45 @@
 """Which words are used differently in two parts of a corpus, and how surely."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import getitem
 
 import numpy as np
 from scipy import stats
 
 from spembed.analysis.concordance import Line, as_line
-from spembed.analysis.contexts import DIMENSIONS, Subcorpus, context_vectors, map_to_model
+from spembed.analysis.embedding_regression import EmbeddingRegression, Estimate
 from spembed.analysis.examples import best_examples, fitness
 from spembed.analysis.indexed_text import Hits, IndexedText
-from spembed.arrays import Array, best_first, slices, unit_rows
+from spembed.analysis.use_vectors import UseVectors
+from spembed.arrays import Array, best_first, unit_rows
 from spembed.errors import SpembedError, shown
-from spembed.numeric.svd import project
 from spembed.progress import log
 from spembed.runner import Runner, single_threaded_blas
 
 # What each part must have: in all, and of a word that is compared.
 LEAST_DOCUMENTS, LEAST_USES, LEAST_WORD_DOCUMENTS = 10, 15, 8
-MOST_WORDS, NEIGHBOURS, EXAMPLES, QUOTED_WORDS = 12_000, 5, 2, 200
+MOST_WORDS, MOST_USES, EXAMPLES, QUOTED_WORDS = 12_000, 500, 2, 200
 # A distance counts half where it is this many standard errors from 0.
 HALF_SURE = 8.0
+# Among thousands of words some seem to differ, so from this q on an interval reaches down to 0.
+FALSE_DISCOVERIES = 0.05
 
 
 @dataclass(frozen=True)
 class Change:
-    """How far a word's contexts moved from the first part to the second. 0 is not at all.
+    """The `distance` between a word's contexts in two parts, with its 95% `interval`.
 
-    `q` is the share of false discoveries among words as sure as this one. `keyness` is log2 of
-    its rate in the second part over that in the first. `examples` has sentences from each part.
+    `change` ranks the words: it is the distance, scaled down within the interval where it is
+    unsure. `q` is the share of false discoveries among words as sure as this one. `keyness` is log2
+    of its rate in the second part over that in the first. `examples` has sentences from each part.
     """
 
     word: str
     change: float
+    distance: float
+    interval: tuple[float, float]
     q: float
     counts: tuple[int, int]
     keyness: float
@@ -41,29 +48,25 @@ class Change:
     examples: tuple[list[Line], list[Line]]
 
 
-def compare(first: Array, second: Array) -> tuple[float, float, float]:
-    """Return the squared distance between two samples' means less its noise, its z, and a df.
-
-    Were the documents dealt at random, the distance would be a weighted sum of chi-squares. One
-    with df degrees of freedom has the same skew, and stands for it (Zhang and others 2020).
-    """
-    both = np.vstack([first, second])
-    both -= both.mean(axis=0)
-    inner = both @ both.T if len(both) < both.shape[1] else both.T @ both
-    inner = inner * ((1 / len(first) + 1 / len(second)) / (len(both) - 1))
-    one, two, three = np.trace(inner), np.vdot(inner, inner), np.vdot(inner @ inner, inner)
-    if three <= 0:
-        return 0.0, 0.0, 1.0
-    gap = float(np.sum((first.mean(axis=0) - second.mean(axis=0)) ** 2))
-    noise = sum(float(part.var(axis=0, ddof=1).sum()) / len(part) for part in (first, second))
-    z, freedom = (
-        float((gap - max(one, noise)) / np.sqrt(2 * two)),
-        float(two) ** 3 / float(three) ** 2,
-    )
-    return gap - noise, z, freedom
+def strata_of(text: IndexedText, control: str | None, groups: Array) -> Array:
+    """Return each document's value of a control. It is -1 unless several groups have that value."""
+    if not control:
+        return np.where(groups < 0, -1, 0)
+    strata = np.where(groups < 0, -1, text.fields.crossed(control, groups >= 0)[1])
+    cells = np.unique(np.column_stack([strata, groups])[strata >= 0], axis=0)
+    shared = np.flatnonzero(np.bincount(cells[:, 0]) > 1)
+    if not len(shared):
+        raise SpembedError(
+            f"--control {control} leaves nothing to compare: no value of it occurs in more than "
+            "one part. Give a field that cuts across the parts, or wider spans such as year/50."
+        )
+    if lone := np.count_nonzero((strata >= 0) & ~np.isin(strata, shared)):
+        log.info("Left out %s document(s) whose %s only one part has.", f"{lone:,}", control)
+    return np.where(np.isin(strata, shared), strata, -1)
 
 
-def _parts(text: IndexedText, conditions: Sequence[str]) -> list[Array]:
+def _sides(text: IndexedText, conditions: Sequence[str], where: Array | None) -> Array:
+    """Return each document's part, 0 or 1, or -1."""
     chosen = [text.fields.select([condition]) for condition in conditions]
     first, second = (documents for documents in chosen if documents is not None)
     sizes = " and ".join(
@@ -79,118 +82,99 @@ def _parts(text: IndexedText, conditions: Sequence[str]) -> list[Array]:
             f"A test needs {LEAST_DOCUMENTS} documents in each part, and {sizes}. Give wider "
             "parts, or build from a file or a record for each document."
         )
-    return [first, second]
+    return np.where((first | second) & (True if where is None else where), second, -1)
+
+
+def _selected(found: Estimate, q: float) -> tuple[float, Estimate]:
+    """Return the figure that a word is ranked by, and its estimate as one of many."""
+    shrunk = float(found.distance * max(found.z, 0) / np.hypot(found.z, HALF_SURE))
+    if q < FALSE_DISCOVERIES:
+        return max(shrunk, found.interval[0]), found
+    return shrunk * FALSE_DISCOVERIES / q, replace(found, interval=(0.0, found.interval[1]))
 
 
 class Comparison:
     """The test of every word that both parts use enough. `rows` are those words."""
 
     def __init__(
-        self, text: IndexedText, conditions: Sequence[str], where: Array | None, runner: Runner
+        self, text: IndexedText, sides: Array, control: str | None, runner: Runner
     ) -> None:
-        self.text, self.runner, model = text, runner, text.model
-        documents = [part if where is None else part & where for part in _parts(text, conditions)]
-        self.counts = np.array(list(runner.map(text.counts, documents)))
+        self.text, self._is_controlled = text, bool(control)
+        self._strata = strata_of(text, control, sides)
+        cells = np.where(self._strata < 0, -1, 2 * self._strata + sides)
+        if cells.max() < 0:
+            raise SpembedError("No document of the parts meets --where. Give a wider condition.")
+        self._vectors = vectors = UseVectors(text, cells, runner)
+        own = [np.arange(side, cells.max() + 1, 2) for side in (0, 1)]
+        self.counts = np.array([vectors.counts[part].sum(axis=0) for part in own])
         is_tested = self.counts.min(axis=0) >= LEAST_USES
-        is_tested[model.function_rows] = False
-        rows, vectors = (
-            np.flatnonzero(is_tested)[:MOST_WORDS],
-            context_vectors(model, DIMENSIONS, runner),
-        )
-        self.parts = [
-            Subcorpus(text, *part, rows, vectors, runner)
-            for part in zip(documents, self.counts, strict=True)
-        ]
-        tested = runner.map(lambda some: list(map(self._test, rows[some])), slices(len(rows), 100))
-        found = [one for some in tested for one in some if one is not None]
+        is_tested[text.model.function_rows] = False
+        rows = np.flatnonzero(is_tested)[:MOST_WORDS]
+        self._samples = [vectors.sample(part, rows, MOST_USES) for part in own if len(rows)]
+        found = [one for one in map(self._test, rows.tolist()) if one is not None]
         if not found:
             raise SpembedError(
-                f"No word has {LEAST_USES} uses and {LEAST_WORD_DOCUMENTS} documents in each part. "
-                f"The parts have {self.counts[0].sum():,} and {self.counts[1].sum():,} words. "
-                "Give larger ones."
+                f"No word has {LEAST_USES} uses and {LEAST_WORD_DOCUMENTS} documents in each part"
+                f"{' that share a value of the control' * bool(control)}. The parts have "
+                f"{self.counts[0].sum():,} and {self.counts[1].sum():,} words. Give larger ones."
             )
-        self.rows, self.means, figures = map(np.array, zip(*found, strict=True))
-        distance, z, freedom = figures.T
-        self.q = stats.false_discovery_control(
-            stats.chi2.sf(freedom + z * np.sqrt(2 * freedom), freedom)
+        self.rows, self.means = (np.array([one[at] for one in found]) for at in (0, 1))
+        self.q = stats.false_discovery_control([one[2].p for one in found])
+        change, self.estimates = zip(
+            *map(_selected, (one[2] for one in found), self.q), strict=True
         )
-        self.change = np.sign(distance) * np.sqrt(np.abs(distance) * z**2 / (z**2 + HALF_SURE**2))
+        self.change = np.array(change)
 
-    def _test(self, row: int) -> tuple[int, list[Array], tuple[float, float, float]] | None:
-        first, second = (part.documents(row) for part in self.parts)
-        if min(len(first), len(second)) < LEAST_WORD_DOCUMENTS:
+    def _test(self, row: int) -> tuple[int, list[Array], Estimate] | None:
+        parts, strata = [self._vectors.documents(sample, row) for sample in self._samples], None
+        vectors = [means for means, _ in parts]
+        if self._is_controlled:  # A document counts only if the other part has one like it.
+            own = [self._strata[documents] for _, documents in parts]
+            kept = [np.isin(one, other) for one, other in (own, own[::-1])]
+            vectors = list(map(getitem, vectors, kept))
+            strata = np.concatenate(list(map(getitem, own, kept)))
+        if min(sizes := list(map(len, vectors))) < LEAST_WORD_DOCUMENTS:
             return None
-        return row, [first.mean(axis=0), second.mean(axis=0)], compare(first, second)
+        fit = EmbeddingRegression(np.vstack(vectors), np.arange(2).repeat(sizes), 2, strata)
+        found = fit.estimate(np.array([-1.0, 1.0]))
+        return (
+            (row, [np.add.reduce(part) / len(part) for part in vectors], found) if found else None
+        )
 
     def _examples(self, at: int, side: int) -> list[Line]:
-        part, row, means = self.parts[side], int(self.rows[at]), self.means[at]
-        uses = part.sample.of(row)
-        likeness = part.uses(uses) @ unit_rows((2 * means[side] - means[1 - side])[None])[0]
+        sample, row, means = self._samples[side], int(self.rows[at]), self.means[at]
+        leaning = unit_rows((2 * means[side] - means[1 - side])[None])[0]
+        likeness = self._vectors.uses(sample, uses := sample.of(row)) @ leaning
         best = best_first(likeness, 30)
-        found = Hits("", part.sample.positions[uses][best], 1, [row])
+        found = Hits("", sample.positions[uses][best], 1, [row])
         scores = likeness[best] * (0.5 + fitness(self.text, found))
         return list(map(as_line, best_examples(self.text, found, scores, EXAMPLES)))
 
-    def _neighbours(self, chosen: Array) -> list[list[list[str]]]:
-        """Return, for each chosen word, those that it is nearer to in the first part, and in the
-        second.
-        """
-        model = self.text.model
-        space = (
-            project(model.space, DIMENSIONS, self.runner)
-            if model.space.axes_are_words
-            else model.space
+    def described(self, at: int, *, with_examples: bool) -> Change:
+        row, found, words = self.rows[at], self.estimates[at], self.text.model.words
+        rates = (self.counts[:, row] + 0.5) / self._totals
+        lost, gained = (
+            self._vectors.nearest(
+                row, self.means[at][side], self.counts[side], self.means[at][1 - side]
+            )
+            for side in (0, 1)
         )
-        to_model = map_to_model(self.means.mean(axis=1), space.base[self.rows], self.runner)
-        usable = self.counts >= LEAST_USES
-        usable[:, model.function_rows] = False
-        known, found = np.flatnonzero(usable.any(axis=0)), []
-        for part in slices(len(chosen), 128):
-            moved = unit_rows(self.means[chosen[part]].reshape(-1, len(to_model)) @ to_model)
-            cosines = (moved @ space.base[known].T).reshape(-1, 2, len(known))
-            for row, both in zip(self.rows[chosen[part]], cosines, strict=True):
-                scores = np.where(
-                    usable[:, known] & (known != row) & (both > both[::-1]),
-                    2 * both - both[::-1],
-                    0,
-                )
-                best = (best_first(side, NEIGHBOURS) for side in scores)
-                found.append(
-                    [
-                        [model.words[known[n]] for n in near if side[n] > 0]
-                        for near, side in zip(best, scores, strict=True)
-                    ]
-                )
-        return found
+        return Change(
+            words[row],
+            round(float(self.change[at]), 4),
+            round(found.distance, 4),
+            (round(found.interval[0], 4), round(found.interval[1], 4)),
+            float(self.q[at]),
+            (int(self.counts[0, row]), int(self.counts[1, row])),
+            round(float(np.log2(rates[1] / rates[0])), 2),
+            gained,
+            lost,
+            (self._examples(at, 0), self._examples(at, 1)) if with_examples else ([], []),
+        )
 
-    def described(self, chosen: Array, with_examples: int) -> list[Change]:
-        rates = (self.counts + 0.5) / self.counts.sum(axis=1, keepdims=True)
-        changes = []
-        for number, (at, (lost, gained)) in enumerate(
-            zip(chosen.tolist(), self._neighbours(chosen), strict=True)
-        ):
-            row = self.rows[at]
-            first, second = self.counts[:, row].tolist()
-            examples = (
-                (self._examples(at, 0), self._examples(at, 1))
-                if number < with_examples
-                else ([], [])
-            )
-            keyness = round(float(np.log2(rates[1, row] / rates[0, row])), 2)
-            word, change = self.text.model.words[row], round(float(self.change[at]), 4)
-            changes.append(
-                Change(
-                    word,
-                    change,
-                    float(self.q[at]),
-                    (first, second),
-                    keyness,
-                    gained,
-                    lost,
-                    examples,
-                )
-            )
-        return changes
+    @cached_property
+    def _totals(self) -> Array:
+        return self.counts.sum(axis=1)
 
     def choose(self, words: Sequence[str] | None, top: int | None) -> Array:
         """Return the indices of the most changed of some words, or of all but names."""
@@ -213,7 +197,9 @@ def changes(
     words: Sequence[str] | None,
     top: int | None,
     where: Array | None,
+    control: str | None = None,
 ) -> list[Change]:
     with single_threaded_blas():
-        comparison = Comparison(text, conditions, where, Runner.create())
-        return comparison.described(comparison.choose(words, top), QUOTED_WORDS)
+        comparison = Comparison(text, _sides(text, conditions, where), control, Runner.create())
+        chosen = enumerate(comparison.choose(words, top).tolist())
+        return [comparison.described(at, with_examples=n < QUOTED_WORDS) for n, at in chosen]

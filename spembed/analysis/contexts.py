@@ -36,12 +36,16 @@ def context_vectors(model: Model, dimensions: int, runner: Runner) -> Array:
 
 @dataclass(frozen=True)
 class Sample:
-    """Uses in order of word and position. `around` has their context words, or -1."""
+    """Uses in order of word and position. `around` has their content words, or -1.
+
+    `beside` has the words on their left and their right, or -1.
+    """
 
     rows: Array
     positions: Array
     documents: Array
     around: Array
+    beside: Array
 
     def of(self, row: int) -> slice:
         return slice(*np.searchsorted(self.rows, np.array([row, row + 1], self.rows.dtype)))
@@ -67,7 +71,9 @@ def sample_uses(
             rows[near] != words[chosen, None]
         )
         around = np.maximum(np.where(is_inside, rows[near], -1), -1)
-        return words[chosen], places[chosen] + text.firsts[shard], owners[places[chosen]], around
+        at = places[chosen]
+        beside = np.maximum(tokens.take(at[:, None] + np.array([-1, 1]), mode="clip"), -1)
+        return words[chosen], at + text.firsts[shard], owners[at], around, beside
 
     columns = [np.concatenate(parts) for parts in zip(*runner.map(draw, text.shards), strict=True)]
     order = np.argsort(columns[0], kind="stable")

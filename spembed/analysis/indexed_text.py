@@ -1,24 +1,28 @@
 """A model's text as its stored token ids. It loads no compiler, and so answers quickly."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
-from spembed.arrays import Array
-from spembed.errors import SpembedError, UnknownWordError, shown
+from spembed.analysis.query import QueryReader, Slot, matching
+from spembed.arrays import Array, unit_rows
+from spembed.errors import SpembedError, shown
 from spembed.model.migration import with_token_ids
 from spembed.model.model import Model
 from spembed.model.saved import NO_TEXT
 from spembed.model.token_tables import MARK, STOP
+from spembed.storage.folders import digest
 from spembed.storage.snapshot import Snapshot
+from spembed.text import tags
 from spembed.text.fields.subcorpora import Fields
-from spembed.text.formats.layout import INNER_SPACE
-from spembed.text.quotes import Quote, Quoter
+from spembed.text.quotes import ABBREVIATED, Quote, Quoter
 from spembed.text.tokens.normaliser import headword
 
-MAX_QUERY_CHARACTERS = 200
+# The most words that a wildcard may match, unless it stands beside a rarer word.
+MAX_MATCHES = 10_000_000
+_TOPIC_REACH = 10
 _ESCAPE, _FEW_SPELLINGS = (1 << 16) - 1, 12
 
 
@@ -53,13 +57,14 @@ class IndexedText:
     def __init__(self, model: Model, files: Snapshot | None = None) -> None:
         """Index the model's own text, or else that of some `files`."""
         self.files = files or _text_files(model)
-        self.model, self.quoter = model, Quoter(self.files)
+        self.model, self.quoter = model, Quoter(self.files, model.has)
         self.fields, self.firsts = Fields(self.quoter), np.array(self.quoter.first_tokens)
         self.row_of_type = self.files.indices("text-rows", (None,), STOP, len(model.words))
         self.type_of = self.files.indices("text-types", (None,), 0, len(self.row_of_type))
         self.shards = range(len(self.firsts) - 1)
         self._escapes: dict[int, Array] = {}
-        self._stored = cache(self._load)
+        self._stored, self._starts_in_line = cache(self._load), lru_cache(64)(self._find_starts)
+        self._reader = QueryReader(model, self.files, self.type_of, self.row_of_type)
 
     @cached_property
     def row_of(self) -> Array:
@@ -133,9 +138,22 @@ class IndexedText:
             found[places] = table.take(local, mode="clip")
         return found.reshape(positions.shape)
 
-    def rows_at(self, positions: Array) -> Array:
-        spellings = self.spellings_at(positions)
-        return np.where(spellings < 0, STOP, self.row_of[spellings])
+    @cached_property
+    def _abbreviations(self) -> tuple[Array, Array]:
+        """The spellings of a full stop, and of the titles and initials that take one."""
+        blob = b" " + self._spellings[0].tobytes()
+        stops, titles = (b" \x1d?(?:%s)(?= )" % one for one in (rb"\.", ABBREVIATED.encode()))
+        return matching(blob, stops), matching(blob, titles)
+
+    def rows_at(self, positions: Array, row_of: Array | None = None) -> Array:
+        """Return the row or code at each position. The stop in `Mr.` ends no sentence."""
+        spellings, (stops, titles) = self.spellings_at(positions), self._abbreviations
+        rows = np.where(spellings < 0, STOP, (self.row_of if row_of is None else row_of)[spellings])
+        is_stop = np.isin(spellings, stops)
+        rows[is_stop] = np.where(
+            np.isin(self.spellings_at(positions[is_stop] - 1), titles), MARK, STOP
+        )
+        return rows
 
     def _places(self, shard: int, is_wanted: Array) -> Array:
         ids, _, table = self._stored(shard)
@@ -145,53 +163,93 @@ class IndexedText:
         places = [np.flatnonzero(ids == np.uint16(one)) for one in wanted]
         return np.sort(np.concatenate([np.empty(0, int), *places]))
 
-    def _forms(self, word: str) -> tuple[Array, int]:
-        """Return which spellings are a form of a word, and its row or -1."""
-        if (row := self.model.lookup.find(word)) is not None:
-            return self.row_of == row, row
-        types = self.files.load("text-words").tobytes()
-        at = types.find(
-            f" {self.model.lookup.fold(word).replace(' ', INNER_SPACE)} ".encode("utf-8", "replace")
-        )
-        return self.type_of == (types.count(b" ", 0, at + 1) if at >= 0 else -1), -1
-
-    def _words_of(self, query: str) -> list[str]:
-        lookup = self.model.lookup
-        if self._forms(query)[0].any():
-            return [query]
-        return [
-            token
-            for chunk in query.replace("_", " ").split()
-            for token in ([chunk] if self._forms(chunk)[0].any() else lookup.tokens(chunk))
-        ]
+    def _fits(self, slot: Slot, positions: Array) -> Array:
+        fits = np.append(slot.spellings, False)[self.spellings_at(positions)]
+        if slot.tags is not None:
+            own = self.files.array(tags.BY_TOKEN, (np.uint16,), (int(self.firsts[-1]),))
+            fits &= slot.tags.take(own.take(positions, mode="clip"), mode="clip")
+        return fits
 
     def find(self, query: str, documents: Array | None = None) -> Hits:
-        """Find a word or a phrase in all its forms, in the chosen documents or in all."""
-        words = self._words_of(query) if len(query) <= MAX_QUERY_CHARACTERS else []
-        forms = list(map(self._forms, words))
-        if not forms or not all(is_form.any() for is_form, _ in forms):
-            message, lookup = f"{shown(query)} does not occur in the text.", self.model.lookup
-            raise UnknownWordError(
-                message, "Try another word.", lambda: lookup.close_spellings(query)
-            )
-        rarest = max(range(len(forms)), key=lambda at: forms[at][1] % (len(self.model.words) + 1))
-        places = (self._places(s, forms[rarest][0]) + self.firsts[s] for s in self.shards)
-        positions = np.concatenate(list(places)) - rarest
-        for at, (is_form, _) in enumerate(forms if len(forms) > 1 else ()):
-            positions = positions[np.append(is_form, False)[self.spellings_at(positions + at)]]
-        if documents is not None:
-            positions = positions[documents[self.quoter.documents_at(positions)]]
+        """Return the uses of a query, in the chosen documents or in all."""
+        slots, parts, size = self._reader.slots(query), [], 0
+        # Types are numbered by frequency, which falls about as their rank rises.
+        rarest = int(np.argmin([(1 / (1 + self.type_of[slot.spellings])).sum() for slot in slots]))
+        for shard in self.shards:
+            positions = self._places(shard, slots[rarest].spellings) + (self.firsts[shard] - rarest)
+            if (size := size + len(positions)) > MAX_MATCHES and slots[rarest].is_open:
+                raise SpembedError(
+                    f"{shown(query)} matches more than {MAX_MATCHES:,} words, which is the limit. "
+                    "Give more letters, or put a word beside it."
+                )
+            for at, slot in enumerate(slots):
+                if at != rarest or slot.tags is not None:
+                    positions = positions[self._fits(slot, positions + at)]
+            is_chosen = documents is None or documents[self.quoter.documents_at(positions)]
+            parts.append(positions if documents is None else positions[is_chosen])
         row = self.model.lookup.find(query)
         name = self.model.lookup.fold(query) if row is None else self.model.words[row]
-        return Hits(name, positions, len(forms), [row for _, row in forms])
+        return Hits(name, np.concatenate(parts), len(slots), [slot.row for slot in slots])
 
-    def sides(self, found: Hits, reach: int) -> tuple[Array, Array]:
+    def sides(self, found: Hits, reach: int, row_of: Array | None = None) -> tuple[Array, Array]:
         """Return the (uses, reach) rows on each side of a use in its sentence, nearest first."""
         steps = np.arange(1, reach + 1)
         offsets = np.array([-steps, found.length - 1 + steps])
-        rows = self.rows_at(found.positions[:, None, None] + offsets)
+        rows = self.rows_at(found.positions[:, None, None] + offsets, row_of)
         rows[np.logical_or.accumulate(rows == STOP, axis=2)] = STOP
         return rows[:, 0], rows[:, 1]
+
+    def topics_around(self, found: Hits) -> Array:
+        """Return a unit vector for each use: the topic of the rarer words around it."""
+        model, rows = self.model, np.hstack(self.sides(found, _TOPIC_REACH))
+        assert model.topics is not None
+        is_word = (rows >= 0) & ~np.isin(rows, found.rows)
+        weights = is_word / (1e-4 + model.counts[rows * is_word] / model.counts.sum())
+        return unit_rows(np.einsum("ij,ijk->ik", weights, model.topics[rows * is_word]))
+
+    @cached_property
+    def digest(self) -> str:
+        """A value that two texts share only if each position is the same token in both."""
+        record = self.files.load_record("corpus")
+        return digest([[one["sha256"] for one in record["sources"]], record["tokenization"]])
+
+    def type_name(self, number: int) -> str:
+        blob, starts = self._types
+        return headword(
+            blob[starts[number] : starts[number + 1] - 1].tobytes().decode("utf-8", "replace")
+        )
+
+    @cached_property
+    def _types(self) -> tuple[Array, Array]:
+        return (blob := self.files.load("text-words")), _starts(blob)
+
+    def without_boilerplate(self, found: Hits) -> Hits:
+        """Return the uses outside the sentences that the model left out as boilerplate."""
+        return replace(found, positions=found.positions[~self._is_boilerplate(found.positions)])
+
+    def _is_boilerplate(self, positions: Array) -> Array:
+        if not self.files.has("text-ranges"):
+            return np.zeros(len(positions), bool)
+        edges = self.files.array("text-ranges", (np.int64,), (None, 2)).ravel()
+        return np.searchsorted(edges, positions, "right") % 2 == 1
+
+    def type_counts(self, documents: Array | None) -> Array:
+        """Return how often each type occurs outside boilerplate, in some documents or in all."""
+        if documents is None and self.files.has("text-counts"):
+            return self.files.array("text-counts", (np.int64,), self.row_of_type.shape)
+        counts = np.zeros(len(self.row_of_type), np.int64)
+        for shard in self.shards:
+            types = self.read(shard, self.type_of)
+            places = (
+                np.arange(len(types))
+                if documents is None
+                else np.flatnonzero(documents[self.documents_of(shard)])
+            )
+            counts += np.bincount(
+                types[places[~self._is_boilerplate(places + self.firsts[shard])]],
+                minlength=len(counts),
+            )
+        return counts
 
     def commonest_wording(self, found: Hits) -> str:
         """Return how some uses are most often worded, folded."""
@@ -227,20 +285,33 @@ class IndexedText:
             counts += np.bincount(rows[rows >= 0], minlength=len(counts))
         return counts
 
+    def _find_starts(self, shard: int, begin: int, end: int, first: int, size: int) -> Array:
+        """Return about where each token of a line starts, by the tokens' lengths."""
+        sizes = self._visible_sizes[self.spellings_at(np.arange(first, first + size))]
+        visible = np.flatnonzero(self.quoter.text(shard)[begin:end] > 0x20)
+        return (begin + visible.take(np.cumsum(sizes) - sizes, mode="clip")).astype(np.int32)
+
     def quote(self, position: int, length: int = 1) -> Quote:
-        """Return the sentence around some tokens. Their bytes are found by the tokens' lengths."""
+        """Return the sentence around some tokens."""
         shard, begin, end, before = self.quoter.line_of(position)
-        text = self.quoter.text(shard)
-        spellings = self.spellings_at(np.arange(position - before, position + length))
-        sizes = self._visible_sizes[spellings]
-        visible = np.flatnonzero(text[begin:end] > 0x20)
-        line, at = (
-            text[begin:end].tobytes(),
-            int(visible[min(sizes[:before].sum(), len(visible) - 1)]),
+        lines, first = self.quoter.lines(shard)[:, 0], position - before
+        line = np.searchsorted(lines, np.int32(position - self.firsts[shard]))
+        last = self.firsts[shard] + lines[line] if line < len(lines) else self.firsts[shard + 1]
+        start = int(
+            self._starts_in_line(shard, begin, end, first, max(last - first, before + 1))[before]
         )
-        first = None
-        for spelling in spellings[before:].tolist():
-            token = self.spelling(spelling)
-            at = max(at, line.find(token, at))  # Spaces beyond ASCII put it a little further on.
-            first, at = at if first is None else first, at + len(token)
-        return self.quoter.at(shard, begin + (first or 0), begin + at)
+        text, at, found = self.quoter.text(shard), start, []
+        for spelling in self.spellings_at(np.arange(position, position + length)).tolist():
+            token = self.spelling(spelling)  # Spaces beyond ASCII put it a little further on.
+            at += _offset_of(token, text[at:end])
+            found.append(at)
+            at += len(token)
+        return self.quoter.at(shard, found[0], at)
+
+
+def _offset_of(token: bytes, text: Array) -> int:
+    """Return where a token first stands in a text that may be long, or 0."""
+    for size in (len(token) + 64, len(text)):
+        if (at := text[:size].tobytes().find(token)) >= 0:
+            return at
+    return 0

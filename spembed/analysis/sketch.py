@@ -7,6 +7,7 @@ import numpy as np
 from spembed.analysis.examples import best_examples, fitness
 from spembed.analysis.indexed_text import Hits, IndexedText
 from spembed.arrays import Array
+from spembed.model.token_tables import RARE
 
 BEFORE, AFTER, COORDINATED = "before", "after", "and/or"
 # The most function words between a word and its collocate.
@@ -31,6 +32,19 @@ class Collocate:
     line: int
     versus_count: int | None = None
     versus_score: float | None = None
+    # The collocate as it is most often written there: `best`, where the word is `good`.
+    form: str = ""
+
+
+def frame_of(word: str, relation: str, other: str = "_") -> str:
+    """Return a word and its collocate as they stand in a relation: `payment of debt`."""
+    side, _, link = relation.partition(": ")
+    parts = {BEFORE: (other, link, word), AFTER: (word, link, other)}.get(side, (word, side, other))
+    return " ".join(filter(None, parts))
+
+
+def phrase_of(word: str, collocate: Collocate) -> str:
+    return frame_of(word, collocate.relation, collocate.form)
 
 
 def log_dice(together: Array, first: Array | int, second: Array) -> Array:
@@ -38,11 +52,19 @@ def log_dice(together: Array, first: Array | int, second: Array) -> Array:
 
 
 class Sketcher:
-    """A pair's key is its relation's number times the number of words, plus the collocate's row."""
+    """A pair's key is its relation's number times the number of words, plus the collocate's row.
 
-    def __init__(self, text: IndexedText) -> None:
-        self.text, model = text, text.model
-        self._size = len(model.words)
+    A word without a vector has a row too, after the model's.
+    """
+
+    def __init__(self, text: IndexedText, documents: Array | None = None) -> None:
+        """Count each word in some documents, or in all."""
+        self.text, model, rows = text, text.model, text.row_of_type
+        rows = np.where(rows == RARE, len(model.words) + np.arange(len(rows), dtype=np.int32), rows)
+        self._size, self._row_of = len(model.words) + len(rows), rows[text.type_of]
+        self._counts = np.bincount(
+            rows[rows >= 0], text.type_counts(documents)[rows >= 0], self._size
+        )
         # Indexed by a row, or from the end by a code.
         self._is_link, self._link_of = np.zeros(self._size + 4, bool), np.arange(self._size + 4)
         patterns = [
@@ -64,7 +86,7 @@ class Sketcher:
     def keys(self, found: Hits) -> Array:
         """Return (uses, 2) keys of the nearest content word on each side, or -1."""
         keys, uses = [], np.arange(len(found.positions))
-        for side, rows in enumerate(self.text.sides(found, LINK_WORDS + 1)):
+        for side, rows in enumerate(self.text.sides(found, LINK_WORDS + 1, self._row_of)):
             gap = np.minimum(
                 np.logical_and.accumulate(self._is_link[rows], axis=1).sum(axis=1), LINK_WORDS
             )
@@ -73,7 +95,8 @@ class Sketcher:
             relation = np.where(np.isin(link, self._conjunctions), 0, 2 * (link + 1) + side + 1)
             is_pair = (partner >= 0) & ~self._is_link[partner] & ~np.isin(partner, found.rows)
             keys.append(np.where(is_pair, relation.astype(np.int64) * self._size + partner, -1))
-        return np.column_stack(keys)
+        # In `cats and dogs and cats`, the one use counts once.
+        return np.column_stack([keys[0], np.where(keys[1] == keys[0], -1, keys[1])])
 
     def _relation(self, key: int) -> str:
         if not (relation := key // self._size):
@@ -81,15 +104,19 @@ class Sketcher:
         link, side = divmod(relation - 1, 2)
         return (BEFORE, AFTER)[side] + (f": {self.text.model.words[link - 1]}" if link else "")
 
-    def scores(self, keys: Array, counts: Array) -> tuple[Array, Array, Array]:
-        """Return the distinct keys, their counts and their logDice, given each word's count."""
+    def scores(self, keys: Array) -> tuple[Array, Array, Array]:
+        """Return the distinct keys, their counts and their logDice."""
         distinct, together = np.unique(keys[keys >= 0], return_counts=True)
-        return distinct, together, log_dice(together, len(keys), counts[distinct % self._size])
+        return (
+            distinct,
+            together,
+            log_dice(together, len(keys), self._counts[distinct % self._size]),
+        )
 
     def typicality(self, found: Hits) -> tuple[Array, Array]:
         """Return the key of each use's strongest collocation, and its strength from 0 to 1."""
         keys = self.keys(found)
-        distinct, together, scores = self.scores(keys, self.text.model.counts)
+        distinct, together, scores = self.scores(keys)
         scores = np.append(0, scores * (together >= LEAST_COUNT))[
             np.searchsorted(distinct, keys, "right")
         ]
@@ -102,13 +129,35 @@ class Sketcher:
         places = found.positions[(keys == key).any(axis=1)]
         some = replace(found, positions=places[:: -(-len(places) // _TRIED_EXAMPLES)])
         (quote,) = best_examples(self.text, some, fitness(self.text, some), 1)
-        word = self.text.model.words[key % self._size]
+        where = quote.text, quote.file, quote.line
+        form = self._form(some, key)
         return Collocate(
-            word, self._relation(key), count, round(score, 2), quote.text, quote.file, quote.line
+            self._name(key), self._relation(key), count, round(score, 2), *where, form=form
         )
 
-    def collocates(self, found: Hits, counts: Array, top: int) -> list[Collocate]:
-        distinct, together, scores = self.scores(keys := self.keys(found), counts)
+    def _name(self, key: int) -> str:
+        row, words = key % self._size, self.text.model.words
+        return words[row] if row < len(words) else self.text.type_name(row - len(words))
+
+    def _form(self, found: Hits, key: int) -> str:
+        steps = np.arange(1, LINK_WORDS + 2)
+        near = found.positions[:, None] + np.append(-steps, found.length - 1 + steps)
+        places = near[self.text.rows_at(near, self._row_of) == key % self._size]
+        return self.text.commonest_wording(Hits("", places, 1, []))
+
+    def counted(self, found: Hits, other: str, relation: str) -> Hits:
+        """Return the uses that were counted for a collocate in a relation."""
+        keys = self.keys(found := self.text.without_boilerplate(found))
+        row, distinct = self.text.model.lookup.find(other), np.unique(keys[keys >= 0]).tolist()
+        name = self.text.model.lookup.fold(other) if row is None else self.text.model.words[row]
+        wanted = [
+            key for key in distinct if self._name(key) == name and self._relation(key) == relation
+        ]
+        return replace(found, positions=found.positions[np.isin(keys, wanted).any(axis=1)])
+
+    def collocates(self, found: Hits, top: int) -> list[Collocate]:
+        found = self.text.without_boilerplate(found)
+        distinct, together, scores = self.scores(keys := self.keys(found))
         best = np.argsort(-scores, kind="stable")
         best = best[together[best] >= min(LEAST_COUNT, together.max(initial=0))][:top]
         rows = zip(
@@ -116,8 +165,9 @@ class Sketcher:
         )
         return [self._collocate(found, keys, *row) for row in rows]
 
-    def differences(self, first: Hits, second: Hits, counts: Array, top: int) -> list[Collocate]:
+    def differences(self, first: Hits, second: Hits, top: int) -> list[Collocate]:
         """Return the collocates that most favour one word: the first's, then the second's."""
+        first, second = map(self.text.without_boilerplate, (first, second))
         keys = self.keys(first), self.keys(second)
         distinct = np.setdiff1d(np.concatenate(keys), -1)
         together = np.array(
@@ -127,7 +177,7 @@ class Sketcher:
             ]
         )
         uses = np.array([[len(keys[0])], [len(keys[1])]])
-        scores = log_dice(np.maximum(together, 0.5), uses, counts[distinct % self._size])
+        scores = log_dice(np.maximum(together, 0.5), uses, self._counts[distinct % self._size])
         rates = (together + 0.5) / np.maximum(uses, 1)
         found = []
         for side, word in enumerate((first, second)):

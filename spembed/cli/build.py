@@ -18,6 +18,7 @@ _CONTRASTS_SHOWN = 25
 @click.argument("corpus", nargs=-1, required=True, type=flags.PATH)
 @flags.declared(ReadOptions)
 @flags.resources
+@flags.rows
 @flags.gathered(runtime=RuntimeOptions, options=ReadOptions)
 def extract_patterns(
     corpus: tuple[Path, ...], runtime: RuntimeOptions, options: ReadOptions, as_json: bool
@@ -31,7 +32,7 @@ def extract_patterns(
     with compiling_aside(BuildOptions().recipe, runtime):
         found = corpora.extract_patterns(runtime, corpus, options)
     if as_json:
-        return print_json(found)
+        return print_json(found, [*found.patterns, *found.contrast])
     say(f"{found.words:,} words, {found.vocabulary:,} of them distinct.")
     say(f"{describe_input(found.input)}\n")
     rows = [

@@ -38,12 +38,13 @@ def embed(
 @click.argument("text")
 @flags.top(10, "sentences")
 @flags.where
+@flags.rows
 @flags.model
 def find(text: str, top: int, where: tuple[str, ...], vectors: Vectors, as_json: bool) -> None:
     """Show the corpus's sentences that are nearest in meaning to TEXT."""
     found = vectors.find(text, top, where=where)
     if as_json:
-        return print_json({"matches": found})
+        return print_json({"matches": found}, found)
     for one in found:
         say(f"{one.score:6.3f}  {' '.join(one.text.split())}  ({source(one.file, one.line)})")
     if not found:

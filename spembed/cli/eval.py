@@ -64,6 +64,7 @@ def _row(model: str, result: "spembed.Evaluation") -> list[str]:
 @flags.encoding
 @flags.workdir
 @flags.as_json
+@flags.rows
 def evaluate(
     datasets: tuple[str, ...],
     names: tuple[str, ...],
@@ -114,14 +115,9 @@ def evaluate(
         for name, model in models[1:]
     ]
     if as_json:
-        return print_json(
-            {
-                "results": [{"model": name, **asdict(result)} for name, result in results],
-                "comparisons": [
-                    {"models": [first_name, name], **asdict(test)} for name, test in tests
-                ],
-            }
-        )
+        scores = [{"model": name, **asdict(result)} for name, result in results]
+        compared = [{"models": [first_name, name], **asdict(test)} for name, test in tests]
+        return print_json({"results": scores, "comparisons": compared}, [*scores, *compared])
     header = [
         "data set",
         "model",

@@ -29,6 +29,7 @@ def _show_evidence(found: "list[spembed.PatternEvidence]", first: str, second: s
     "--examples", default=2, help="Show at most this many sentences for each pattern, up to 4."
 )
 @flags.infer
+@flags.rows
 @flags.model
 def explain(
     first: str,
@@ -43,7 +44,7 @@ def explain(
     if found.note:
         log.info("%s", found.note)
     if as_json:
-        return print_json(found)
+        return print_json(found, found.patterns + found.other_patterns)
     say(f"{found.words[0]} and {found.words[1]}: similarity {found.similarity:.3f}")
     for inference in found.inferences:
         say(str(inference))

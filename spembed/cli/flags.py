@@ -4,15 +4,19 @@ import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 import spembed
+from spembed.cli.output import AS_CSV, summary_aside
 from spembed.declaring import EVERYDAY, PAPERS, Option, Options, described_default
 from spembed.options import ReadOptions, RuntimeOptions
 from spembed.progress import log
 from spembed.spelling import flag
+
+if TYPE_CHECKING:
+    from spembed.storage.gate import Output
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Decorator = Callable[[Any], Any]
@@ -117,6 +121,12 @@ query_log = option(
     help="Make entries only for the words and phrases of this list, query log or catalogue.",
 )
 by = option("--by", metavar="FIELD", help="Group by a field. year/10 makes spans of ten.")
+sense = option(
+    "--sense",
+    metavar="FILE:NAME",
+    help="Keep to one sense, by its name or number in a file from `senses induce --save`.",
+)
+plot = option("--plot", type=PATH, metavar="FILE", help="Draw a figure, as a PNG, SVG or PDF.")
 force = option(
     "--force", is_flag=True, help="Replace even what is not spembed's own, untouched output."
 )
@@ -124,6 +134,31 @@ force = option(
 
 def top(default: int, things: str = "words") -> Decorator:
     return option("--top", default=default, help=f"Show at most this many {things}.")
+
+
+def picture(path: Path | None, force: bool) -> "Output | None":
+    """Return the file of --plot, checked before the slow work."""
+    if path is None:
+        return None
+    from spembed.analysis.plots import picture_format
+    from spembed.storage.gate import Output
+
+    picture_format(output := Output(path, "plot", force))
+    summary_aside(path)
+    return output
+
+
+def rows(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give --csv to a command that prints rows. It then answers as for --json, in a table."""
+
+    @functools.wraps(command)
+    def choose(as_csv: bool, as_json: bool, **given: Any) -> Any:
+        if as_csv and as_json:
+            raise click.UsageError("--csv and --json are two formats. Give one.")
+        click.get_current_context().meta[AS_CSV] = as_csv
+        return command(as_json=as_json or as_csv, **given)
+
+    return option("--csv", "as_csv", is_flag=True, help="Print the rows as a CSV table.")(choose)
 
 
 def model(command: Callable[..., Any]) -> Callable[..., Any]:

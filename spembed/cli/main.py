@@ -86,7 +86,7 @@ _JOBS: dict[str, list[click.Command]] = {
     ],
     "Work with whole texts": [embed.find, embed.embed],
     "Study the text": [uses.uses, uses.collocates, changes.changes, changes.axis, senses.senses],
-    "Write files": [thesaurus.thesaurus, export.export, export.report, models.save],
+    "Write files": [thesaurus.thesaurus, uses.entry, export.export, export.report, models.save],
     "Keep house": [models.models, models.disk],
     "Measure, and reproduce the papers": [eval.evaluate, build.extract_patterns, eval.tune],
 }

@@ -38,6 +38,7 @@ def _as_flags(settings: dict[str, Any]) -> str:
 @flags.option("--remove", metavar="NAME", help="Delete this model.")
 @flags.workdir
 @flags.as_json
+@flags.rows
 def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
     """List the workspace's models and their settings."""
     workspace = spembed.Workspace(workdir)
@@ -45,7 +46,7 @@ def models(remove: str | None, workdir: Path | None, as_json: bool) -> None:
         workspace.remove(remove)
     found = workspace.models()
     if as_json:
-        return print_json({"models": found})
+        return print_json({"models": found}, found)
     if not found:
         return say(
             f"There is no model in {workspace.path}. Run `spembed build CORPUS` to make one."
@@ -87,6 +88,7 @@ def save(folder: Path, text: bool, force: bool, vectors: Vectors, as_json: bool)
 @flags.option("--remove", metavar="NAME", help="Delete this kept text for good.")
 @flags.workdir
 @flags.as_json
+@flags.rows
 def disk(free: bool, remove: str | None, workdir: Path | None, as_json: bool) -> None:
     """Show what takes the workspace's room."""
     from spembed.model import disk as room
@@ -94,7 +96,7 @@ def disk(free: bool, remove: str | None, workdir: Path | None, as_json: bool) ->
     path = RuntimeOptions(workdir).path
     freed, found = room.delete(path, free=free, name=remove), room.holdings(path)
     if as_json:
-        return print_json({"holdings": found, "freed": freed})
+        return print_json({"holdings": found, "freed": freed}, found)
     rows = [
         (one.name, f"{one.bytes / 1e6:,.1f}", "yes" * one.rebuildable, one.note) for one in found
     ]

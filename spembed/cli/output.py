@@ -1,5 +1,6 @@
 """Results go to standard output; progress, notes and warnings to standard error."""
 
+import csv
 import dataclasses
 import json
 import logging
@@ -15,8 +16,10 @@ from typing import Any
 
 import click
 
+from spembed.storage.tables import as_text_cell
 from spembed.storage.targets import descriptor
 
+AS_CSV = "spembed.csv"
 _TERMINAL_SECONDS, _LOG_SECONDS, _LOG_GROWTH = 0.2, 10.0, 3.0
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -37,8 +40,32 @@ def summary_aside(*written: Path | None) -> None:
         click.get_current_context().with_resource(redirect_stdout(sys.stderr))
 
 
-def print_json(value: Any) -> None:
-    click.echo(json.dumps(value, default=dataclasses.asdict, allow_nan=False))
+def _cells(value: Any, name: str = "") -> Iterator[tuple[str, object]]:
+    """Yield a row's columns. An interval takes two, and a list of words one."""
+    if dataclasses.is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _cells(inner, f"{name}.{key}".removeprefix("."))
+    elif name.endswith("interval") and value:
+        yield from zip((f"{name}_low", f"{name}_high"), value, strict=True)
+    elif isinstance(value, tuple):
+        yield from _cells(dict(enumerate(value, 1)), name)
+    elif isinstance(value, list) and all(isinstance(one, str) for one in value):
+        yield name, as_text_cell(", ".join(value))
+    elif not isinstance(value, list):
+        yield name, as_text_cell(value) if isinstance(value, str) else value
+
+
+def print_json(value: Any, rows: Iterable[Any] = ()) -> None:
+    """Print an answer as JSON or, with --csv, its `rows` as a table."""
+    if not click.get_current_context().meta.get(AS_CSV):
+        return click.echo(json.dumps(value, default=dataclasses.asdict, allow_nan=False))
+    table = [dict(_cells(row)) for row in rows]
+    columns = list(dict.fromkeys(name for row in table for name in row))
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows([map(as_text_cell, columns)] * bool(table))
+    writer.writerows([row.get(name) for name in columns] for row in table)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: str = "") -> None:
@@ -72,7 +99,7 @@ def print_neighbours(
         listed = [{"word": word, "score": score} for word, score in found]
         for entry, label in zip(listed, sureness, strict=False):
             entry["sureness"] = label
-        return print_json({"neighbours": listed} | (marks or {}))
+        return print_json({"neighbours": listed} | (marks or {}), listed)
     for (word, score), label in zip_longest(found, sureness):
         say(f"{score:6.3f}  {word}" + f"  ({label})" * bool(label))
     if if_empty and not found:

@@ -1,6 +1,8 @@
 """The `senses` commands."""
 
+from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import click
 import spembed
 from spembed.cli import flags
 from spembed.cli.output import print_json, print_table, say, summary_aside
+from spembed.model.queries import model_of
 from spembed.options import ReadOptions, RuntimeOptions
 from spembed.senses.options import SenseOptions
 
@@ -42,30 +45,50 @@ def senses() -> None:
     "--save", type=flags.PATH, metavar="FILE", help="Save the senses for `senses assign`."
 )
 @flags.where
-@flags.by
+@flags.option("--by", metavar="FIELD", help="Give the senses' shares by a field, such as year/10.")
+@flags.plot
 @flags.reading
 @inducing
+@flags.rows
 def induce(
-    word: str, corpus: tuple[Path, ...], save: Path | None, as_json: bool, **given: Any
+    word: str,
+    corpus: tuple[Path, ...],
+    save: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
     """Find the senses of WORD in CORPUS, or in the workspace's corpus."""
+    from spembed.storage.gate import Output
+
     names = "sample", "assignments", "encoding", "field", "unwrap", "tokenized", "force"
     call = {name: given.pop(name) for name in (*names, "where", "by")}
+    by, picture = call["by"], flags.picture(plot, call["force"])
+    if picture and not by:
+        raise click.UsageError("--plot draws the senses' shares by group. Give --by FIELD too.")
+    if save:
+        Output(save, "senses", call["force"])
     found = spembed.SenseInducer(**given).induce(word, corpus or None, **call)
     if save:
         found.save(save, force=call["force"])
     summary_aside(save, call["assignments"])
+    shares = [
+        {"sense": f"{number}. {sense.label}", **group}
+        for number, sense in enumerate(found.senses)
+        for group in sense.groups
+    ]
+    if picture and shares:
+        from spembed.analysis import plots
+
+        points = [plots.Point(g["sense"], [g["value"]], g["share"], g["interval"]) for g in shares]
+        plots.plot(points, (g["value"] for g in shares), by, f"share of {word}", picture)
     if as_json:
-        return print_json({"word": found.word, "uses": found.uses, "senses": found.senses})
+        answer = {"word": found.word, "uses": found.uses, "senses": found.senses}
+        return print_json(answer, shares if by else found.senses)
     sampled = f"{len(found.assignments):,} of {found.uses:,} use(s)"
     say(f"{found.word}: {len(found.senses)} sense(s) in {sampled}")
-    for number, sense in enumerate(found.senses):
-        say(f"\n{number}. {sense.share:.0%}  {', '.join(sense.substitutes)}")
-        if sense.collocates and sense.collocates != sense.substitutes:
-            say(f"    Used with: {', '.join(sense.collocates)}")
-        for example, source in zip(sense.examples, sense.sources, strict=True):
-            say(f"    {example}  ({Path(source['file']).name}:{source['line']})")
-    if call["by"]:
+    _print_senses(found)
+    if by:
         say()
         rows = [
             [
@@ -75,9 +98,67 @@ def induce(
             ]
             for groups in zip(*(sense.groups for sense in found.senses), strict=True)
         ]
-        print_table(
-            [call["by"], "uses", *(f"sense {n}" for n in range(len(found.senses)))], rows, "1"
+        print_table([by, "uses", *(f"sense {n}" for n in range(len(found.senses)))], rows, "1")
+
+
+def _print_senses(found: "spembed.SenseInventory") -> None:
+    for number, sense in enumerate(found.senses):
+        words = ", ".join(sense.substitutes)
+        label = f"{sense.name} ({words})" if sense.name and words else words or sense.label
+        say(f"\n{number}. {sense.share:.0%}  {label}")
+        if sense.collocates and sense.collocates != sense.substitutes:
+            say(f"    Used with: {', '.join(sense.collocates)}")
+        for example, source in zip_longest(sense.examples, sense.sources):
+            place = f"  ({Path(source['file']).name}:{source['line']})" if source else ""
+            say(f"    {example}{place}")
+
+
+@senses.command(cls=flags.Subcommand)
+@click.argument("saved", metavar="SENSES", type=flags.PATH)
+@flags.option("--rename", metavar="SENSE", help="Name this sense, given by its number or name.")
+@flags.option("--merge", metavar="A,B", help="Make one sense of these.")
+@flags.option("--split", metavar="SENSE", help="Split off this sense's uses that hold the --words.")
+@flags.option("--words", metavar="A,B", help="The words or phrases for --split. `word*` may go on.")
+@flags.option("--as", "name", metavar="NAME", help="The name of the sense that results.")
+@flags.workdir
+@flags.as_json
+@flags.rows
+def edit(
+    saved: Path,
+    rename: str | None,
+    merge: str | None,
+    split: str | None,
+    words: str | None,
+    name: str | None,
+    workdir: Path | None,
+    as_json: bool,
+) -> None:
+    """Name, merge or split the SENSES that `induce --save` wrote, and show them."""
+    from spembed.analysis.indexed_text import IndexedText
+    from spembed.senses.inventory import edit_file
+
+    actions = sum(one is not None for one in (rename, merge, split))
+    if actions > 1 or (name and not actions) or bool(words) != (split is not None):
+        raise click.UsageError("Give one of --rename, --merge, and --split with --words.")
+
+    def change(senses: "spembed.SenseInventory") -> None:
+        if rename is not None:
+            senses.name(rename, name or "")
+        elif merge is not None:
+            senses.merge(merge.split(","), name)
+        elif split is not None:
+            senses.split(split, (words or "").split(","), name)
+
+    text = None
+    with suppress(spembed.SpembedError):  # Without the text, a new sense just has no examples yet.
+        text = IndexedText(model_of(spembed.Workspace(workdir).load())) if words else None
+    found = edit_file(saved, change, text) if actions else spembed.load_senses(saved)
+    if as_json:
+        return print_json(
+            {"word": found.word, "uses": found.uses, "senses": found.senses}, found.senses
         )
+    say(f"{found.word}: {len(found.senses)} sense(s)")
+    _print_senses(found)
 
 
 @senses.command(cls=flags.Subcommand)
@@ -94,6 +175,7 @@ def induce(
 @flags.force
 @flags.workdir
 @flags.as_json
+@flags.rows
 @flags.gathered(runtime=RuntimeOptions, options=ReadOptions)
 def assign(
     saved: Path,
@@ -120,9 +202,11 @@ def assign(
             write_assignments(placed, Output(assignments, "uses", force))
         summary_aside(assignments)
         if as_json:
-            return print_json({"uses": len(uses), "assignments": list(placed)})
+            listed = list(placed)
+            return print_json({"uses": len(uses), "assignments": listed}, listed)
+        senses = found.senses
         for one in placed:
-            label = ", ".join(found.senses[one.sense].substitutes[:3])
+            label = senses[one.sense].name or ", ".join(senses[one.sense].substitutes[:3])
             say(f"{one.sense} ({label})\t{one.weights[one.sense]:.2f}\t{one.sentence}")
 
 

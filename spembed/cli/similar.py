@@ -25,9 +25,18 @@ def headword_of(model: Model, word: str) -> dict[str, object]:
     return {"headword": model.words[row]}
 
 
+def see_also(model: Model, word: str) -> dict[str, object]:
+    """Point to a word's forms that have an entry of their own, and to what it is a form of."""
+    row = model.lookup.find(word)
+    if row is None or not (others := model.see_also(row)):
+        return {}
+    log.info("See also, with an entry of their own: %s.", ", ".join(others))
+    return {"see_also": others}
+
+
 def _marks(model: Model, word: str) -> dict[str, object]:
     """Say how many uses an answer rests on, and warn if they are too few."""
-    marks, row = headword_of(model, word), model.lookup.find(word)
+    marks, row = headword_of(model, word) | see_also(model, word), model.lookup.find(word)
     if row is None or model.saved is None:
         return marks
     count, weak = int(model.counts[row]), is_weak(model, row)
@@ -44,9 +53,17 @@ def _marks(model: Model, word: str) -> dict[str, object]:
 @flags.top(10)
 @flags.infer
 @_unfiltered
+@flags.sense
+@flags.rows
 @flags.model
 def similar(
-    word: str, top: int, infer: bool | None, unfiltered: bool, vectors: Vectors, as_json: bool
+    word: str,
+    top: int,
+    infer: bool | None,
+    unfiltered: bool,
+    sense: str | None,
+    vectors: Vectors,
+    as_json: bool,
 ) -> None:
     """Show the words that could stand in the place of WORD.
 
@@ -54,7 +71,7 @@ def similar(
     """
     if infer is None and is_surely_inferred(vectors, word):
         infer = True
-    found = vectors.most_similar(word, topn=top, infer=infer, unfiltered=unfiltered)
+    found = vectors.most_similar(word, topn=top, infer=infer, unfiltered=unfiltered, sense=sense)
     marks: dict[str, object] = {"inferred": False} if infer else {}
     if inference := vectors.inference(word):
         (log.warning if inference.weak else log.info)("%s", inference)
@@ -67,10 +84,14 @@ def similar(
 @click.argument("word")
 @flags.top(10)
 @_unfiltered
+@flags.sense
+@flags.rows
 @flags.model
-def antonyms(word: str, top: int, unfiltered: bool, vectors: Vectors, as_json: bool) -> None:
+def antonyms(
+    word: str, top: int, unfiltered: bool, sense: str | None, vectors: Vectors, as_json: bool
+) -> None:
     """Show the opposites of WORD."""
-    found = vectors.antonyms(word, topn=top, unfiltered=unfiltered)
+    found = vectors.antonyms(word, topn=top, unfiltered=unfiltered, sense=sense)
     none = (
         f"No opposite of {word!r} was found."
         if model_of(vectors).lack_of_contrast
@@ -79,7 +100,7 @@ def antonyms(word: str, top: int, unfiltered: bool, vectors: Vectors, as_json: b
     if (
         not found
         and not model_of(vectors).lack_of_contrast
-        and vectors.antonyms(word, unfiltered=True)
+        and vectors.antonyms(word, unfiltered=True, sense=sense)
     ):
         none += " --all lists some possible ones."
     marks = _marks(model_of(vectors), word)
@@ -101,6 +122,7 @@ class _ExpandCommand(flags.Subcommand):
 @flags.option("--against", multiple=True, metavar="WORD...", help="Stay away from these words.")
 @flags.top(30)
 @_unfiltered
+@flags.rows
 @flags.model
 def expand(
     words: tuple[str, ...],
@@ -117,15 +139,16 @@ def expand(
 
 @flags.command()
 @click.argument("word")
+@flags.rows
 @flags.model
 def forms(word: str, vectors: Vectors, as_json: bool) -> None:
     """Show the spellings that are counted as WORD. `build --lemma-table` overrules them."""
     model = model_of(vectors)
     row = model.lookup.row(word)
-    found = model.pooled_under(row)
+    found, marks = model.pooled_under(row), see_also(model, word)
     if as_json:
         listed = [{"form": form, "count": count} for form, count in found]
-        return print_json({"word": model.words[row], "forms": listed})
+        return print_json({"word": model.words[row], "forms": listed} | marks, listed)
     print_table(
         ["form", "headword", "count"], [(f, model.words[row], f"{n:,}") for f, n in found], "2"
     )

@@ -16,6 +16,7 @@ from spembed.options import RuntimeOptions
 )
 @flags.force
 @flags.resources
+@flags.rows
 @flags.gathered(runtime=RuntimeOptions)
 def terms(
     file: Path | None, top: int | None, force: bool, runtime: RuntimeOptions, as_json: bool
@@ -35,7 +36,7 @@ def terms(
         output.write_text(table_of(found, is_csv=output.path.suffix.lower() == ".csv"))
         summary_aside(file)
     if as_json:
-        return print_json({"terms": found})
+        return print_json({"terms": found}, found)
     if not found:
         return say("The text is too small to show terms: each must occur five times.")
     if file:

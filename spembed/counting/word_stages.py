@@ -92,6 +92,11 @@ class WordStages:
             )
         return without_boilerplate(whole, found)
 
+    def counts_folder(self) -> Folder:
+        """Return the folder of the types' `counts`, and of any `ranges` of boilerplate."""
+        is_whole = self.choice.keep_boilerplate
+        return self.vocabulary.folder if is_whole else self.open(self._boilerplate_stage)
+
     @cached_property
     def _lemma_stage(self) -> Stage:
         language, fold = self.language, self._folded
@@ -104,14 +109,13 @@ class WordStages:
                 log.info("There are no lemmas for %s, so inflections stay apart.", language.name)
             judged = lemma_filter.lemmas(self._plain_text, self.runner) if lemma_filter else None
             supplied = majority_lemmas(vocabulary) if wanted else {}
-            map_lemmas(vocabulary, judged, supplied, unifier(language.pairs("same")), table).save(
-                out
-            )
+            found = map_lemmas(vocabulary, judged, supplied, unifier(language.pairs("same")), table)
+            replace(found, apart=lemma_filter.kept_apart(found) if lemma_filter else {}).save(out)
 
         lemmas = [language.code, metadata.version("simplemma")] if wanted else None
         directives = [language.directives.get(name) for name in ("lemmas", "endings", "same")]
         settings = lemmas, directives, list(table.items()), constants_of(lemma_map, usage, sampling)
-        return Stage("lemmas", 1, settings, [self._boilerplate_stage], make)
+        return Stage("lemmas", 4, settings, [self._boilerplate_stage], make)
 
     @cached_property
     def lemma_map(self) -> LemmaMap:

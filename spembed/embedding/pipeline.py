@@ -149,6 +149,9 @@ class Builder:
         out.save_strings("forms", forms)
         lemmas = self.counts.lemma_map.lemmas
         out.save_strings("term_words", used_term_words(lemmas, self.counts.pattern_counts.words))
+        known = {*words, *forms}
+        apart = (pair for pair in self.counts.lemma_map.apart.items() if known.issuperset(pair))
+        out.save_strings("apart", (word for pair in apart for word in pair))
         out.save("form_rows", form_rows)
         out.save("term_rows", self.counts.term_rows)
         out.save("function_rows", self.counts.function_rows)
@@ -228,6 +231,7 @@ class Builder:
         text.link_from(counts.pattern_counts.counts.folder, TEXT_FILES)
         text.link_from(counts.vocabulary.corpus, TEXT_FILES)
         save_token_tables(text, counts.vocabulary, counts.row_of_type)
+        text.link_from(counts.counts_folder(), ["counts.*", "ranges.*"], "text-")
         text.save_record(
             "private",
             {name: self.recipe.summary[name] for name in ("prior", "judge")}

@@ -9,7 +9,7 @@ const token = new URLSearchParams(location.search).get("token") ?? "";
 // With `waiting`, a slow answer is asked for again and again, so that it holds no connection.
 async function ask(path, query, { body, waiting } = {}) {
   const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const parameters = new URLSearchParams(query);
+  const parameters = new URLSearchParams(Array.isArray(query) ? query : Object.entries(query).filter(isGiven));
   parameters.set("token", token);
   if (waiting) parameters.set("wait", 0);
   for (;;) {
@@ -17,7 +17,7 @@ async function ask(path, query, { body, waiting } = {}) {
       throw { error: "The server does not answer. Start `spembed serve` again." };
     });
     const answer = await response.json().catch(() => ({ error: `The server failed (${response.status}).` }));
-    if (!response.ok) throw { ...answer, unknown: response.status === 404 };
+    if (!response.ok) throw { ...answer, unknown: response.status === 404, isOutdated: response.status === 409 };
     if (response.status !== 202) return answer;
     waiting(answer.pending);
     await pause(POLL_MILLISECONDS);

@@ -14,7 +14,8 @@ function element(tag, properties, ...children) {
 }
 
 const ofText = () => ({ lang: model.language_code.slice(0, 3), dir: "auto" });
-const address = (asked) => `#${new URLSearchParams(Object.entries(asked).filter(([, value]) => value))}`;
+const isGiven = ([, value]) => value !== undefined && value !== "" && value !== false;
+const address = (asked) => `#${new URLSearchParams(Object.entries(asked).filter(isGiven))}`;
 const note = (text, tag = "p") => element(tag, { className: "note" }, text);
 const facts = (...parts) => element("small", {}, parts.filter(Boolean).join(" · "));
 const say = (...parts) => byId("status").replaceChildren(...parts);
@@ -24,7 +25,7 @@ const usesLink = (label, asked) => element("a", { href: address(asked) }, label)
 // In a report, a word that the file does not hold is no link.
 function link(word, className = "") {
   const isHeld = !embedded || held.has(word);
-  const target = isHeld ? { href: address({ word }) } : { title: "`spembed serve` has its page." };
+  const target = isHeld ? { href: address({ word }) } : {};
   return element(isHeld ? "a" : "span", { className, ...target, ...ofText() }, word);
 }
 
@@ -54,4 +55,8 @@ async function filling(box, work) {
     put(element(tag, { className: "note" }, fault.error));
   }
   if (box.turn === mine) box.ariaBusy = false;
+}
+
+function offerFile(name, href) {
+  element("a", { href, download: name }).click();
 }

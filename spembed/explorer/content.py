@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from spembed.analysis.explain import EvidenceReader, wider_pattern
-from spembed.explorer.overview import file_name, flat_places, spread_out
+from spembed.explorer.overview import file_name, flat_places
 from spembed.model.listing import is_weak
 from spembed.model.model import Model
 from spembed.model.verdicts import sureness
@@ -54,10 +54,12 @@ class EntryWriter:
         spans = [
             found.span() for found in _WORD.finditer(shown) if find(found[0].strip("'‘’_*")) in rows
         ]
-        for word in (
-            word for word in words if not _WORD.fullmatch(word) or UNSPACED_RUN.search(word)
-        ):
-            spans += [found.span() for found in re.finditer(re.escape(word), shown, re.IGNORECASE)]
+        for word in words:
+            whole = (
+                re.escape(word) if UNSPACED_RUN.search(word) else rf"(?<!\w){re.escape(word)}(?!\w)"
+            )
+            if find(word) is None or not _WORD.fullmatch(word) or UNSPACED_RUN.search(word):
+                spans += [found.span() for found in re.finditer(whole, shown, re.IGNORECASE)]
         for begin, end in sorted(spans):
             if begin >= done:
                 pieces += [shown[done:begin], shown[begin:end]]
@@ -137,13 +139,21 @@ class EntryWriter:
                 for other, probability in opposed[:OPPOSITES]
             ],
         }
-        around = [item["word"] for item in entry["similar"] + entry["opposites"]]
-        places = (
-            spread_out(flat_places(model.space.cosines_among(model.rows(around)))) if around else []
-        )
-        return entry | {
-            "map": [[other, *place] for other, place in zip(around, places, strict=True)]
-        }
+        return entry | {"map": self._map(entry)}
+
+    def _map(self, entry: Item) -> list[list[Any]]:
+        """Return places around the word: the nearest words inside, and its opposites at the rim.
+
+        Words that are alike lie in one direction.
+        """
+        if not (words := [item["word"] for item in entry["similar"] + entry["opposites"]]):
+            return []
+        x, y = flat_places(self.model.space.cosines_among(self.model.rows(words))).T
+        angles = 2 * np.pi * np.argsort(np.argsort(np.arctan2(y, x))) / len(words)
+        radii = np.full(len(words), 0.5)
+        radii[: len(entry["similar"])] = np.linspace(0.14, 0.4, len(entry["similar"]))
+        places = np.round(0.5 + radii * np.array([np.cos(angles), np.sin(angles)]), 3).T.tolist()
+        return [[word, *place] for word, place in zip(words, places, strict=True)]
 
     def entries(self, similar: dict[str, list[tuple[str, float]]], quotes: int) -> list[Item]:
         """Return the entries of some words, with up to `quotes` sentences for each pair."""

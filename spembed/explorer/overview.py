@@ -15,6 +15,7 @@ from spembed.evaluation.datasets import BUILT_IN
 from spembed.evaluation.scoring import evaluate
 from spembed.model.model import Model
 from spembed.patterns.languages import load_language
+from spembed.text.fields.subcorpora import Fields
 from spembed.text.quotes import Quoter
 from spembed.vectors import Vectors
 
@@ -70,10 +71,29 @@ def _map(model: Model, searchable: int) -> list[list[Any]]:
     return [[model.words[row], *place] for row, place in zip(rows, spread_out(places), strict=True)]
 
 
+def _about(model: Model) -> dict[str, Any]:
+    """Return the documents' number, their first and last year, and titles from across them."""
+    if not (saved := model.require_saved("A page")).has_text:
+        return {}
+    fields = Fields(quoter := Quoter(saved.files))
+    values, by = fields.described(1000)
+    named = {name.lower(): seen for name, seen in values.items()}
+    titles = named.get("title", [])
+    dated = (
+        values.get((by or "").partition("/")[0], [])
+        if "/" in (by or "") or (by or "").lower() == "year"
+        else []
+    )
+    years = [year[0] for cell in dated[:1] + dated[-1:] if (year := re.search(r"\d{4}", cell))]
+    titles = [title[:80] for title in titles[:: max(len(titles) // 3, 1)][:3]]
+    return {"documents": len(quoter.documents), "years": years, "titles": titles}
+
+
 def findings(model: Model, searchable: int) -> dict[str, Any]:
     """Return the scores and the map, which take seconds."""
     is_english = model.require_saved("A page").record.language in ("en", "und")
-    return {"scores": _scores(model) if is_english else [], "map": _map(model, searchable)}
+    scores = _scores(model) if is_english else []
+    return {"scores": scores, "map": _map(model, searchable), "about": _about(model)}
 
 
 def summary(model: Model, searchable: int) -> dict[str, Any]:
@@ -87,7 +107,17 @@ def summary(model: Model, searchable: int) -> dict[str, Any]:
         "name": model.name,
         "language": load_language(record.language).name,
         "language_code": record.language,
-        "files": list(map(file_name, files[:NAMED_FILES])),
+        "files": list(
+            map(
+                file_name,
+                (
+                    files[at]
+                    for at in np.unique(
+                        np.linspace(0, len(files) - 1, min(len(files), NAMED_FILES), dtype=int)
+                    )
+                ),
+            )
+        ),
         "corpus": msgspec.to_builtins(record.corpus),
         "settings": settings,
         "patterns": [msgspec.to_builtins(pattern) for pattern in record.patterns if pattern.count],

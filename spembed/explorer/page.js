@@ -1,5 +1,5 @@
 
-// The whole model, and the way from one view to another.
+// The whole model, and what each address and form shows.
 
 const PREVIEW_MILLISECONDS = 250;
 let opened, preview;
@@ -26,7 +26,10 @@ function showModel() {
 }
 
 async function findings(waiting) {
-  const { scores, map } = embedded?.overview ?? (await ask("model", {}, { waiting }));
+  const { scores, map, about } = embedded?.overview ?? (await ask("model", {}, { waiting }));
+  const span = [...new Set(about.years)].join(" to ");
+  const titled = about.titles?.length ? `, such as ${about.titles.map((title) => `“${title}”`).join(", ")}` : `, in ${model.files.join(", ")}${model.corpus.files > model.files.length ? " and more" : ""}`;
+  byId("about").textContent = about.documents ? `${plural(about.documents, "document")}${span && ` from ${span}`}${titled}.` : "";
   const [simlex, peer] = [scores.find((score) => score.dataset === "simlex999"), model.skip_gram];
   byId("verdict").textContent = simlex
     ? `It agrees with people's ratings of similarity (SimLex-999) at ρ = ${figure(simlex.spearman)}. Chance is 0, word2vec gets ${figure(peer.simlex999)} from ${peer.million_words} million words of general English, and one person against the others ${figure(simlex.people)}.`
@@ -36,72 +39,36 @@ async function findings(waiting) {
   return rows.length ? [table(["data set", "ρ", "people", "covered"], rows)] : [];
 }
 
-const asked = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-
-function showView(view) {
-  for (const name of ["word", "uses", "find", "parts", "review"]) byId(`${name}-view`).hidden = name !== view;
-  for (const tab of document.querySelectorAll("nav a")) tab.ariaCurrent = tab.dataset.views.includes(view) ? "page" : null;
-  byId("model-view").hidden = view !== "word";
-}
-
-const linksTo = (href) => [...document.querySelectorAll("a")].filter((one) => one.getAttribute("href") === href);
-
-// Back returns to the link that was followed.
-function rememberLink(event) {
-  const href = event.target.closest("a")?.getAttribute("href");
-  if (href?.startsWith("#")) history.replaceState({ href, place: linksTo(href).indexOf(event.target.closest("a")) }, "");
-}
-
-async function follow() {
+async function draw(view, given, { quietly }) {
+  if (!quietly) clearTimeout(preview);
   await opened;
-  clearTimeout(preview);
-  const [given, hash] = [asked(), location.hash];
-  const view = embedded ? "word" : (["uses", "find", "parts", "review"].find((name) => given[name]) ?? "word");
-  const wasTyping = document.activeElement === byId("search") && byId("search").dataset.typed;
-  showView(view);
-  if (!wasTyping) byId("search").value = given.word ?? "";
+  byId("model-view").hidden = view !== "word";
+  if (!quietly && router.isArriving) byId("search").value = given.word ?? "";
   byId("other").value = given.other ?? "";
-  byId("result").hidden ||= !given.word;
-  if (!given.word) say("");
-  const shown = { word: () => given.word && showWord(given.word, given), uses: showUses, find: showMatches, parts: showParts, review: showReview }[view];
-  const start = await shown(given);
-  const followed = () => linksTo(history.state?.href)[history.state?.place];
-  // The link that was followed may be in a part that is still being fetched.
-  while (history.state && !followed() && hash === location.hash && byId("result").querySelector("[aria-busy=true]")) await pause(50);
-  if (hash !== location.hash || byId("search").dataset.typed) return;
-  const target = followed() ?? start;
-  if (!target) return;
-  target.focus({ preventScroll: true });
-  const block = target.tagName === "A" ? "center" : target.id === "explanation" ? "start" : "nearest";
-  target.scrollIntoView({ block });
-}
-
-function go(wanted) {
-  delete byId("search").dataset.typed;
-  if (location.hash === address(wanted)) follow();
-  else location.hash = address(wanted);
+  if (given.word && view === "word") return showWord(given.word, given);
+  byId("result").hidden = true;
+  say("");
+  document.title = `${model.name} · spembed`;
+  return { uses: showUses, find: showMatches, parts: showParts, review: showReview }[view]?.(given);
 }
 
 function listen() {
   const value = (id) => byId(id).value.trim();
-  const onSubmit = (id, wanted) => (byId(id).onsubmit = (event) => (event.preventDefault(), clearTimeout(preview), go(wanted())));
-  onSubmit("finder", () => ({ word: value("search") }));
-  onSubmit("comparer", () => ({ word: shownWord, other: value("other") }));
-  onSubmit("narrower", () => ({ ...asked(), where: value("where") }));
-  onSubmit("seeker", () => ({ find: 1, text: value("sought"), where: value("sought-where") }));
-  onSubmit("splitter", () => ({ parts: 1, first: value("first"), second: value("second") }));
-  // A pause shows the word so far. Only Enter makes a step in the history.
+  const onSubmit = (id, act) => (byId(id).onsubmit = (event) => (event.preventDefault(), clearTimeout(preview), act(event)));
+  onSubmit("finder", () => goTyping({ word: value("search") }, false));
+  onSubmit("comparer", () => go({ ...asked(), other: value("other") }));
+  onSubmit("narrower", () => go({ ...(asked().uses === value("query") && asked()), uses: value("query"), where: value("where"), sort: value("sort"), page: "" }));
+  onSubmit("seeker", () => go({ find: 1, text: value("sought"), where: value("sought-where") }));
+  onSubmit("splitter", () => go({ parts: 1, first: value("first"), second: value("second"), control: value("control") }));
+  onSubmit("sense-form", (event) => editSenses(event.submitter?.id === "split-sense" || Boolean(value("sense-words"))));
+  byId("sort").onchange = () => byId("narrower").requestSubmit();
   byId("search").oninput = () => {
-    byId("search").dataset.typed = "yes";
     clearTimeout(preview);
-    preview = setTimeout(() => opened.then(() => value("search") && showWord(value("search"))), embedded ? 0 : PREVIEW_MILLISECONDS);
+    preview = setTimeout(() => goTyping({ word: value("search") }, true), embedded ? 0 : PREVIEW_MILLISECONDS);
   };
-  byId("induce").onclick = () => filling(byId("senses"), (waiting) => senses(shownWord, "default", waiting));
   byId("reviewing").checked = sessionStorage.reviewing === "true";
   byId("reviewing").onchange = () => (sessionStorage.reviewing = byId("reviewing").checked);
-  history.scrollRestoration = "manual";
-  addEventListener("click", rememberLink);
-  addEventListener("hashchange", () => (delete byId("search").dataset.typed, follow()));
+  listenToSenses();
   listenToReview();
 }
 
@@ -114,4 +81,4 @@ async function open() {
 document.body.classList.toggle("live", !embedded);
 listen();
 opened = open();
-follow().catch((fault) => say(fault.error ?? String(fault)));
+startRouter(draw).catch((fault) => say(fault.error ?? String(fault)));

@@ -23,7 +23,7 @@ from spembed.runner import Runner, single_threaded_blas
 from spembed.storage.gate import Output
 from spembed.vectors import Vectors
 
-_SCRIPTS = "map", "common", "answers", "word", "text", "review", "page"
+_SCRIPTS = "map", "common", "answers", "router", "word", "senses", "text", "review", "page"
 
 
 def _asset(name: str) -> str:

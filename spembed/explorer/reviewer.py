@@ -3,15 +3,19 @@
 import io
 import zipfile
 from collections import Counter
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from threading import Lock
 
 from spembed.counting.terms.finding import MOST_TAKEN, SURE, Term
 from spembed.embedding.terms import table_of
+from spembed.errors import StaleError
 from spembed.explorer.content import Item
 from spembed.runner import Runner
-from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
-from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, REJECT, Pair
+from spembed.thesaurus.compiling import ThesaurusCompiler
+from spembed.thesaurus.entries import SYNONYM, Entry, Thesaurus, ThesaurusOptions
+from spembed.thesaurus.review import ACCEPT, KEPT, LEFT_OUT, ONE_WAY, REJECT, Pair
 from spembed.thesaurus.reviewing import (
     TERM,
     TERM_ENTRY,
@@ -21,9 +25,11 @@ from spembed.thesaurus.reviewing import (
     open_review,
 )
 from spembed.thesaurus.variants import Variants
-from spembed.thesaurus.writers import thesaurus_files
+from spembed.thesaurus.writers import is_writable, rules_of, thesaurus_files
 
-BATCH = 30
+BATCH, BACK = 30, "back"
+_STATES = {ACCEPT: "accepted", REJECT: "rejected", "": "undecided"}
+_STATES |= dict.fromkeys([ONE_WAY, BACK], "accepted one way")
 Proposals = dict[Pair, dict[str, str]]
 
 
@@ -67,34 +73,89 @@ class Reviewer:
         found = {other: decisions.on(fold(word), fold(other)) for other in [*listed, *others]}
         return {other: decision for other, decision in found.items() if decision}
 
-    def decide(self, word: str, entry: str, decision: str, kind: str) -> None:
-        """Decide the file's rows for the pair, in either direction and any form, or add one."""
+    def _decision(self, taken: dict[Pair, str], pair: Pair) -> str:
+        """Return the decision on a pair as a card has it, where `back` is the other way alone."""
+        decisions, pair = (
+            Decisions(taken, self._keys),
+            (self._file.fold(pair[0]), self._file.fold(pair[1])),
+        )
+        ways = decisions.on(*pair), decisions.on(*pair[::-1])
+        return {(ACCEPT, REJECT): ONE_WAY, (REJECT, ACCEPT): BACK}.get(ways, ways[0])
+
+    def decide(self, word: str, entry: str, decision: str, kind: str, before: str | None) -> None:
+        """Decide the file's rows for the pair, in either direction and any form, or add one.
+
+        If the page has shown a decision `before`, that must still be the one.
+        """
         with self._lock:
-            key = self._keys((self._file.fold(word), self._file.fold(entry)))
-            rows = [pair for pair in self._file.read().rows if self._keys(pair) == key]
-            for pair in rows or [(word, entry)]:
-                self._file.decide(*pair, decision, kind)
+            review, asked = self._file.read(), (self._file.fold(word), self._file.fold(entry))
+            rows = [pair for pair in review.rows if self._keys(pair) == self._keys(asked)]
+            taken = {pair: one for pair in rows if (one := review.decision_on(pair))}
+            if before is not None and (now := self._decision(taken, asked)) not in (
+                before,
+                decision,
+            ):
+                raise StaleError(
+                    f"This pair was changed elsewhere, and is now {_STATES[now]}. Decide again "
+                    "to change that."
+                )
+            if decision not in (ONE_WAY, BACK):
+                for pair in rows or [(word, entry)]:
+                    self._file.decide(*pair, decision, kind)
+                return
+            self._file.decide(
+                *(kept := asked if decision == ONE_WAY else asked[::-1]), ONE_WAY, kind
+            )
+            for pair in taken.keys() - {kept}:
+                self._file.decide(*pair, "", kind)
+
+    def rules_of(self, word: str, entry: str, kind: str) -> list[list[Pair]]:
+        """Return the rules that accepting a pair writes for an engine: one way, and back."""
+        compiler, language = self._compiler, self._compiler.language.code
+        return [
+            rules_of(one, compiler.inflected(one, Entry(other, 1.0, kind)), language)
+            for one, other in ((word, entry), (entry, word))
+        ]
+
+    @cached_property
+    def _compiler(self) -> ThesaurusCompiler:
+        return ThesaurusCompiler(self._variants, ThesaurusOptions(), Runner.create())
+
+    def left_out(self) -> list[Pair]:
+        """Return the accepted pairs that no engine's file can hold."""
+        accepted = (p for p, one in self._taken().items() if one != REJECT and p[1] != TERM_ENTRY)
+        return [pair for pair in accepted if not is_writable(pair, self._compiler.language.code)]
 
     def queue(self, proposed: Proposals, kind: str, fate: str, holding: str, skip: int) -> Item:
-        """Return the first undecided pairs that pass the filters, and how many there are."""
-        seen, waiting, wanted = set(map(self._keys, self._taken())), [], self._file.fold(holding)
-        done = len(seen.intersection(map(self._keys, proposed)))
-        for pair, row in proposed.items():
-            if self._keys(pair) not in seen:
-                seen.add(self._keys(pair))
-                waiting.append({"word": pair[0], "entry": pair[1], **row})
-        passing = [
-            item
-            for item in waiting
+        """Return the first undecided pairs that pass the filters, and how many there are.
+
+        A search by letters then lists the decided ones too.
+        """
+        taken, wanted, items = self._taken(), self._file.fold(holding), dict[object, Item]()
+        added = {
+            pair: {"kind": SYNONYM, "if_undecided": LEFT_OUT}
+            for pair in taken
+            if pair[1] != TERM_ENTRY and kind != TERM
+        }
+        done = set(map(self._keys, taken))
+        for pair, row in chain(proposed.items(), added.items() if wanted else ()):
+            items.setdefault(self._keys(pair), {"word": pair[0], "entry": pair[1], **row})
+        passing = {
+            key: item
+            for key, item in items.items()
             if kind in ("", item["kind"]) and fate in ("", item["if_undecided"])
-            and wanted in f"{item['word']} {item['entry']}"
-        ]  # fmt: skip
-        kinds = Counter(item["kind"] for item in waiting)
+            and wanted in f"{item['word']} {item['entry']}" and (wanted or key not in done)
+        }  # fmt: skip
+        shown = sorted(passing, key=done.__contains__)[skip : skip + BATCH]
+        for key, item in ((key, passing[key]) for key in shown):
+            item["decision"] = (
+                self._decision(taken, (item["word"], item["entry"])) if key in done else ""
+            )
         return {
-            "items": passing[skip : skip + BATCH],
-            "left": len(passing),
-            "decided": done,
-            "kinds": kinds,
+            "items": [passing[key] for key in shown],
+            "left": len(passing.keys() - done),
+            "decided": len(done.intersection(items)),
+            "kinds": Counter(item["kind"] for key, item in items.items() if key not in done),
         }
 
     def rules(self, found: Thesaurus, format: str) -> tuple[str, bytes]:

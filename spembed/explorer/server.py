@@ -9,15 +9,16 @@ from threading import Thread
 from typing import Annotated, Any, Literal
 
 import uvicorn
-from fastapi import FastAPI, Query, Request, Response
+from fastapi import Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import BaseModel, Field
 
-from spembed.errors import SpembedError, UnknownWordError
+from spembed.analysis.concordance import UseOptions
+from spembed.errors import SpembedError, StaleError, UnknownWordError
 from spembed.explorer.content import Item
 from spembed.explorer.report import page
-from spembed.explorer.session import Session
+from spembed.explorer.session import SenseChoice, Session
 from spembed.explorer.slow import Pending
 from spembed.runner import single_threaded_blas
 from spembed.version import __version__
@@ -32,6 +33,8 @@ _HEADERS = {
 Word = Annotated[str, Query(min_length=1, max_length=MAX_WORD)]
 Text = Annotated[str, Query(max_length=MAX_WORD)]
 Top = Annotated[int, Query(ge=0, le=1000)]
+Recipe = Literal["default", "mixture"]
+Choice = Annotated[SenseChoice, Depends()]
 Wait = Annotated[
     bool, Query(description="If false, a slow answer is a 202 with `pending`. Ask again.")
 ]
@@ -40,10 +43,20 @@ Wait = Annotated[
 class Decision(BaseModel):
     word: str = Field(min_length=1, max_length=MAX_WORD)
     entry: str = Field(min_length=1, max_length=MAX_WORD)
-    decision: Literal["accept", "reject", ""]
+    decision: Literal["accept", "reject", "one way", "back", ""]
+    before: str | None = Field(None, description="The decision that must stand so far.")
     kind: Literal["abbreviation", "spelling", "synonym", "derivation", "related", "term"] = (
         "synonym"
     )
+
+
+class SenseEdit(BaseModel):
+    word: str = Field(min_length=1, max_length=MAX_WORD)
+    recipe: Recipe = "mixture"
+    version: str
+    senses: list[int] = Field(min_length=1)
+    name: str = ""
+    words: list[str] = []
 
 
 class _Json(JSONResponse):
@@ -117,7 +130,7 @@ def _add_guards(app: FastAPI, port: int, token: str) -> None:
     def refused(request: Request, error: SpembedError) -> Response:
         if isinstance(error, UnknownWordError):
             return _refusal(404, str(error), suggestions=error.suggestions)
-        return _refusal(400, str(error))
+        return _refusal(409 if isinstance(error, StaleError) else 400, str(error))
 
     @app.exception_handler(Pending)
     def pending(request: Request, doing: Pending) -> Response:
@@ -125,9 +138,7 @@ def _add_guards(app: FastAPI, port: int, token: str) -> None:
 
     @app.exception_handler(OSError)
     def failed(request: Request, error: OSError) -> Response:
-        return _refusal(
-            409, f"The review file cannot be used ({error.strerror}). Close it elsewhere."
-        )
+        return _refusal(409, f"The file cannot be used ({error.strerror}). Close it elsewhere.")
 
 
 def make_app(session: Session, port: int, token: str) -> FastAPI:
@@ -149,6 +160,7 @@ def make_app(session: Session, port: int, token: str) -> FastAPI:
 
     _add_words(app, session)
     _add_text(app, session)
+    _add_senses(app, session)
     _add_review(app, session)
     return app
 
@@ -161,15 +173,20 @@ def _add_words(app: FastAPI, session: Session) -> None:
         """
         view = session.view
         findings = {} if brief else view.findings(patient=wait)
-        return view.summary | findings | {"review": session.review_path.name}
+        return view.summary | findings | {"review": session.files.review.name}
 
     @app.get("/api/word")
-    def entry(word: Word, infer: bool = False, sure: bool = False) -> Item:
+    def entry(word: Word, choice: Choice, infer: bool = False, sure: bool = False) -> Item:
         """Return similar words and opposites with sentences.
 
         `sure` infers a vector if it is sure.
         """
-        return session.view.entry(word, infer=infer, if_sure=sure)
+        return session.view.entry(word, choice, infer=infer, if_sure=sure)
+
+    @app.get("/api/occurs")
+    def occurs(word: Word) -> Item:
+        """Return whether there is anything to show of a word without a vector."""
+        return {"occurs": session.view.occurs(word)}
 
     @app.get("/api/variants")
     def variants(word: Word, wait: Wait = True) -> Item:
@@ -194,20 +211,36 @@ def _add_text(app: FastAPI, session: Session) -> None:
     @app.get("/api/uses")
     def uses(
         word: Word,
+        choice: Choice,
         other: Text = "",
         top: Top = 20,
         good: bool = False,
         where: Text = "",
         by: Text = "",
+        sort: Text = "",
+        page: int | None = None,
+        relation: Text = "",
+        marked: bool = False,
         wait: Wait = True,
     ) -> Item:
-        """Return what `spembed uses --json` gives."""
-        return session.view.uses(word, other, top, good, where, by, patient=wait)
+        """Return what `spembed uses --json` gives. With `marked`, the other word is marked."""
+        asked = UseOptions(
+            other or None,
+            top,
+            good,
+            where or None,
+            by or None,
+            sort or None,
+            page,
+            relation or None,
+        )
+        found = (view := session.view).uses(word, asked, choice, patient=wait)
+        return view.marked(found, other) if marked and other else found
 
     @app.get("/api/collocates")
-    def collocates(word: Word, top: Top = 40, wait: Wait = True) -> Item:
+    def collocates(word: Word, choice: Choice, top: Top = 40, wait: Wait = True) -> Item:
         """Return what `spembed collocates --json` gives."""
-        return {"collocates": session.view.collocates(word, top, patient=wait)}
+        return {"collocates": session.view.collocates(word, top, choice, patient=wait)}
 
     @app.get("/api/find")
     def find(text: Word, top: Top = 10, where: Text = "", wait: Wait = True) -> Item:
@@ -215,16 +248,34 @@ def _add_text(app: FastAPI, session: Session) -> None:
         return {"matches": session.view.find(text, top, where, patient=wait)}
 
     @app.get("/api/changes")
-    def changes(first: Word, second: Word, top: Top = 20, wait: Wait = True) -> Item:
-        """Return what `spembed changes --json` gives."""
-        return {"words": session.view.changes(first, second, top, patient=wait)}
-
-    @app.get("/api/senses")
-    def senses(
-        word: Word, recipe: Literal["default", "mixture"] = "default", wait: Wait = True
+    def changes(
+        first: Word, second: Word, top: Top = 20, control: Text = "", wait: Wait = True
     ) -> Item:
-        """Return the senses of some uses. By default no language model is downloaded."""
-        return {"senses": session.view.senses(word, recipe, patient=wait)}
+        """Return what `spembed changes --json` gives."""
+        return {"words": session.view.changes(first, second, top, control, patient=wait)}
+
+
+def _add_senses(app: FastAPI, session: Session) -> None:
+    @app.get("/api/senses")
+    def senses(word: Word, recipe: Recipe = "default", wait: Wait = True) -> Item:
+        """Return a word's saved senses, or those of some uses. No language model is downloaded."""
+        return session.view.senses(word, recipe, patient=wait)
+
+    @app.post("/api/senses")
+    def edit(given: SenseEdit) -> Item:
+        """Split off a sense's uses with some `words`, or else give some senses one name."""
+        (view := session.view).edit_senses(**given.model_dump())
+        return view.senses(given.word, given.recipe, patient=True)
+
+    @app.get("/api/entry")
+    def entry(
+        word: Word,
+        format: Literal["markdown", "tei"] = "markdown",
+        recipe: Recipe = "mixture",
+        wait: Wait = True,
+    ) -> Item:
+        """Return the `text` of a word's dictionary entry, by its senses."""
+        return {"text": session.view.dictionary_entry(word, recipe, format, patient=wait)}
 
 
 def _add_review(app: FastAPI, session: Session) -> None:
@@ -240,7 +291,9 @@ def _add_review(app: FastAPI, session: Session) -> None:
     @app.post("/api/review")
     def decide(given: Decision) -> Item:
         """Accept or reject an entry. An empty decision takes one back."""
-        session.view.reviewer.decide(given.word, given.entry, given.decision, given.kind)
+        session.view.reviewer.decide(
+            given.word, given.entry, given.decision, given.kind, given.before
+        )
         return {"decision": given.decision}
 
     @app.get("/api/queue")
@@ -253,6 +306,11 @@ def _add_review(app: FastAPI, session: Session) -> None:
     ) -> Item:
         """Return the undecided entries that matter most, and how many are left."""
         return session.view.queue(kind, fate, holding, skip, patient=wait)
+
+    @app.get("/api/left-out")
+    def left_out() -> Item:
+        """Return the accepted pairs that an engine's file cannot hold."""
+        return {"pairs": session.view.reviewer.left_out()}
 
     @app.get("/api/download")
     def download(format: Word = "solr") -> Response:

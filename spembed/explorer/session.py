@@ -2,27 +2,29 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import Any, Literal
 
 from spembed.analysis.change import changes
-from spembed.analysis.concordance import Line, concordance
+from spembed.analysis.concordance import Line, UseOptions, collocates, concordance
 from spembed.analysis.indexed_text import IndexedText
-from spembed.analysis.sketch import Sketcher
 from spembed.counting.terms.finding import Term
 from spembed.embedding.terms import terms_of_model
 from spembed.errors import SpembedError
 from spembed.explorer.content import NEIGHBOURS, EntryWriter, Item
 from spembed.explorer.overview import file_name, findings, summary
 from spembed.explorer.reviewer import Proposals, Reviewer, term_proposals
+from spembed.explorer.sense_files import SenseFiles, version_of
 from spembed.explorer.slow import SlowAnswers
+from spembed.model.listing import similar_words
 from spembed.model.model import Model, open_model
 from spembed.model.oov.correction import INFLECTION, MISSPELLING
 from spembed.runner import Runner
-from spembed.senses.inducer import induce_aside
+from spembed.senses.entry import entry_of, written
+from spembed.senses.filtering import OneSense
 from spembed.storage.folders import MODEL_RECORD
 from spembed.thesaurus.compiling import compile_thesaurus
 from spembed.thesaurus.entries import Thesaurus, ThesaurusOptions
@@ -44,16 +46,34 @@ def _plain(rows: Any) -> list[Item]:
     return without_folders(list(map(asdict, rows)))
 
 
+@dataclass(frozen=True)
+class Files:
+    """Where a person's decisions and senses go, and the queries that the review is for."""
+
+    review: Path
+    senses: Path
+    queries: dict[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class SenseChoice:
+    """One of the senses that the page shows for a word, if `sense` is not empty."""
+
+    sense: str = ""
+    recipe: Literal["default", "mixture"] = "mixture"
+
+
 class View:
     """One state of a model. A request is answered from a single view.
 
     A method that is not `patient` raises Pending while its answer is being worked out.
     """
 
-    def __init__(self, model: Model, review: Path) -> None:
-        self.model, self._entry_writer = model, EntryWriter(model)
+    def __init__(self, model: Model, files: Files) -> None:
+        self.model, self._entry_writer, self._files = model, EntryWriter(model), files
         self.vectors, self._variants = Vectors(model), Variants(model)
-        self.reviewer, self._slow = Reviewer(self._variants, review), SlowAnswers()
+        self.reviewer, self._slow = Reviewer(self._variants, files.review), SlowAnswers()
+        self._senses = SenseFiles(files.senses, self._slow)
 
     @cached_property
     def summary(self) -> Item:
@@ -69,29 +89,57 @@ class View:
             "Scoring the model", lambda: findings(model, len(model.words)), patient=patient
         )
 
-    def entry(self, word: str, *, infer: bool, if_sure: bool) -> Item:
-        if if_sure and not infer and is_surely_inferred(self.vectors, word):
-            sure, infer = self.vectors.inference(word), True
-            if sure and sure.basis in (MISSPELLING, INFLECTION):
-                word = sure.known[0]
-        similar = self.vectors.most_similar(word, topn=NEIGHBOURS, infer=infer)
-        row, inference = self.model.lookup.find(word), self.vectors.inference(word)
-        head = word if row is None else self.model.words[row]
-        marks = (
-            {"basis": inference.basis, "weak": inference.weak, "note": str(inference)}
-            if inference
-            else {}
+    def entry(self, word: str, choice: SenseChoice, *, infer: bool, if_sure: bool) -> Item:
+        model, inference = self.model, None
+        if word not in self.vectors and (
+            infer or (if_sure and is_surely_inferred(self.vectors, word))
+        ):
+            inference = self.vectors.inference(word)
+            if if_sure and inference and inference.basis in (MISSPELLING, INFLECTION):
+                word = inference.known[0]
+        scores = self.vectors.most_similar(word, topn=None, infer=True if inference else None)
+        inference, row = inference or self.vectors.inference(word), model.lookup.find(word)
+        similar, nearest = (
+            similar_words(
+                model, scores.copy(), [word], NEIGHBOURS, is_one_word=True, unfiltered=way
+            )
+            for way in (False, True)
         )
-        nearest = self.vectors.most_similar(word, topn=NEIGHBOURS, infer=infer, unfiltered=True)
-        others = [other for other, _ in nearest if other not in dict(similar)]
+        others, head = (
+            [w for w, _ in nearest if w not in dict(similar)],
+            word if row is None else model.words[row],
+        )
+        if one := self._sense(word, choice, patient=True):
+            similar, others = one.similar(word, NEIGHBOURS), []
         entry = self._entry_writer.entries({head: similar}, SENTENCES)[0]
-        return entry | {"other_classes": others} | marks
+        if one:
+            own = dict(one.opposites(word, NEIGHBOURS, unfiltered=False))
+            entry["opposites"] = [item for item in entry["opposites"] if item["word"] in own]
+        if inference:
+            entry |= {"basis": inference.basis, "weak": inference.weak, "note": str(inference)}
+        return entry | {
+            "other_classes": others,
+            "see_also": [] if row is None else model.see_also(row),
+        }
+
+    def occurs(self, query: str) -> bool:
+        """Return whether the text has a query, or the model a variant of it."""
+        with suppress(SpembedError):
+            return len(self._text(patient=True).find(query).positions) > 0
+        return not self.model.require_saved("A page").has_text and bool(
+            self.variants(query, patient=True)
+        )
 
     def explanation(self, first: str, second: str, *, infer: bool, marked: bool) -> Item:
-        explained = self.vectors.explain(first, second, 2, infer=infer)
+        explained = self.vectors.explain(first, second, 2, infer=infer or None)
         found = without_folders(asdict(explained))
         if marked:
             found["notes"] = list(map(str, explained.inferences))
+            found["alike"] = second in self.vectors and explained.words[1] in dict(
+                self.vectors.most_similar(
+                    first, topn=3 * NEIGHBOURS, infer=infer or None, unfiltered=True
+                )
+            )
             for pattern in found["patterns"] + found["other_patterns"]:
                 pattern["pieces"] = [
                     self._entry_writer.marked(text, found["words"]) for text in pattern["examples"]
@@ -138,31 +186,50 @@ class View:
 
         return self._slow.get("Reading the documents' fields", describe, patient=patient)
 
-    def uses(
-        self, word: str, other: str, top: int, good: bool, where: str, by: str, *, patient: bool
-    ) -> Item:
-        text = self._text(patient=patient)
+    def _sense(self, word: str, choice: SenseChoice, *, patient: bool) -> OneSense | None:
+        if not choice.sense:
+            return None
+        senses = self._senses.of(self._text(patient=patient), word, choice.recipe, patient=patient)
+        return OneSense(self.model, word, (senses, choice.sense))
+
+    def uses(self, word: str, asked: UseOptions, choice: SenseChoice, *, patient: bool) -> Item:
+        text, one = self._text(patient=patient), self._sense(word, choice, patient=patient)
 
         def find() -> Item:
             found = concordance(
-                text, word, other or None, top, good=good, where=where or None, by=by or None
+                text, word, asked, one.narrowing(text, sure=asked.good) if one else None
             )
-            groups = [
-                g | {"value": file_name(g["value"])} if by == "file" else g
-                for g in _plain(found.groups)
-            ]
+            groups = _plain(found.groups)
+            for group in groups if "file" in (asked.by or "").split(",") else ():
+                group["values"] = list(map(file_name, group["values"]))
+                group["value"] = " / ".join(group["values"])
             return {"count": found.count, "uses": _plain(found), "groups": groups}
 
-        doing = "Counting its uses" if by else "Finding its uses"
-        return self._slow.get(doing, find, word, other, top, good, where, by, patient=patient)
+        doing = "Counting its uses" if asked.by else "Finding its uses"
+        return self._slow.get(doing, find, word, asked, one and one.identity, patient=patient)
 
-    def collocates(self, word: str, top: int, *, patient: bool) -> list[Item]:
-        text = self._text(patient=patient)
+    def marked(self, found: Item, other: str) -> Item:
+        """Return uses with each side in pieces, of which every second is another word."""
+        mark = self._entry_writer.marked
+        uses = [
+            use | {"pieces": [mark(use[side], [other]) for side in ("before", "after")]}
+            for use in found["uses"]
+        ]
+        return found | {"uses": uses}
+
+    def collocates(self, word: str, top: int, choice: SenseChoice, *, patient: bool) -> list[Item]:
+        text, one = self._text(patient=patient), self._sense(word, choice, patient=patient)
 
         def find() -> list[Item]:
-            return _plain(Sketcher(text).collocates(text.find(word), self.model.counts, top))
+            return _plain(
+                collocates(
+                    text, word, top, None, None, one.narrowing(text, sure=True) if one else None
+                )
+            )
 
-        return self._slow.get("Finding its collocates", find, word, top, patient=patient)
+        return self._slow.get(
+            "Finding its collocates", find, word, top, one and one.identity, patient=patient
+        )
 
     def find(self, text: str, top: int, where: str, *, patient: bool) -> list[Item]:
         def search() -> list[Item]:
@@ -170,35 +237,52 @@ class View:
 
         return self._slow.get("Reading the sentences", search, text, top, where, patient=patient)
 
-    def changes(self, first: str, second: str, top: int, *, patient: bool) -> list[Item]:
+    def changes(
+        self, first: str, second: str, top: int, control: str, *, patient: bool
+    ) -> list[Item]:
         text = self._text(patient=patient)
 
         def compare() -> list[Item]:
-            return _plain(changes(text, [first, second], None, top, None))
+            return _plain(changes(text, [first, second], None, top, None, control or None))
+
+        doing = "Comparing every word in the two parts"
+        return self._slow.get(doing, compare, first, second, top, control, patient=patient)
+
+    def senses(self, word: str, recipe: str, *, patient: bool) -> Item:
+        text = self._text(patient=patient)
+        found, path = (
+            self._senses.of(text, word, recipe, patient=patient),
+            self._senses.path_of(text, word),
+        )
+        listed = [
+            row | {"label": one.label}
+            for row, one in zip(_plain(found.senses), found.senses, strict=True)
+        ]
+        saved = f"{path.parent.name}/{path.name}" if path.exists() else None
+        return {"senses": listed, "version": version_of(found), "saved": saved}
+
+    def edit_senses(self, word: str, **change: Any) -> None:
+        self._senses.edit(self._text(patient=True), word, **change)
+
+    def dictionary_entry(self, word: str, recipe: str, format: str, *, patient: bool) -> str:
+        text = self._text(patient=patient)
+        senses = self._senses.of(text, word, recipe, patient=patient)
+
+        def write() -> str:
+            return written(entry_of(text, word, senses), format).decode()
 
         return self._slow.get(
-            "Comparing every word in the two parts", compare, first, second, top, patient=patient
+            "Writing the entry", write, word, version_of(senses), format, patient=patient
         )
-
-    def senses(self, word: str, recipe: str, *, patient: bool) -> list[Item]:
-        text = self._text(patient=patient)
-
-        def induce() -> list[Item]:
-            return _plain(induce_aside(text, word, recipe).senses)
-
-        doing = (
-            "Sorting its uses"
-            if recipe == "mixture"
-            else "Asking the language model, for up to a minute"
-        )
-        return self._slow.get(doing, induce, word, patient=patient)
 
     def thesaurus(self, *, patient: bool) -> tuple[Thesaurus, Proposals]:
         if self.model.require_saved("A page").record.has_variants:
             self.variants("", patient=patient)
 
         def gather() -> tuple[Thesaurus, Proposals]:
-            found = compile_thesaurus(self._variants, ThesaurusOptions(), Runner.create())
+            found = compile_thesaurus(
+                self._variants, ThesaurusOptions(self._files.queries), Runner.create()
+            )
             return found, proposals(self._variants, found)
 
         return self._slow.get("Gathering the entries", gather, patient=patient)
@@ -212,30 +296,44 @@ class View:
         )
 
     def _sentence(self, text: IndexedText, term: str) -> str:
-        lines: list[Line] = concordance(text, term, None, 1, good=False, where=None, by=None)
+        lines: list[Line] = concordance(text, term, UseOptions(top=1))
         return "".join(line.before + line.word + line.after for line in lines)
 
     def queue(self, kind: str, fate: str, holding: str, skip: int, *, patient: bool) -> Item:
         if kind != TERM:
-            return self.reviewer.queue(
+            found = self.reviewer.queue(
                 self.thesaurus(patient=patient)[1], kind, fate, holding, skip
             )
+            for item in found["items"]:
+                item["rules"] = self.reviewer.rules_of(item["word"], item["entry"], item["kind"])
+            return self._with_pieces(found)
         found = self.reviewer.queue(
             term_proposals(self.terms(patient=patient)), kind, fate, holding, skip
         )
         for item in found["items"]:
             with suppress(SpembedError):
                 item["word_sentence"] = self._sentence(self._text(patient=True), item["word"])
-        return found
+        return self._with_pieces(found)
+
+    def _with_pieces(self, queue: Item) -> Item:
+        for item in queue["items"]:
+            quoted = (
+                (item.get("word_sentence"), item["word"]),
+                (item.get("evidence"), item["entry"]),
+            )
+            item["pieces"] = [
+                self._entry_writer.marked(text, [word]) for text, word in quoted if text
+            ]
+        return queue
 
 
 class Session:
     def __init__(
-        self, locate: Callable[[], Path], review: Path, workspace: Path | None = None
+        self, locate: Callable[[], Path], files: Files, workspace: Path | None = None
     ) -> None:
-        self._locate, self._workspace, self.review_path = locate, workspace, review
+        self._locate, self._workspace, self.files = locate, workspace, files
         self._opening = Lock()
-        self._state, self._view = self._now(), View(open_model(locate(), workspace), review)
+        self._state, self._view = self._now(), View(open_model(locate(), workspace), files)
 
     def _now(self) -> tuple[Path, int, int]:
         status = ((path := self._locate()) / MODEL_RECORD).stat()
@@ -246,6 +344,6 @@ class Session:
         """The model as last built. While that cannot be opened, the one before answers."""
         with self._opening, suppress(SpembedError, OSError):
             if (state := self._now()) != self._state:
-                view = View(open_model(state[0], self._workspace), self.review_path)
+                view = View(open_model(state[0], self._workspace), self.files)
                 self._state, self._view = state, view
         return self._view

@@ -57,46 +57,44 @@ function frame(word, relation) {
   return ({ before: ["…", linking, word], after: [word, linking, "…"] }[side] ?? [word, side, "…"]).filter(Boolean).join(" ");
 }
 
-async function sketch(word, waiting) {
-  const { collocates } = await ask("collocates", { word, top: SHOWN_COLLOCATES }, { waiting });
+async function sketch(word, choice, waiting) {
+  const { collocates } = await ask("collocates", { word, top: SHOWN_COLLOCATES, ...choice }, { waiting });
   const groups = [...Map.groupBy(collocates, (one) => one.relation)].map(([relation, members]) => {
-    const links = members.map((one) => Object.assign(usesLink(one.word, { uses: word, other: one.word }), ofText(), { title: `${plural(one.count, "time")}: ${one.example}` }));
+    const counted = (one) => usesLink(one.form, { uses: word, other: one.word, relation, ...choice });
+    const links = members.map((one) => Object.assign(counted(one), ofText(), { title: `${plural(one.count, "time")}: ${one.example}` }));
     return element("li", {}, element("b", ofText(), frame(word, relation)), " ", ...listOf(links));
   });
   return groups.length ? groups : [note("It has too few uses to show any.", "li")];
 }
 
-async function senses(word, recipe, waiting) {
-  const found = await ask("senses", { word, recipe }, { waiting });
-  return found.senses.map((sense) => {
-    const links = sense.collocates.map((other) => usesLink(other, { uses: word, other }));
-    const quoted = sense.examples.slice(0, 2).map((text, at) => quotation({ pieces: [text], source: `${sense.sources[at].file}:${sense.sources[at].line}` }));
-    const label = element("b", ofText(), `${Math.round(100 * sense.share)}%: ${sense.substitutes.slice(0, 5).join(", ")}`);
-    return element("li", {}, label, links.length > 0 && element("p", { className: "note" }, "Used with ", ...listOf(links)), ...quoted);
-  });
-}
-
-function showText(word, { isInferred }) {
+// `choice` has the sense that the address asks for, if any, and the recipe that found it.
+function showText(word, choice, { hasUses, hasSenses }) {
   filling(byId("variants"), async (waiting) => {
     const { variants } = await ask("variants", { word }, { waiting });
     setTimeout(() => shownWord === word && showDecisions(word).catch(() => {}));
     return variants.length ? variants.map((item) => listed({ word }, item)) : [note("None.", "li")];
   });
-  if (!model.has_text) return;
-  byId("all-uses").href = address({ uses: word });
-  filling(byId("examples"), async (waiting) => (await ask("uses", { word, good: 1, top: 4 }, { waiting })).uses.map(quotedUse));
-  filling(byId("collocates"), (waiting) => sketch(word, waiting));
-  filling(byId("frequency"), (waiting) => frequencyChart(word, waiting));
-  byId("sensing").hidden = isInferred;
-  if (!isInferred) filling(byId("senses"), (waiting) => senses(word, "mixture", waiting));
+  byId("from-its-uses").hidden = !hasUses;
+  if (!model.has_text || !hasUses) return;
+  byId("all-uses").href = address({ uses: word, ...choice });
+  filling(byId("examples"), async (waiting) => (await ask("uses", { word, good: 1, top: 4, ...choice }, { waiting })).uses.map(quotedUse));
+  filling(byId("collocates"), (waiting) => sketch(word, choice, waiting));
+  filling(byId("frequency"), (waiting) => frequencyChart(word, choice, waiting));
+  byId("sensing").hidden = !hasSenses;
+  if (hasSenses) showSenses(word, choice);
 }
 
-function showEntry(entry) {
+function showEntry(entry, choice = {}, hasUses = true) {
   const fill = (id, items, ifEmpty) => byId(id).replaceChildren(...(items.length ? items.map((item) => listed(entry, item)) : [note(ifEmpty, "li")]));
   shownWord = entry.word;
   Object.assign(byId("word"), ofText(), { textContent: entry.word, dir: "ltr" });
   const forms = entry.forms.filter(([, count]) => count).slice(0, 12).map(([form, count]) => `${form} (${whole(count)})`);
-  byId("forms").textContent = entry.note ?? `${plural(entry.count, "use")}${forms.length ? `, with the forms ${forms.join(", ")}` : ""}${entry.weak ? ". That is too few to trust these lists." : ""}`;
+  const counted = entry.count && `${plural(entry.count, "use")}${forms.length ? `, with the forms ${forms.join(", ")}` : ""}.${entry.weak ? " That is too few to trust these lists." : ""}`;
+  byId("forms").textContent = [entry.note, counted].filter(Boolean).join(" ");
+  const apart = (entry.see_also ?? []).map((word) => link(word));
+  const alone = entry.form && model.has_text && !embedded && ["Only the form ", link(`"${entry.form}"`), ". "];
+  byId("see-also").replaceChildren(...(alone || []), ...(apart.length ? ["See also ", ...listOf(apart), "."] : []));
+  byId("one-sense").hidden = true;
   byId("forms").classList.toggle("weak", Boolean(entry.weak));
   byId("vectors").hidden = byId("mapping").hidden = byId("comparer").hidden = !entry.similar;
   byId("result").hidden = false;
@@ -111,19 +109,20 @@ function showEntry(entry) {
   }
   if (embedded) return;
   showDecisions(entry.word).catch(() => {});
-  showText(entry.word, { isInferred: !entry.count });
+  showText(entry.word, choice, { hasUses, hasSenses: Boolean(entry.count) || /^"[^ ]+"$/.test(entry.word) });
 }
 
 function explanation(found) {
   const line = (text) => element("p", {}, text);
   const before = found.similarity_without_beta;
-  const isParted = found.beta && !found.inferred.length && before !== null && before - found.similarity > 0.1;
+  const isParted = !found.alike && found.beta && !found.inferred.length && before !== null && before - found.similarity > 0.1;
   const isContrast = (one) => ["antonym", "contrast"].includes(one.role);
   const patterns = [...found.patterns, ...found.other_patterns].toSorted((a, b) => isContrast(b) - isContrast(a));
   const quoted = new Map(patterns.flatMap((one) => one.examples.map((text, at) => [text, [one, at]])).reverse());
   return [
     element("h3", {}, `${found.words.join(" and ")}: similarity ${figure(found.similarity)}`),
     ...found.notes.map((text) => element("p", { className: "weak" }, text)),
+    found.alike && line("They are alike: each of them could often stand for the other, or beside it."),
     isParted && line(`They stand in the same places, but are taken for opposites or for members of a set. That brought the score down from ${figure(before)}.`),
     found.verdict && line(`The judge reads them as: ${found.verdict.reading}.`),
     element("p", {}, "Near to both: ", ...listOf(found.shared_neighbours.map((item) => link(item.word)))),
@@ -133,44 +132,51 @@ function explanation(found) {
   ];
 }
 
-function offers(word, fault, asked) {
-  const close = (fault.suggestions ?? []).map((other) => (asked ? usesLink(other, { ...asked, other }) : link(other)));
+function offers(word, fault) {
+  const close = (fault.suggestions ?? []).map((other) => link(other));
   const canGuess = fault.unknown && !fault.error.includes("inferred");
-  const guess = usesLink("Guess a vector for it", { ...(asked ?? { word }), infer: 1 });
-  return [canGuess ? `There is no vector for “${word}”.` : fault.error, ...(close.length ? [" Perhaps:", ...close] : []), ...(canGuess ? [guess] : [])];
+  const guess = usesLink("Guess a vector for it", { word, infer: 1 });
+  return [...(close.length ? ["Did you mean", ...close, "? "] : []), canGuess ? `There is no vector for “${word}”.` : fault.error, ...(canGuess ? [guess] : [])];
 }
 
-async function compare(word, other, infer) {
+// Either word may be a guess, which the explanation then marks.
+async function compare(word, other) {
   try {
-    return explanation(await ask("explain", { first: word, second: other, marked: 1, infer }));
+    return explanation(await ask("explain", { first: word, second: other, marked: 1, infer: 1 }));
   } catch (fault) {
-    return [element("p", { className: "note" }, ...offers(other, fault, { word, other }))];
+    return [note(fault.error)];
   }
 }
 
+// A phrase, a query or a rare word has no vector, but may have uses, abbreviations and spellings.
+const occurs = async (word) => (await ask("occurs", { word }).catch(() => ({}))).occurs;
+
 // Returns what should take the focus.
-async function showWord(word, { infer, other } = {}) {
-  const mine = ++turn;
+async function showWord(word, { infer, other, sense, recipe } = {}) {
+  const [mine, choice] = [++turn, { sense, recipe }];
   const sign = setTimeout(() => mine === turn && say(element("span", { className: "waiting" }, `Looking up “${word}” …`)), 150);
   try {
-    const entry = embedded ? heldEntry(word) : await ask("word", { word, sure: 1, infer: Boolean(infer) });
+    const entry = embedded ? heldEntry(word) : await ask("word", { word, sure: 1, infer: Boolean(infer), ...choice });
+    const hasUses = Boolean(entry.count) || (!embedded && (await occurs(word)));
     if (mine !== turn) return;
-    showEntry(entry);
+    const isForm = entry.forms.some(([form, count]) => count && form === word.toLowerCase());
+    showEntry({ ...entry, form: isForm && word.toLowerCase() }, choice, hasUses);
     say(entry.word === word ? "" : `Showing “${entry.word}”.`);
     document.title = `${entry.word} · ${model.name} · spembed`;
     clearTimeout(sign);
     const isPair = Boolean(other) && !embedded;
-    await filling(byId("explanation"), async () => (isPair ? compare(word, other, Boolean(infer) || entry.inferred) : []));
+    await filling(byId("explanation"), async () => (isPair ? compare(word, other) : []));
     return byId(isPair ? "explanation" : "word");
   } catch (fault) {
     if (!fault.error) throw fault;
+    const hasUses = fault.unknown && (await occurs(word));
     if (mine !== turn) return;
-    say(...offers(word, fault));
+    const isQuery = hasUses && /["*/]/.test(word);
+    say(...(isQuery ? [] : offers(word, fault)));
     byId("result").hidden = true;
     byId("explanation").replaceChildren();
-    // A phrase or a rare word may still have uses, abbreviations and spellings.
-    if (fault.unknown) showEntry({ word, forms: [], note: "It has no vector of its own." });
-    return byId("search");
+    if (hasUses) showEntry({ word, forms: [] }, choice);
+    return byId(isQuery ? "word" : "search");
   } finally {
     clearTimeout(sign);
   }

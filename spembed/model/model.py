@@ -129,6 +129,18 @@ class Model:
         found.append((self.words[row], int(self.counts[row]) - sum(count for _, count in found)))
         return sorted((entry for entry in found if entry[1] > 0), key=lambda entry: -entry[1])
 
+    def see_also(self, row: int) -> list[str]:
+        """Return a word's forms that have an entry of their own, and any word whose form it is."""
+        has_pairs = self.saved and self.saved.files.has("apart")
+        listed = self.saved.files.load_strings("apart") if self.saved and has_pairs else []
+        pairs = zip(
+            map(self.lookup.find, listed[::2]), map(self.lookup.find, listed[1::2]), strict=False
+        )
+        others = {
+            other for pair in pairs if row in pair for other in pair if other not in (row, None)
+        }
+        return [self.words[other] for other in sorted(one or 0 for one in others)]
+
     def require_saved(self, purpose: str) -> SavedModel:
         """Return the saved model, or refuse the `purpose` if this is only a vector file."""
         if self.saved is None:

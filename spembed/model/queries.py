@@ -33,6 +33,9 @@ class Similarities(ABC):
     def _scorer(self, words: Iterable[str], *, infer: bool | None) -> Scorer:
         """Return what answers for some words. With `infer`, unknown ones have vectors there."""
 
+    def _sense(self, word: str, sense: Any) -> Any:
+        raise SpembedError("A joint model has no senses. Ask one of its two models.")
+
     def __len__(self) -> int:
         return len(self.index_to_key)
 
@@ -74,6 +77,7 @@ class Similarities(ABC):
         *,
         infer: bool | None = None,
         unfiltered: bool = False,
+        sense: Any = None,
     ) -> Any:
         """Return the words nearest to the sum of the positive words less the negative ones.
 
@@ -91,6 +95,8 @@ class Similarities(ABC):
             of the word serves.
         unfiltered
             Whether to list other parts of speech, derivations and function words too.
+        sense
+            One sense of a single word, as for `Vectors.uses`.
 
         Returns
         -------
@@ -107,10 +113,14 @@ class Similarities(ABC):
         if not terms:
             raise SpembedError("most_similar got no word. Give a positive or a negative one.")
         words = [word for word, _ in terms if isinstance(word, str)]
+        is_one_word = len(words) == len(terms) == 1 and terms[0][1] > 0
+        if sense is not None:
+            if not is_one_word or topn is None:
+                raise SpembedError("A sense is that of one word. Give one word, and a topn.")
+            return self._sense(words[0], sense).similar(words[0], topn)
         scores = self._scorer(words, infer=infer).scores([terms])[0]
         if topn is None:
             return scores
-        is_one_word = len(words) == len(terms) == 1 and terms[0][1] > 0
         return similar_words(
             self._model, scores, words, topn, is_one_word=is_one_word, unfiltered=unfiltered
         )

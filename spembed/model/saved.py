@@ -1,5 +1,6 @@
 """A model's record and files, opened. They may come from a stranger, and hold no code."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,6 +54,12 @@ class SavedModel:
 
     def without_text(self) -> "SavedModel":
         return replace(self, files=self.files.selected(TEXT_FILES, matching=False))
+
+    @property
+    def workspace(self) -> Path | None:
+        """The workspace that the model lies in, if answers can be cached there."""
+        home = workspace_around(self.files.path.parent)
+        return home if home and os.access(home, os.W_OK) else None
 
     @property
     def has_text(self) -> bool:

@@ -31,6 +31,12 @@ class Sense:
     sources: list[dict[str, Any]] = field(default_factory=list)
     collocates: list[str] = field(default_factory=list)
     groups: list[dict[str, Any]] = field(default_factory=list)
+    name: str = ""
+
+    @property
+    def label(self) -> str:
+        """The name that it was given, or else some words that describe it."""
+        return self.name or ", ".join(self.substitutes[:5]) or "too few uses to describe"
 
 
 @dataclass(frozen=True)

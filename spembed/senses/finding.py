@@ -22,7 +22,7 @@ from spembed.numeric.spaces import space_of
 from spembed.options import Corpus, ReadOptions, RuntimeOptions
 from spembed.patterns.languages import Language
 from spembed.senses.describing import Grouping
-from spembed.senses.uses import Use
+from spembed.senses.uses import Use, uses_at
 from spembed.storage import receipts
 from spembed.storage.snapshot import Snapshot
 from spembed.text.documents import FIELDS
@@ -47,10 +47,7 @@ class Uses:
         return Grouping(values, codes[documents], documents)
 
     def fetch(self, chosen: Array) -> Iterator[Use]:
-        for position in self.hits.positions[chosen].tolist():
-            quote = self.text.quote(position, self.hits.length)
-            text, start, end = quote.text, quote.start, quote.end
-            yield Use(text[:start], text[start:end], text[end:], quote.file, quote.line)
+        return uses_at(self.text, self.hits.positions[chosen], self.hits.length)
 
 
 def _index_of(reading: CorpusStages, word: str) -> IndexedText:
@@ -99,7 +96,8 @@ def uses_in(
     where: Where = None,
 ) -> Iterator[Uses]:
     """Yield a word's uses in a corpus, which is read aside, or else in the workspace's own."""
-    tokens = tokenize(word)
+    is_form = word.startswith('"') and word.endswith('"')
+    tokens = tokenize(word.strip('"'))
     if len(tokens) != 1 or not any(map(str.isalpha, tokens[0])):
         raise SpembedError(f"{shown(word)} is not a single word. Give one, such as bass.")
     receipts.consult(runtime.path)
@@ -110,4 +108,5 @@ def uses_in(
             scratch = tempfile.TemporaryDirectory(prefix="spembed-", ignore_cleanup_errors=True)
             runtime = RuntimeOptions(stack.enter_context(scratch))
         reading = stack.enter_context(open_corpus(runtime, corpus, options))
-        yield find_uses(_index_of(reading, tokens[0]), tokens[0], reading.language, where)
+        query = word if is_form else tokens[0]
+        yield find_uses(_index_of(reading, tokens[0]), query, reading.language, where)

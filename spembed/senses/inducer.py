@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from spembed import progress
-from spembed.analysis.concordance import spread
+from spembed.analysis.concordance import evenly
 from spembed.analysis.indexed_text import IndexedText
 from spembed.declaring import check_number, takes
 from spembed.embedding.pipeline import build_model
@@ -54,16 +54,16 @@ def induce_aside(text: IndexedText, word: str, recipe: str) -> SenseInventory:
     model, record = text.model, text.model.require_saved("Senses").record
     language = load_language("en" if record.language == UNKNOWN else record.language)
     every = find_uses(text, word, language)
-    found = spread(every.hits, DEFAULT_SAMPLE if recipe == MIXTURE else SLOW_SAMPLE)
-    uses = list(replace(every, hits=found).fetch(np.arange(len(found.positions))))
+    chosen = evenly(len(every), DEFAULT_SAMPLE if recipe == MIXTURE else SLOW_SAMPLE)
+    uses, head = list(every.fetch(chosen)), every.hits.word.strip('"')
     if recipe == MIXTURE:
-        split = mixture_method(model, None, 0)(found.word, uses)
+        split = mixture_method(model, None, 0)(head, uses)
     elif language.code == "en":
         asking = in_language(RECIPES["default"], language, None), _source_aside(DEFAULT_MODEL)
-        split = split_by_substitutes(*asking, language.code, 0, found.word, uses)
+        split = split_by_substitutes(*asking, language.code, 0, head, uses)
     else:
-        split = split_by_states(_source_aside(STATES_MODEL), None, found.word, uses)
-    return inventory_of(found.word, language.code, uses, split, record.tokenization)
+        split = split_by_states(_source_aside(STATES_MODEL), None, head, uses)
+    return inventory_of(every, chosen, uses, split)
 
 
 class SenseInducer:
@@ -169,7 +169,7 @@ class SenseInducer:
         Parameters
         ----------
         word
-            The word. All its forms count.
+            The word. All its forms count, unless it stands in double quotes.
         corpus
             The text. By default it is the workspace's.
         sample
@@ -206,16 +206,8 @@ class SenseInducer:
             random = np.random.default_rng(self._options.seed)
             chosen = np.sort(random.choice(len(uses), min(sample, len(uses)), replace=False))
             grouping, sampled = uses.grouping(by, chosen) if by else None, list(uses.fetch(chosen))
-            split = self._method(language, corpus)(uses.hits.word, sampled)
-            found = inventory_of(
-                uses.hits.word,
-                language.code,
-                sampled,
-                split,
-                uses.text.quoter.tokenization,
-                grouping,
-            )
-            found.uses = len(uses)
+            split = self._method(language, corpus)(uses.hits.word.strip('"'), sampled)
+            found = inventory_of(replace(uses, language=language), chosen, sampled, split, grouping)
             if len(uses) < 20:
                 progress.log.warning(
                     "%r has only %d use(s): too few to show its senses.", word, len(uses)

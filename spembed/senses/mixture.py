@@ -29,6 +29,7 @@ DIMENSIONS, AXES, REACH, DECAY, LEAST_VARIANCE = 300, 10, 30, 0.7, 0.03
 VIEWS = 1.0, 0.3, 0.5
 # Saved senses know so many of the commonest words, beside those of their own sentences.
 SAVED_WORDS, _USES_FOR_A_SENSE = 5000, 5
+_USES_FOR_A_LABEL, _ALIKE_WORDS, _NEAR_TOKENS = 10, 30, 20
 
 
 def _bags(
@@ -146,23 +147,30 @@ def _mixture(points: Array, clusters: int | None, seed: int) -> tuple[Array, Arr
 
 
 def _labels(
-    model: Model, row: int | None, contexts: Array, weights: Array, vectors: Array
+    model: Model, row: int | None, bag: sparse.csr_array, weights: Array, vectors: Array
 ) -> list[list[str]]:
-    """Return the words near the target that are nearer to one sense's contexts than to the
-    others'.
+    """Return each sense's words: those like the target, or often beside it, that lean to the sense.
+
+    A sense with few uses gets none, since they would be chance.
     """
-    usable = np.setdiff1d(
-        np.arange(min(len(model.words), 4 * SAVED_WORDS)),
-        [*model.function_rows, -1 if row is None else row],
-    )
-    alike = (
-        0
-        if row is None
-        else np.maximum(model.space.scores(model.space.rows(np.array([row])))[0, usable], 0)
-    )
+    usable = np.arange(min(len(model.words), 4 * SAVED_WORDS))
+    usable = np.setdiff1d(usable, [*model.function_rows, -1 if row is None else row])
+    alike = np.zeros(len(usable))
+    if row is not None:
+        alike = np.maximum(model.space.scores(model.space.rows(np.array([row])))[0, usable], 0)
+    contexts = bag @ vectors
     leanings = unit_rows((weights.T @ (contexts - contexts.mean(axis=0))).astype(np.float32))
-    scores = leanings @ vectors[usable].T + 0.7 * alike
-    return [[model.words[usable[at]] for at in best_first(one, LABELS)] for one in scores]
+    seen = weights.T @ (bag[:, usable] > 0)
+    by_chance = (
+        weights.sum(axis=0)[:, None] * _NEAR_TOKENS * model.counts[usable] / model.counts.sum()
+    )
+    is_telling = (seen >= 3) & (seen > 5 * by_chance)
+    is_telling[:, best_first(alike, _ALIKE_WORDS)] = True
+    scores = (leanings @ vectors[usable].T + 0.7 * alike) * is_telling
+    scores[weights.sum(axis=0) < _USES_FOR_A_LABEL] = 0
+    return [
+        [model.words[usable[at]] for at in best_first(one, LABELS) if one[at] > 0] for one in scores
+    ]
 
 
 def mixture_method(
@@ -200,5 +208,5 @@ def _split(
         tokenization, rows, lengths[kept], table, centre, *_mixture(points, clusters, seed)
     )
     weights = splitter.weights(points)
-    labels = _labels(model, own, sums[:, : vectors.shape[1]], weights, vectors)
+    labels = _labels(model, own, bags[0], weights, vectors)
     return Split(splitter, weights, np.exp(splitter.log_likelihoods(points) / AXES), labels)

@@ -67,7 +67,7 @@ class SubstituteSplitter:
 
     @classmethod
     def from_record(
-        cls, record: dict[str, Any], cache: Path | None, device: str | None
+        cls, record: dict[str, Any], cache: Path | None, device: str | None, *, offline: bool
     ) -> "SubstituteSplitter":
         views = tuple(tuple(Query(**query) for query in view) for view in record["recipe"]["views"])
         recipe = SenseRecipe(**{**record["recipe"], "views": views})
@@ -76,7 +76,9 @@ class SubstituteSplitter:
         means = np.array(record["means"], np.float32).reshape(
             len(record["senses"]), blocks * len(words)
         )
-        source = SubstituteSource(record["model"], record["precision"], cache, device=device)
+        source = SubstituteSource(
+            record["model"], record["precision"], cache, offline=offline, device=device
+        )
         found = Clustering(words, idf, means)
         return cls(record["word"], record["language"], found, recipe, source, int(record["seed"]))
 

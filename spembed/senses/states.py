@@ -123,12 +123,15 @@ class StateSplitter:
 
     @classmethod
     def from_record(
-        cls, record: dict[str, Any], cache: Path | None, device: str | None
+        cls, record: dict[str, Any], cache: Path | None, device: str | None, *, offline: bool
     ) -> "StateSplitter":
         centre = np.array(record["centre"], np.float32)
         means = np.array(record["means"], np.float32).reshape(len(record["senses"]), len(centre))
         return cls(
-            record["word"], StateSource(str(record["model"]), cache, device=device), centre, means
+            record["word"],
+            StateSource(str(record["model"]), cache, offline=offline, device=device),
+            centre,
+            means,
         )
 
 

@@ -127,3 +127,14 @@ class Output:
             for file, out in zip(files, streams, strict=True):
                 with file.open("rb") as content:
                     shutil.copyfileobj(content, out)
+
+
+def disown(path: Path) -> None:
+    """Let an output count as edited from now on, so that only --force replaces it."""
+
+    def forget(stored: dict[str, Receipt]) -> None:
+        if receipt := stored.get(name := receipts.name_of(path)):
+            stored[name] = Receipt(receipt.kind, receipt.output, [])
+
+    if not is_stream(path):
+        (receipts := Receipts(Path(os.path.realpath(path)).parent)).update(forget)

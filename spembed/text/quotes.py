@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -12,15 +13,19 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.storage.folders import DamagedError, Folder
 from spembed.text.documents import Documents
-from spembed.text.formats.layout import SOFT_LINE_END, as_written
+from spembed.text.formats.layout import BROKEN_WORD, SOFT_LINE_END, as_written
 from spembed.text.tokens.normaliser import LINE_ENDS, Tokenization
 
 _CONTEXT_BYTES = 300
 # A full stop after a lone capital or a short title is more often an abbreviation's.
+_TITLES = "[A-Z]", "Mr|Dr|St|Ms|vs", "Mrs"
+ABBREVIATED = "|".join(_TITLES)
+_BROKEN = re.compile(rf"\w+{BROKEN_WORD}\w+")
 # The mark comes first, which lets the search skip all other characters quickly.
 SENTENCE_END = re.compile(
     rf"[{LINE_ENDS}.!?।؟。！？](?:(?<=[{LINE_ENDS}])|(?<=[。！？])[”」』）]*|"
-    r"(?<!\b[A-Z].)(?<!\b(?:Mr|Dr|St|Ms|vs).)(?<!\bMrs.)[\"'”’)]*\s)"
+    + "".join(rf"(?<!\b(?:{titles}).)" for titles in _TITLES)
+    + r"[\"'”’)]*\s)"
 )
 
 
@@ -37,8 +42,9 @@ class Quote:
 
 
 class Quoter:
-    def __init__(self, folder: Folder) -> None:
-        self._folder = folder
+    def __init__(self, folder: Folder, is_word: Callable[[str], bool] = str.isalpha) -> None:
+        """`is_word` tells whether a word that a line end broke keeps its hyphen."""
+        self._folder, self._is_word = folder, is_word
         record = folder.load_record("corpus")
         try:
             self.first_tokens, self.first_bytes, self._lines = (
@@ -97,24 +103,29 @@ class Quoter:
         except (IndexError, ValueError, OverflowError) as error:
             raise DamagedError(self._folder.path, f"it has no token {position}") from error
 
+    def _mended(self, broken: re.Match[str]) -> str:
+        hyphenated, joined = (broken[0].replace(BROKEN_WORD, mark) for mark in ("-", ""))
+        return hyphenated if self._is_word(hyphenated) and not self._is_word(joined) else joined
+
     def around(self, shard: int, start: int, end: int) -> tuple[str, str, str]:
         """Return some bytes of a shard, between what their sentence has before and after them."""
         text = self.text(shard)
 
         def piece(low: int, high: int) -> str:
-            return as_written(text[max(low, 0) : high].tobytes().decode("utf-8", "ignore"))
+            found = as_written(text[max(low, 0) : high].tobytes().decode("utf-8", "ignore"))
+            return _BROKEN.sub(self._mended, found) if BROKEN_WORD in found else found
 
         before, after = piece(start - _CONTEXT_BYTES, start), piece(end, end + _CONTEXT_BYTES)
         word = piece(start, end)
         if stops := list(SENTENCE_END.finditer(before)):
             before = before[stops[-1].end() :]
         elif start > _CONTEXT_BYTES:
-            before = before.split(" ", 1)[-1]
+            before = "… " + before.split(" ", 1)[-1].lstrip()
         stop = SENTENCE_END.search(word + after, len(word))
         if stop:
             after = after[: stop.end() - len(word)]
         elif end + _CONTEXT_BYTES < len(text):
-            after = after.rsplit(" ", 1)[0]
+            after = after.rsplit(" ", 1)[0].rstrip() + " …"
         return before.lstrip(), word, after.rstrip()
 
     def line_of(self, position: int) -> tuple[int, int, int, int]:

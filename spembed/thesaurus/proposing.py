@@ -1,6 +1,5 @@
 """More synonyms for the words that people search for, which a judge reads in their sentences."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +13,6 @@ from spembed.analysis.indexed_text import Hits, IndexedText
 from spembed.arrays import Array, unit_rows
 from spembed.embedding.judge.scorer import CachedNliScorer, Snippet
 from spembed.errors import SpembedError, UnknownWordError
-from spembed.model.folder import workspace_around
 from spembed.model.listing import similar_words
 from spembed.model.oov.inferring import Inferrer
 from spembed.patterns.languages import load_language
@@ -33,7 +31,7 @@ TOPIC_SHARE, SAME_SETTING, PHRASE_LIKENESS = 0.5, 0.7, 0.9
 # The judge reads a word's best pairs from a cosine on. The nearer a pair is than the usual cosine,
 # the lower the log odds that confirm it.
 READ, LEAST_COSINE, USUAL_COSINE, USUAL_ODDS, ODDS_PER_COSINE = 3, 0.65, 0.7, 1.0, 12.0
-SNIPPETS, SIDE_WORDS, _SIDE_CHARACTERS, _TOPIC_USES, _TOPIC_REACH = 4, 4, 40, 200, 10
+SNIPPETS, SIDE_WORDS, _SIDE_CHARACTERS, _TOPIC_USES = 4, 4, 40, 200
 
 
 class Proposer:
@@ -50,11 +48,8 @@ class Proposer:
 
     def _setting(self, found: Hits) -> Array:
         """Return the mean topic of the words around some uses."""
-        assert self._model.topics is not None
-        rows = np.hstack(self._text.sides(spread(found, _TOPIC_USES), _TOPIC_REACH))
-        rows = rows[(rows >= 0) & ~np.isin(rows, found.rows)]
-        weights = 1 / (1e-4 + self._model.counts[rows] / self._saved.record.corpus.words)
-        return unit_rows((weights @ self._model.topics[rows])[None])[0]
+        uses = self._text.topics_around(spread(found, _TOPIC_USES))
+        return unit_rows(uses.sum(axis=0, keepdims=True))[0]
 
     def _phrases(self, own: Hits, nouns: Sequence[str]) -> Iterator[tuple[float, str]]:
         """Yield the pairs of words that end in one of some nouns and have no vector, by topic."""
@@ -113,12 +108,12 @@ class Proposer:
         """Return the pairs whose words can stand in each other's sentences, by the judge."""
         if not (doubtful and (judge := self._saved.settings["judge"])):
             return []
-        home = workspace_around(self._saved.files.path.parent)
-        cache_in = home if home and os.access(home, os.W_OK) else None
         ways = [way for word, one in doubtful for way in ((word, one.word), (one.word, word))]
         try:
             language = load_language(self._saved.record.language)
-            scorer = CachedNliScorer(judge, language, cache_in, self._runner, offline=True)
+            scorer = CachedNliScorer(
+                judge, language, self._saved.workspace, self._runner, offline=True
+            )
             odds = scorer.substitution([(a, b, self._snippets(a)) for a, b in ways])
         except SpembedError as error:
             log.warning("The doubtful pairs wait for a review, unread by the judge. %s", error)

@@ -83,6 +83,8 @@ class Decisions:
     def on(self, word: str, other: str) -> str:
         """Return accept, reject or nothing, for the rules that lead from a word to another."""
         own = self._decided.get((word, other), "").replace(ONE_WAY, ACCEPT)
+        if not own and self._decided.get((other, word)) == ONE_WAY:
+            return REJECT  # Two spellings may have one stem, and so one key both ways.
         return own or self._by_key.get(self._keys.directed((word, other)), "")
 
 

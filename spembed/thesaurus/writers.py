@@ -57,6 +57,11 @@ def _report_left_out(pairs: list[tuple[str, Entry]]) -> None:
         log.warning("These accepted entries are left out, for %s: %s.", reason, "; ".join(accepted))
 
 
+def is_writable(pair: tuple[str, str], language: str) -> bool:
+    """Return whether an engine takes both words of a pair as they are."""
+    return all(_engine_tokens(word, language) for word in pair)
+
+
 def rules_of(word: str, entry: Entry, language: str) -> list[tuple[str, str]]:
     """Return each typed form with the word that an entry adds to it. An engine may take none."""
 
@@ -64,7 +69,7 @@ def rules_of(word: str, entry: Entry, language: str) -> list[tuple[str, str]]:
         left, right = (_engine_tokens(one, language) for one in pair)
         return bool(left and right and left != right)
 
-    is_whole = all(_engine_tokens(one, language) for one in (word, entry.word))
+    is_whole = is_writable((word, entry.word), language)
     return list(filter(is_taken, [(word, entry.word), *entry.forms])) if is_whole else []
 
 
@@ -77,7 +82,7 @@ def _rules(thesaurus: Entries, language: str, *, cut: bool, as_typed: bool = Fal
     left_out = []
     for word, entries in thesaurus.items():
         for entry in entries:
-            if not all(_engine_tokens(one, language) for one in (word, entry.word)):
+            if not is_writable((word, entry.word), language):
                 left_out.append((word, entry))
             for pair in rules_of(word, entry, language):
                 typed, added = (

@@ -9,12 +9,14 @@ from urllib.request import urlopen
 
 import pytest
 from browsing import chromium
+from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from support import FIELD_TEXT, TINY, TINY_OPTIONS, run, serving, speech_files
 
 import spembed
 from spembed.analysis.sketch import Sketcher
+from spembed.senses import inducer
 
 pytestmark = pytest.mark.slow
 
@@ -300,3 +302,152 @@ def test_chinese_is_quoted_as_it_was_written(page):
         check_fit_and_access(page, url, "苹果")
         page.check_fit_and_access(f"{url}#uses=苹果", "#concordance", "我喜欢")
         assert page.all(".kwic li")[0].get_attribute("title") == lines[0]
+
+
+def test_what_is_typed_without_enter_is_one_step_of_the_history(page, dated):
+    page.open(f"{dated}#word=war")
+    page.shows("#word", "war")
+    search = page.all("#search")[0]
+    for keys, word in (((Keys.CONTROL, "a", Keys.NULL, "pub"), "pub"), (("lic",), "public")):
+        search.send_keys(*keys)
+        page.until(lambda word=word: page.browser.current_url.endswith(f"#word={word}"))
+    page.shows("#opposites a", "private")
+    page.all("#opposites a")[0].click()
+    page.shows("#word", "private")
+    for word in ("public", "war"):
+        page.browser.back()
+        page.until(lambda word=word: page.texts("#word") == [word])
+        assert search.get_attribute("value") == word
+
+
+def test_back_and_the_tab_return_to_the_same_place_and_comparison(page, dated):
+    def place():
+        return page.browser.execute_script("return scrollY")
+
+    page.open(f"{dated}#parts=1&first=party=Democratic&second=party=Republican&control=year/50")
+    page.shows("#changes", "beyond chance")
+    assert page.all("#changes .bar.chance") and "from 1790 to" in page.texts("#about")[0]
+    far = page.all("#changes li a")[-1]
+    page.browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", far)
+    left = place()
+    far.click()
+    page.until(lambda: page.all("#result")[0].is_displayed())
+    page.browser.back()
+    page.until(lambda: left > 500 and abs(place() - left) < 5)
+    for tab in (0, 3):
+        page.browser.execute_script("arguments[0].click()", page.all("nav a")[tab])
+    page.shows("#changes", "beyond chance")
+
+
+def test_a_concordance_is_read_whole_to_its_last_page(page, dated):
+    page.open(f"{dated}#uses=government&other=people")
+    page.shows("#concordance .other", "people")
+    clipped = "return arguments[0].filter((side) => side.scrollWidth > side.clientWidth + 1).length"
+    assert page.browser.execute_script(clipped, page.all(".kwic span")) == 0
+    page.all("#query")[0].send_keys(Keys.CONTROL, "a", Keys.NULL, "gover*", Keys.ENTER)
+    Select(page.all("#sort")[0]).select_by_value("right")
+    page.shows(".pager", "Page 1 of")
+    count = int(page.texts("#concordance .note")[0].split()[0].replace(",", ""))
+    page.all(".pager a")[1].click()
+    page.until(lambda: len(page.all(".kwic li")) == (count - 1) % 100 + 1)
+    assert "sort=right" in page.browser.current_url and "Next" not in page.texts(".pager a")
+
+
+def test_a_form_a_guess_and_an_unknown_word_are_each_told_once(page, dated):
+    page.open(f"{dated}#word=goverment&other=natoin")
+    page.shows("#forms", "taken for a misspelling")
+    page.shows("#explanation", "similarity")
+    assert page.texts("#explanation .weak")
+    page.look_up("warr")
+    page.shows("#status", "Did you mean")
+    assert not page.all("#result")[0].is_displayed()
+    page.open(f"{dated}#word=protect&other=preserve")
+    page.shows("#explanation", "They are alike")
+
+
+def test_senses_are_named_split_chosen_and_exported(page, dated, tmp_path, monkeypatch):
+    monkeypatch.setattr(inducer, "DEFAULT_MODEL", "no-such-owner/no-such-model")
+    saving = {"behavior": "allow", "downloadPath": str(tmp_path)}
+    page.open(f"{dated}#word=power")
+    page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", saving)
+    page.shows("#senses", "%")
+    labels = page.texts("#senses .row")
+    page.all("#induce")[0].click()
+    page.shows("#sense-status", "no-such-model")
+    assert page.texts("#senses .row") == labels
+    page.all("#senses input")[0].click()
+    page.all("#sense-editor summary")[0].click()
+    page.all("#sense-name")[0].send_keys("of Congress")
+    page.all("#sense-words")[0].send_keys("congress", Keys.ENTER)
+    page.shows("#sense-status", "saved in senses/power.json")
+    page.all("#senses .row a")[-1].click()
+    page.shows("#one-sense", "of Congress")
+    page.settle()
+    assert all("congress" in text.lower() for text in page.texts("#examples blockquote"))
+    page.all("#export-tei")[0].click()
+    page.until((tmp_path / "power.xml").exists)
+    assert "<def>of Congress</def>" in (tmp_path / "power.xml").read_text("utf-8")
+
+
+@pytest.fixture
+def reviewing(page):
+    spembed.Workspace().build(FIELD_TEXT, name="m", **TINY_OPTIONS)
+    with serving(Path("spembed-work/models/m"), Path("review.tsv")) as url:
+        page.open(f"{url}#review=1")
+        page.shows("#left", "0 decided")
+        yield url
+
+
+def test_a_double_click_is_one_decision_and_back_keeps_the_card(page, reviewing):
+    first = page.texts("#card .pair a")
+    ActionChains(page.browser).click(page.all("#accept")[0]).pause(0.2).click().perform()
+    page.shows("#outcome", "Accepted")
+    second = page.texts("#card .pair a")
+    page.all("#card .pair a")[0].click()
+    page.browser.back()
+    page.until(lambda: page.texts("#card .pair a") == second)
+    assert "1 decided" in page.texts("#left")[0]
+    page.all("#undo")[0].click()
+    page.shows("#left", "0 decided")
+    assert page.texts("#card .pair a") == first
+
+
+def test_a_card_shows_its_rules_and_one_way_writes_only_those(page, reviewing):
+    Select(page.all("#kind")[0]).select_by_visible_text("spelling")
+    page.shows("#card", "spelling")
+    (word, entry), rules = page.texts("#card .pair a"), page.texts("#card .rules li")
+    assert rules == [f"{word} → {word}, {entry}", f"{entry} → {entry}, {word}"]
+    page.all("#kind")[0].send_keys("2")
+    page.shows("#outcome", "the other way")
+    run("thesaurus out.txt --review review.tsv")
+    written = Path("out.txt").read_text().splitlines()
+    assert [rule.replace("→", "=>") in written for rule in rules] == [False, True]
+    page.all("#holding")[0].send_keys(entry, Keys.ENTER)
+    page.until(lambda: entry in " ".join(page.texts("#card .pair a, #next li")))
+
+
+def test_a_stop_word_is_told_on_the_card_and_skipped_cards_come_round(page, reviewing):
+    page.all("#holding")[0].send_keys("lof", Keys.ENTER)
+    page.shows("#card", "Accepting writes no rule")
+    page.press("s")
+    page.shows("#outcome", "another round")
+    page.shows("#card", "Accepting writes no rule")
+    page.press("a")
+    page.shows("#card", "Accepted earlier")
+    page.browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "deny"})
+    page.all("#download")[0].click()
+    page.shows("#downloading", "loss of function")
+
+
+def test_a_stale_tab_is_told_and_overwrites_nothing(page, reviewing):
+    first = page.browser.current_window_handle
+    page.browser.switch_to.new_window("tab")
+    page.open(f"{reviewing}#review=1")
+    page.shows("#left", "0 decided")
+    page.all("#reject")[0].click()
+    page.shows("#outcome", "Rejected")
+    page.browser.close()
+    page.browser.switch_to.window(first)
+    page.all("#accept")[0].click()
+    page.shows("#outcome", "is now rejected")
+    assert "accept" not in Path("review.tsv").read_text()

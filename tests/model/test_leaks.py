@@ -38,7 +38,7 @@ MARKS = [
     *("51habc123", "12345678", "hushdir", "hushfile", "hushprior", "hushterm", "hushfield"),
 ]
 # These exist to show sentences, and say so. The senses' are tested with their language model.
-QUOTING = {"report", "senses induce", "senses assign", "senses semeval"}
+QUOTING = {"report", "entry", "senses induce", "senses assign", "senses semeval"}
 BUILD = (
     "build hushdir/hushfile.txt --patterns schwartz2015 --min-count 2 --terms terms.txt "
     "--metadata fields.csv --name m"
@@ -117,7 +117,8 @@ def test_nothing_that_is_handed_on_holds_the_text(model):
 
 def test_every_command_that_names_a_file_to_write_has_the_gate():
     inputs = {"corpus", "workdir", "terms", "lemma_table", "metadata", "review", "gold", "key"}
-    inputs |= {"files", "joint"}
+    inputs |= {"files", "joint", "words"}
+    inputs |= {"senses"}  # Like a review file, these are edited and never replaced.
     for name, command in all_commands():
         paths = {one.name for one in command.params if one.type is flags.PATH}
         assert paths <= inputs or name in writing_commands(), name

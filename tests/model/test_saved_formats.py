@@ -22,11 +22,11 @@ from support import (
 
 import spembed
 from spembed.model import record
-from spembed.senses import inventory
+from spembed.senses import state
 from spembed.storage import manifest
 
 SAVED = ROOT / "tests" / "saved"
-NEWEST = max(manifest.FORMAT, record.FORMAT, inventory.FORMAT)
+NEWEST = max(manifest.FORMAT, record.FORMAT, state.FORMAT)
 
 
 @pytest.fixture(params=range(1, NEWEST + 1))

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,10 +34,14 @@ UNLIKE_GRAMMAR, DOMINANT_SHARE = 0.3, 0.85
 
 @dataclass(frozen=True)
 class LemmaMap:
-    """`lemmas` maps each pooled form to its headword, and `aliases` a lemma that the text lacks."""
+    """`lemmas` maps each pooled form to its headword, and `aliases` a lemma that the text lacks.
+
+    `apart` maps each headword that is spelt like a form of another word to that word.
+    """
 
     lemmas: dict[str, str]
     aliases: dict[str, str]
+    apart: dict[str, str] = field(default_factory=dict)
 
     def save(self, folder: Folder) -> None:
         for name, table in vars(self).items():
@@ -45,7 +49,7 @@ class LemmaMap:
 
     @classmethod
     def load(cls, folder: Folder) -> "LemmaMap":
-        listed = map(folder.load_strings, ("lemmas", "aliases"))
+        listed = map(folder.load_strings, ("lemmas", "aliases", "apart"))
         return cls(*(dict(zip(words[::2], words[1::2], strict=False)) for words in listed))
 
 
@@ -166,6 +170,11 @@ class LemmaFilter:
                 is_cased = self.vocabulary.keep_case and spelling[0].isupper()
                 proposed[at] = lemma.capitalize() if is_cased else lemma
         return proposed
+
+    def kept_apart(self, found: LemmaMap) -> dict[str, str]:
+        """Return the proposed lemma of each form that stays a headword all the same."""
+        pairs = zip(self.forms[:MOST_WATCHED], self._proposed, strict=False)
+        return {form: lemma for form, lemma in pairs if form != lemma and form not in found.lemmas}
 
     def lemmas(self, text: Text, runner: Runner) -> list[str]:
         forms, proposed, lemmas = self.forms, list(self._proposed), self._settled

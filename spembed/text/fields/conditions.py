@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spembed import spelling
 from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
 
@@ -51,10 +52,11 @@ class ConditionReader:
     def _refusal(self) -> SpembedError:
         rest = self._text[self._at :].strip()
         place = (f" from {shown(rest)} on" if rest else " as it ends") * bool(self._at)
+        shell = " A shell needs quotes around it." * spelling.uses_flags
         return SpembedError(
-            f"{shown(self._text)} is no condition{place}. Write it like party=Whig or "
-            "'year>=1946 and (party=Whig or party=Federalist)', with quotes for the shell. The "
-            f"fields are: {', '.join(self._fields[:60])}."
+            f"{shown(self._text)} is no condition{place}. Write it like party=Whig, or "
+            f"year>=1790,year<=1900 where the comma means `and`.{shell} "
+            f"The fields are: {', '.join(self._fields[:60])}."
         )
 
     def _take(self, pattern: str | re.Pattern[str]) -> re.Match[str] | None:

@@ -95,6 +95,14 @@ def _group(column: Column, at: int, width: str) -> tuple[object, str] | None:
     return value, cell
 
 
+def _check_groups(by: str, count: int, most: int) -> None:
+    if count > most:
+        raise SpembedError(
+            f"{shown(by)} makes {count:,} groups, and the limit is {most:,}. Give another field, "
+            "spans such as year/10 or date/month, or a --where."
+        )
+
+
 class Fields:
     def __init__(self, quoter: Quoter) -> None:
         self._quoter, self.cells, self.column = quoter, cache(self._cells), cache(self._column)
@@ -250,16 +258,31 @@ class Fields:
             if is_used[at] and (found := _group(column, at, width)):
                 group_of[at] = groups.setdefault(found[0], (len(groups), found[1]))[0]
         labels = [label for _, label in groups.values()]
-        if len(labels) > MAX_GROUPS:
-            raise SpembedError(
-                f"--by {by} makes {len(labels):,} groups, and the limit is {MAX_GROUPS:,}. Give "
-                "another field, spans such as year/10 or date/month, or a --where."
-            )
+        _check_groups(by, len(labels), MAX_GROUPS)
         if lacking := np.count_nonzero(group_of[codes[among]] < 0):
             log.warning(
                 "%s document(s) are in no group, for lack of a %s.", f"{lacking:,}", column.name
             )
         return labels, group_of[codes]
+
+    def crossed(
+        self, by: str, among: Array, most: int = MAX_GROUPS
+    ) -> tuple[list[tuple[str, ...]], Array]:
+        """Return the groups by one field or by two, as in `year/10,party`, and each document's.
+
+        `among` marks the documents to group. Any other has the group -1.
+        """
+        fields = [by] if self._find(by) else [field.strip() for field in by.split(",")]
+        if len(fields) > 2:
+            raise SpembedError(f"{shown(by)} names {len(fields)} fields. Give one or two.")
+        labels, codes = zip(*(self.groups(field, among) for field in fields), strict=True)
+        is_grouped, groups = among & (np.min(codes, axis=0) >= 0), np.full(len(among), -1)
+        shape = [max(len(values), 1) for values in labels]
+        keys = np.ravel_multi_index([own[is_grouped] for own in codes], shape)
+        distinct, groups[is_grouped] = np.unique(keys, return_inverse=True)
+        _check_groups(by, len(distinct), most)
+        places = zip(*np.unravel_index(distinct, shape), strict=True)
+        return [tuple(map(list.__getitem__, labels, place)) for place in places], groups
 
     def described(self, most_groups: int) -> tuple[dict[str, list[str]], str | None]:
         """Return each field's values in order, and the grouping that best shows a frequency."""
