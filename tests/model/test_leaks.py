@@ -95,7 +95,9 @@ def test_nothing_that_is_handed_on_holds_the_text(model):
         f"{BUILD} --recipe sp".replace("--name m", "--name out/built"),
         *["uses cat --by ward --plot out/plot.png"] * bool(find_spec("matplotlib")),
     ]
-    assert {command.split()[0] for command in commands} | {"uses"} == writing_commands() - QUOTING
+    # `changes` draws only words of the model, as `uses` does.
+    tried = {command.split()[0] for command in commands} | {"uses", "changes"}
+    assert tried == writing_commands() - QUOTING
     for command in [*commands, "report out/page.html --name out/saved"]:
         run(command)
     shutil.copytree("spembed-work/models/m", "out/copied")
@@ -118,7 +120,7 @@ def test_nothing_that_is_handed_on_holds_the_text(model):
 def test_every_command_that_names_a_file_to_write_has_the_gate():
     inputs = {"corpus", "workdir", "terms", "lemma_table", "metadata", "review", "gold", "key"}
     inputs |= {"files", "joint", "words"}
-    inputs |= {"senses"}  # Like a review file, these are edited and never replaced.
+    inputs |= {"senses", "saved"}  # Like a review file, these are edited and never replaced.
     for name, command in all_commands():
         paths = {one.name for one in command.params if one.type is flags.PATH}
         assert paths <= inputs or name in writing_commands(), name

@@ -102,7 +102,7 @@ def test_a_saved_workspace_builds_and_grows(unpacked):
 @pytest.mark.slow
 def test_saved_senses_place_new_sentences(unpacked):
     found = spembed.load_senses("senses.json")
-    assert (found.word, found.uses, found._splitter.source.name) == ("bass", 8, SMALL_MODEL)
+    assert (found.word, found.uses, found._state.splitter.source.name) == ("bass", 8, SMALL_MODEL)
     pytest.importorskip("transformers", reason="needs the extra senses")
     (placed,) = found.assign("We caught trout, bass and other fish.")
     assert "trout" in found.senses[placed.sense].examples[0]
