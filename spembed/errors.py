@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.util
+import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from types import ModuleType
@@ -59,9 +60,10 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
         raise SpembedError(
             f"{purpose} needs {module}, which could not be imported ({error}). Install the "
-            f"extra {extra!r}: run `pip install '.[{extra}]'` in spembed's source folder."
+            f'extra {extra!r}: run `{python} -m pip install "spembed[{extra}]"`.'
         ) from error
 
 

@@ -29,6 +29,8 @@ JOB_MEMORY = 200 * MIB
 _DEFAULT_SPARE = 2400 * MIB
 _LATER_GROWTH = 2.0
 _AHEAD = 6
+# glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD.
+_HEAP = {-8: 1, -3: 32 * MIB, -1: 128 * MIB}
 
 
 class Cluster(Protocol):
@@ -149,6 +151,16 @@ class Runner:
     ) -> Iterator[Result]:
         """Yield what `map` does, from the cluster's workers if there is one."""
         return self.cluster.map(function, items) if self.cluster else self.map(function, items)
+
+
+def share_one_heap() -> None:
+    """Have glibc give every thread the memory that any has freed. This is for a whole process.
+
+    Each thread would keep a heap of its own, which adds a third to a build's peak.
+    """
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, value in _HEAP.items():
+            mallopt(option, value)
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -15,12 +16,14 @@ from support import QUICK_COMPILING, ROOT, TINY, TINY_FLAGS, contents, speech_fi
 pytestmark = pytest.mark.slow
 
 PROJECT = ["spembed", "patterns", "setup.cfg", "pyproject.toml", "README.md", "LICENSE"]
+PROJECT += ["MANIFEST.in", "CITATION.cff", "bin"]
 
 
 def from_wheel():
-    subprocess.run(
-        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "source"], check=True
-    )
+    """The wheel is made from the source archive, so that this is tried too."""
+    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "source"], check=True)
+    with tarfile.open(next(Path("source/dist").glob("*.tar.gz"))) as archive:
+        assert {"CITATION.cff", "quickstart"} <= {Path(name).name for name in archive.getnames()}
     return str(next(Path("source/dist").glob("*.whl")))
 
 

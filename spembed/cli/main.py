@@ -31,6 +31,8 @@ from spembed.cli import (
 )
 from spembed.cli.output import Notes, printable, show_progress
 from spembed.errors import SpembedError
+from spembed.runner import share_one_heap
+from spembed.storage.manifest import FORMAT
 from spembed.version import __version__
 
 _INTERRUPTED, _UNWIND_SECONDS = 130, 0.8
@@ -97,7 +99,9 @@ _JOBS: dict[str, list[click.Command]] = {
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     commands=[command for commands in _JOBS.values() for command in commands],
 )
-@click.version_option(__version__)
+@click.version_option(
+    __version__, message=f"spembed %(version)s, which reads the saved formats 1 to {FORMAT}"
+)
 def cli() -> None:
     """Word vectors and word senses from symmetric patterns.
 
@@ -135,6 +139,7 @@ def main() -> None:
         signal.signal(signal.SIGINT, _interrupt)
     # spembed runs its own threads, and OpenBLAS's idle ones would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    share_one_heap()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

@@ -98,7 +98,9 @@ class Builder:
         counts = self.counts
         rows = len(counts.pattern_counts.words)
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
-        joined = self.recipe.join.rows(self.recipe.blocks, counts)
+        joined, _ = counts.runner.both(
+            lambda: self.recipe.join.rows(self.recipe.blocks, counts), lambda: counts.classes
+        )
         found = self.recipe.search.find(joined, counts)
         reduced = replace(
             joined, joined=None
@@ -328,12 +330,8 @@ def build_model(
         for model in {data.parent for data in models.glob("*/data-*")}:
             if lies_in(runtime.path, model):
                 clean_after_kill(model, runtime.path)
-        step = recipe.part("antonyms")
-        wanted = (
-            f"{recipe.title}-beta{step.beta:g}"
-            if step and recipe.title != "related"
-            else recipe.title
-        )
+        step = recipe.part("antonyms") if recipe.is_named_by_beta else None
+        wanted = f"{recipe.title}-beta{step.beta:g}" if step else recipe.title
         path = path or models / catalogue.free_name(runtime.path, wanted, builder.fingerprint())
         builder.write(path, reference)
         del builder.context

@@ -80,6 +80,7 @@ class Recipe(Component):
     pretrained: bool = False
     # Whether `similar` keeps to a word's class.
     lists_by_class: bool = False
+    is_named_by_beta: bool = True
 
     def part(self, name: str) -> Any:
         """Return the first part of a name, or None."""
@@ -204,7 +205,11 @@ HYBRID = Recipe(
     lists_by_class=True,
 )
 RELATED = replace(
-    HYBRID, title="related", prior=PriorBlock(topic_factor=2.0), lists_by_class=False
+    HYBRID,
+    title="related",
+    prior=PriorBlock(topic_factor=2.0),
+    lists_by_class=False,
+    is_named_by_beta=False,
 ).changing({"antonyms.beta": 0.0, "topic.weight": 4.0})
 SP = Recipe(
     title="sp",

@@ -1,6 +1,7 @@
 """Truncated SVD: randomised, fitted on the commonest rows, then applied to all of them."""
 
 import numpy as np
+from scipy import linalg
 
 from spembed import progress
 from spembed.arrays import Array, unit_rows
@@ -112,8 +113,9 @@ def truncated_svd(
 def principal_components(rows: Array, count: int, runner: Runner, *, faded: bool = False) -> Array:
     """Return dense rows at length 1 along the commonest rows' principal axes, greatest first."""
     fitted = rows[: _USUAL.fit_rows]
-    axes = np.linalg.eigh(products.inner(fitted, fitted, runner))[1][:, ::-1]
-    kept = axes[:, : min(count, len(rows))].astype(np.float32)
+    # One thread does this while the others wait, and numpy would do it in double precision.
+    gram = products.inner(fitted, fitted, runner).astype(np.float32)
+    kept = linalg.eigh(gram, driver="evd")[1][:, ::-1][:, : min(count, len(rows))].copy()
     return products.matmul(rows, kept * fading(kept.shape[1]) if faded else kept, runner, unit=True)
 
 

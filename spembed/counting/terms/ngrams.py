@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from spembed.arrays import Array
-from spembed.numeric.jit import kernel
+from spembed.numeric.jit import kernel, lean_kernel
 from spembed.numeric.runs import COUNT, KEY, count_keys
 from spembed.runner import Runner
 from spembed.text.stream import Span, TokenStream
@@ -15,21 +15,55 @@ LONGEST = 5
 _ODD, _EMPTY = np.uint64(0x9E3779B97F4A7C15), -1
 
 
-@kernel
-def _slots(keys: Array, table: Array, known: Array, enter: bool) -> Array:
-    """Return where each of keys: (n,) is in an open hash table of indices into `known`.
+@lean_kernel
+def _slot(key: int, table: Array, known: Array) -> np.uint64:
+    """Return where a key is in an open hash table of indices into `known`, or its free slot."""
+    mask = np.uint64(len(table) - 1)
+    slot = np.uint64(key) * _ODD >> np.uint64(32) & mask
+    while table[slot] != _EMPTY and known[np.uint32(table[slot])] != key:
+        slot = slot + np.uint64(1) & mask
+    return slot
 
-    For a key that is not there it is the free slot, which it takes with `enter`.
-    """
-    slots, mask = np.empty(len(keys), np.int64), np.uint64(len(table) - 1)
+
+@kernel
+def _indices(keys: Array, table: Array, known: Array, enter: bool) -> Array:
+    """Return the index in `known` of each of keys: (n,), or -1. With `enter`, each goes in."""
+    indices = np.empty(len(keys), np.int32)
     for at in range(len(keys)):
-        slot = np.uint64(keys[at]) * _ODD >> np.uint64(32) & mask
-        while table[slot] != _EMPTY and known[table[slot]] != keys[at]:
-            slot = slot + np.uint64(1) & mask
-        slots[at] = slot
+        slot = _slot(keys[at], table, known)
         if enter:
             table[slot] = at
-    return slots
+        indices[at] = table[slot]
+    return indices
+
+
+@kernel
+def _extended(places: Array, indices: Array, lasts: Array) -> tuple[Array, Array]:
+    """Return the places and keys of some n-grams: (n,), each with its word in lasts: (tokens,).
+
+    A longer n-gram can be common only if both the shorter ones in it are, so others are left out.
+    """
+    kept, keys, size = np.empty_like(places), np.empty(len(places), np.int64), np.uint64(0)
+    for at in range(len(places) - 1):
+        kept[size] = places[at]
+        keys[size] = np.int64(indices[at]) << 32 | lasts[np.uint32(places[at])]
+        size += np.uint64(places[at + 1] == places[at] + 1)
+    return kept[:size], keys[:size]
+
+
+@kernel
+def _present(places: Array, indices: Array) -> tuple[Array, Array]:
+    """Return those of places, indices: (n,) whose index is not negative, in the same arrays."""
+    size = np.uint64(0)
+    for at in range(len(places)):
+        places[size], indices[size] = places[at], indices[at]
+        size += np.uint64(indices[at] >= 0)
+    return places[:size], indices[:size]
+
+
+def _within(span: Span, places: Array, values: Array) -> tuple[Array, Array]:
+    size = np.searchsorted(places, np.int32(span.stop))
+    return places[:size], values[:size]
 
 
 @dataclass(frozen=True)
@@ -42,14 +76,12 @@ class Level:
     @cached_property
     def _table(self) -> Array:
         table = np.full(4 << len(self.keys).bit_length(), _EMPTY, np.int32)
-        _slots(self.keys, table, self.keys, True)
+        _indices(self.keys, table, self.keys, True)
         return table
 
-    def find(self, starts: Array, lasts: Array) -> Array:
+    def find(self, keys: Array) -> Array:
         """Return the index of each n-gram, or -1."""
-        return self._table[
-            _slots(starts.astype(np.int64) << 32 | lasts, self._table, self.keys, False)
-        ]
+        return _indices(keys, self._table, self.keys, False)
 
 
 @dataclass(frozen=True)
@@ -60,23 +92,25 @@ class NgramTrie:
     word_of: Array
     levels: tuple[Level, ...] = ()
 
+    def _found(self, span: Span, words: Array) -> list[tuple[Array, Array]]:
+        """Return what `occurrences` does, and those of the few tokens after the shard too."""
+        own = slice(span.start, span.stop + LONGEST)
+        found = [_present(np.arange(own.start, own.stop, dtype=np.int32), words[own].copy())]
+        for length, level in enumerate(self.levels, 1):
+            places, keys = _extended(*found[-1], words[length:])
+            found.append(_present(places, level.find(keys)))
+        return found
+
     def occurrences(self, span: Span) -> list[tuple[Array, Array]]:
         """Return the places and indices of single words, and then of each level's n-grams."""
-        words = self.word_of[span.tokens]
-        places = span.start + np.flatnonzero(words[span.start : span.stop] >= 0)
-        found = [(places, words[places])]
-        for length, level in enumerate(self.levels, 1):
-            places, indices = found[-1]
-            indices = level.find(indices, words[places + length])
-            found.append((places[indices >= 0], indices[indices >= 0]))
-        return found
+        return [_within(span, *one) for one in self._found(span, self.word_of.take(span.tokens))]
 
     def _count_longer(self, shards: slice) -> Array:
         keys = []
-        for span in map(self.stream.read, self.stream.shards[shards]):
-            places, indices = self.occurrences(span)[-1]
-            lasts = self.word_of[span.tokens[places + len(self.levels) + 1]]
-            keys.append((indices.astype(np.int64) << 32 | lasts)[lasts >= 0])
+        for shard in self.stream.shards[shards]:
+            span = self.stream.read(shard, self.word_of)
+            longest, lasts = self._found(span, span.tokens)[-1], span.tokens[len(self.levels) + 1 :]
+            keys.append(_within(span, *_extended(*longest, lasts))[1])
         return count_keys(np.concatenate(keys))
 
     def grown(self, least: int, runner: Runner) -> "NgramTrie":
@@ -95,7 +129,7 @@ class NgramTrie:
         """Return the index of each row of words in its level, or -1. A single word is its own."""
         indices = words[:, 0]
         for level, lasts in zip(self.levels, words.T[1:], strict=False):
-            indices = level.find(indices, lasts)
+            indices = level.find(indices.astype(np.int64) << 32 | lasts)
         return indices
 
 

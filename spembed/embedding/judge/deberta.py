@@ -1,6 +1,7 @@
 """DeBERTa's relative attention for short inputs. It gives the same outputs in far less time.
 
 The stock layer projects 512 relative positions, and copies them for each input of each batch.
+ONNX Runtime and OpenVINO keep that work in their graphs, and are slower than this even in 8 bits.
 """
 
 import math
