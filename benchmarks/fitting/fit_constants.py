@@ -19,7 +19,7 @@ from spembed.components import BySize
 from spembed.embedding.pipeline import building
 from spembed.embedding.pretrained import ENGLISH
 from spembed.embedding.recipes import HYBRID, Recipe, recipe_for
-from spembed.embedding.relations.candidates import Candidates
+from spembed.embedding.relations.candidates import STEP_FEATURES, Candidates
 from spembed.embedding.rows import Rows
 from spembed.embedding.steps.step import BuildContext
 from spembed.evaluation.datasets import load_dataset
@@ -37,7 +37,7 @@ FITTED = [
 # A loss of this much weighs e times as much as a tiny one. SimLex counts double.
 TOLERANCE, SIMLEX_WEIGHT = 0.02, 2
 PROBE, DAMPING = 0.2, 10.0
-COMMONEST, READ_FEATURES = 25_000, ("contrast_score", "list", "symmetric")
+COMMONEST = 25_000
 
 
 @dataclass
@@ -71,7 +71,7 @@ def among(context: BuildContext, kept: np.ndarray) -> BuildContext:
     row_of[kept] = np.arange(len(kept))
     stays = row_of[found.pairs].min(axis=0) >= 0
     nearest = row_of[found.nearest[kept[kept < len(found.nearest)]]]
-    features = {name: found.features[name][stays] for name in READ_FEATURES}
+    features = {name: found.features[name][stays] for name in STEP_FEATURES}
     found = Candidates(row_of[found.pairs[:, stays]], len(kept), nearest, features)
     tables = {name: table[kept][:, kept] for name, table in context.tables.items()}
     rows = Rows(context.rows.matrix[kept])

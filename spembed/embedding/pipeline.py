@@ -246,7 +246,8 @@ class Builder:
         workspace, words = self.counts.reading.held.path, self.counts.pattern_counts.words
         width, settings = self.recipe.width, public_settings(self.recipe.summary)
         self._reference = checked_reference(align_to, words, width) if align_to else None
-        _ = self.context  # The long work comes before the model's folder is made and locked.
+        # The long work comes before the model's folder is made and locked.
+        self.context.candidates.forget_ranker_features()
         if not self._reference:
             self._reference = default_reference(workspace, path, words, width, settings)
         record = write_model(path, self._fill, workspace)

@@ -23,6 +23,8 @@ from spembed.patterns.files import ANTONYM, CONTRAST, LIST, SYMMETRIC
 from spembed.runner import Runner
 
 BLOCKS = ("pattern", "window", "topic", "dependency", "prior")
+# The features that the steps read. The others are for the rankers alone.
+STEP_FEATURES = ("contrast_score", "list", "symmetric")
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Candidates:
             ranker = shipped_ranker(__package__, relation)
             self.ranked[relation] = ranker.probabilities(self.features, runner)
         return self.ranked[relation]
+
+    def forget_ranker_features(self) -> None:
+        for name in self.features.keys() - STEP_FEATURES:
+            del self.features[name]
 
     def table(self, values: Array, least: float = 0) -> sparse.csr_array:
         """Return a symmetric matrix of the pairs whose value is above the least."""
