@@ -26,7 +26,7 @@ MAX_JOBS = 1024
 BASE_MEMORY = 400 * MIB
 JOB_MEMORY = 200 * MIB
 # Without a budget, tallies are spilled as if this were one, and nothing is refused.
-_DEFAULT_SPARE = 2400 * MIB
+_DEFAULT_SPARE = 2000 * MIB
 _LATER_GROWTH = 2.0
 _AHEAD = 6
 # glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD.

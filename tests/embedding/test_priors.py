@@ -13,7 +13,9 @@ from support import SMALL_MODEL, TINY, TINY_FLAGS, TINY_OPTIONS, contents, refus
 import spembed
 from spembed.embedding.pipeline import build_model
 from spembed.embedding.recipes import recipe_for
+from spembed.model.oov.inferring import Inferrer
 from spembed.model.priors import encoder
+from spembed.model.queries import model_of
 from spembed.options import BuildOptions, ReadOptions, RuntimeOptions
 
 pytestmark = pytest.mark.slow
@@ -106,6 +108,11 @@ def test_an_encoder_is_asked_once_and_serves_inference(tiny, monkeypatch):
     for options in ("--beta 3", "tiny.txt"):
         again = run_json(f"{HYBRID} {options} --prior {SMALL_MODEL}")
         assert again["settings"]["prior"] == [SMALL_MODEL]
+
+
+def test_a_rare_term_is_a_real_word_and_a_mash_of_keys_is_not(built):
+    inferrer = Inferrer(model_of(built.load("hybrid")))
+    assert inferrer._is_attested("transcontinentalisation") and not inferrer._is_attested("asdfgh")
 
 
 def test_an_encoders_own_code_is_never_run(tiny):

@@ -19,7 +19,7 @@ from spembed.model.privacy import LOCAL
 from spembed.numeric.spaces import Matrix, unit
 from spembed.progress import log
 
-MAX_CHARACTERS = 200
+MAX_CHARACTERS, _RUN = 200, 3
 _SOURCES = {
     "prior": "the prior",
     "sentences": "its few sentences",
@@ -70,6 +70,10 @@ class Inferrer:
     @cached_property
     def _spelling(self) -> SpellingEstimator:
         return SpellingEstimator(self.model)
+
+    @cached_property
+    def _runs(self) -> set[str]:
+        return set(_runs_of(" ".join(self.model.words)))
 
     def _parts(self, word: str) -> list[str]:
         lookup, chunks = self.model.lookup, word.replace("_", " ").split()
@@ -130,7 +134,8 @@ class Inferrer:
     def known_to_prior(self, words: Sequence[str]) -> Model:
         """Return the model with vectors for the real words among these, if a prior can spell them.
 
-        A word is real if a prior or the dictionary knows it, or if the text uses it.
+        A word is real if a prior or the dictionary knows it, if the text uses it, or if each run
+        of three letters in it is in some word of the model, as those of a field's rare terms are.
         """
         listed = list(dict.fromkeys(filter(can_infer, words)))
         is_spelt, is_familiar = np.zeros((2, len(listed)), bool)
@@ -147,7 +152,9 @@ class Inferrer:
         language = self.model.require_saved("Inferring").record.language
         has_dictionary = lemmatizer(language) is not None
         return all(
-            self.model.has(part) or (has_dictionary and is_known(part, language))
+            self.model.has(part)
+            or (has_dictionary and is_known(part, language))
+            or (len(part) > _RUN and self._runs.issuperset(_runs_of(part)))
             for part in self._parts(word)
         )
 
@@ -176,6 +183,10 @@ class Inferrer:
         }
         basis = ", ".join(name for name, is_used in sources.items() if is_used)
         return Inference(typed, basis, not self.is_sure(typed), alike)
+
+
+def _runs_of(text: str) -> Iterator[str]:
+    return (text[at : at + _RUN] for at in range(len(text) - _RUN + 1))
 
 
 def can_infer(word: object) -> bool:
