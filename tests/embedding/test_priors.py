@@ -113,6 +113,7 @@ def test_an_encoder_is_asked_once_and_serves_inference(tiny, monkeypatch):
 def test_a_rare_term_is_a_real_word_and_a_mash_of_keys_is_not(built):
     inferrer = Inferrer(model_of(built.load("hybrid")))
     assert inferrer._is_attested("transcontinentalisation") and not inferrer._is_attested("asdfgh")
+    assert inferrer._is_attested("鳄鱼")
 
 
 def test_an_encoders_own_code_is_never_run(tiny):

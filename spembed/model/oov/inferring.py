@@ -18,6 +18,7 @@ from spembed.model.oov.estimators import ContextEstimator, PriorEstimator, Spell
 from spembed.model.privacy import LOCAL
 from spembed.numeric.spaces import Matrix, unit
 from spembed.progress import log
+from spembed.text.tokens.segmenters import HAN_RUN
 
 MAX_CHARACTERS, _RUN = 200, 3
 _SOURCES = {
@@ -136,6 +137,7 @@ class Inferrer:
 
         A word is real if a prior or the dictionary knows it, if the text uses it, or if each run
         of three letters in it is in some word of the model, as those of a field's rare terms are.
+        No slip of the keys gives Chinese characters, so those always count.
         """
         listed = list(dict.fromkeys(filter(can_infer, words)))
         is_spelt, is_familiar = np.zeros((2, len(listed)), bool)
@@ -147,7 +149,8 @@ class Inferrer:
 
     def _is_attested(self, typed: str) -> bool:
         word = self.model.lookup.fold(typed)
-        if self._corrected(word) or (self._sentences and self._sentences.uses_of(word)):
+        is_used = self._sentences and self._sentences.uses_of(word)
+        if is_used or self._corrected(word) or HAN_RUN.fullmatch(word):
             return True
         language = self.model.require_saved("Inferring").record.language
         has_dictionary = lemmatizer(language) is not None
