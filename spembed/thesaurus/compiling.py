@@ -142,21 +142,34 @@ class ThesaurusCompiler:
             forms[int(rows[at])][names[at]] = int(counts[at])
         return forms
 
+    def _forms_of(self, word: str) -> dict[str, int]:
+        """Return a word's forms with their counts. A term has the common ones of its last word."""
+        last = word.rpartition(" ")[2]
+        if (row := self.find(last)) is None:
+            return {}
+        start = word.removesuffix(last)
+        least = COMMON_FORM * self.model.counts[row] if start else 0
+        return {
+            start + one: n
+            for one, n in self._forms.get(row, {}).items()
+            if n >= least and one != last
+        }
+
     def inflected(self, word: str, entry: Entry) -> Entry:
         """Return the entry with each form of the headword beside the form that ends like it.
 
         A form without such a partner, as `goods` is beside `great`, may be another word, and is
         left out. A common irregular one, such as `bought`, gets the entry itself.
         """
-        row, other = self.find(word), self.find(entry.word)
+        row = self.find(word)
         is_headword = row is not None and self.model.words[row] == word
         if row is None or not is_headword or entry.forms or entry.kind not in (SYNONYM, RELATED):
             return entry
-        choices, pairs = self._forms.get(-1 if other is None else other, {}), []
-        for form, count in self._forms.get(row, {}).items():
+        choices, pairs = self._forms_of(entry.word), []
+        for form, count in self._forms_of(word).items():
             fitting = (choice for choice in choices if ("'" in choice) == ("'" in form))
             shared = {choice: Postfix.similarity(form, choice) for choice in fitting}
-            is_irregular = not form.startswith(word[:-1])
+            is_irregular = " " not in word and not form.startswith(word[:-1])
             if any(shared.values()):
                 pairs.append((form, max(shared, key=shared.__getitem__)))
             elif is_irregular and count >= COMMON_FORM * self.model.counts[row]:

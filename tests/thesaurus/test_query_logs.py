@@ -136,3 +136,14 @@ def test_only_lucenes_own_stop_words_are_left_out(language, pair, stop):
     word, entry = pair.split()
     spembed.write_thesaurus({word: [Entry(entry, 1), Entry(stop, 1)]}, "a.txt", language=language)
     assert Path("a.txt").read_text("utf-8") == f"{word} => {word}, {entry}\n"
+
+
+def test_a_terms_plural_gets_its_rule():
+    lines = [
+        *TINY.splitlines(),
+        *["The farm cats and the barn dogs met a farm cat and a barn dog."] * 3,
+    ]
+    model = spembed.build(lines, terms=["farm cat", "barn dog"], language="en", **TINY_OPTIONS)
+    Path("review.tsv").write_text("decision\tword\tentry\naccept\tfarm cat\tbarn dog")
+    spembed.write_thesaurus(model.thesaurus(review="review.tsv"), "rules.txt", "solr")
+    assert "farm cats => farm cats, barn dogs" in Path("rules.txt").read_text().splitlines()

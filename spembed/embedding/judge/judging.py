@@ -33,10 +33,9 @@ class Judge(Component):
     # What a full contrast and a negating affix add to a pair's interest. A first neighbour adds 1.
     contrast_interest: float = 4.0
     affix_interest: float = 20.0
-    # A pair is read from the first of these probabilities on, as synonyms and as opposites. From
-    # the second on it is read in the other order too, unless the first reading settles it.
-    unsure_synonym: tuple[float, float] = (0.01, 0.06)
-    unsure_opposite: tuple[float, float] = (0.0025, 0.02)
+    # A pair is read from these probabilities on. Higher ones for the second reading cost accuracy.
+    unsure_synonym: float = 0.01
+    unsure_opposite: float = 0.0025
     confirmation: Confirmation = Confirmation()
     # With a verdict behind it, a lower score is enough for `antonyms`.
     sure_opposite: float = 0.1
@@ -60,16 +59,16 @@ class Judge(Component):
         interest *= ~is_kin | (seen["contrast"] + seen["negated"] > 0)
         chosen = best_first(interest / (ranks + self.rank_offset) ** 2, self.pairs)
         return np.sort(
-            chosen[(interest > 0)[chosen] & np.any(self._unsure(found, counts, 0), 0)[chosen]]
+            chosen[(interest > 0)[chosen] & np.any(self._unsure(found, counts), 0)[chosen]]
         )
 
-    def _unsure(self, found: Candidates, counts: CountStages, reading: int) -> tuple[Array, Array]:
-        """Return which pairs may be synonyms, and which opposites, enough to be read once more."""
+    def _unsure(self, found: Candidates, counts: CountStages) -> tuple[Array, Array]:
+        """Return which pairs may be synonyms, and which opposites, enough to be read."""
         alike, opposed = (found.probabilities(n, counts.runner) for n in ("synonyms", "opposites"))
         are_nearest = found.features["closeness_least"] == 1
         return (
-            (alike > self.unsure_synonym[reading]) | are_nearest,
-            opposed > self.unsure_opposite[reading],
+            (alike > self.unsure_synonym) | are_nearest,
+            opposed > self.unsure_opposite,
         )
 
     def described(
@@ -83,7 +82,7 @@ class Judge(Component):
         scorer, chosen = self.scorer(counts), self.choose(found, counts)
         pairs = np.array(counts.spellings, object)[found.pairs[:, chosen]]
         answers = np.array([scorer.read(pairs)] * 2)
-        alike, opposed = (is_unsure[chosen] for is_unsure in self._unsure(found, counts, 1))
+        alike, opposed = (is_unsure[chosen] for is_unsure in self._unsure(found, counts))
         twice = (alike & (answers[0, :, 0] > _ENTAILED)) | (opposed & (answers[0, :, 2] > _DENIED))
         answers[1, twice] = scorer.read(pairs[::-1, twice])
         judged = judged_pairs(found, chosen, answers, counts.runner)
