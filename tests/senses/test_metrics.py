@@ -58,6 +58,6 @@ def test_only_inducing_needs_the_extra():
     failed = without_extra("senses induce bass text.txt --recipe amrami2018")
     assert (
         failed.returncode == 1
-        and "'.[senses]'" in failed.stderr
+        and "spembed[senses]" in failed.stderr
         and "Traceback" not in failed.stderr
     )
