@@ -131,15 +131,25 @@ class Model:
 
     def see_also(self, row: int) -> list[str]:
         """Return a word's forms that have an entry of their own, and any word whose form it is."""
-        has_pairs = self.saved and self.saved.files.has("apart")
-        listed = self.saved.files.load_strings("apart") if self.saved and has_pairs else []
-        pairs = zip(
-            map(self.lookup.find, listed[::2]), map(self.lookup.find, listed[1::2]), strict=False
-        )
-        others = {
-            other for pair in pairs if row in pair for other in pair if other not in (row, None)
-        }
-        return [self.words[other] for other in sorted(one or 0 for one in others)]
+        if self.saved is None or not self.saved.files.has("apart"):
+            return []
+        rows = list(map(self.lookup.find, self.saved.files.load_strings("apart")))
+        pairs = (pair for pair in zip(rows[::2], rows[1::2], strict=False) if row in pair)
+        others = {other for pair in pairs for other in pair if other is not None} - {row}
+        return [self.words[other] for other in sorted(others)]
+
+    @cached_property
+    def repeated_forms(self) -> dict[int, dict[str, int]]:
+        """Each row's pooled forms that occur more than once, with their counts."""
+        (forms, rows, counts), found = self.forms, dict[int, dict[str, int]]()
+        for at in np.flatnonzero(counts > 1).tolist():
+            found.setdefault(int(rows[at]), {})[forms[at]] = int(counts[at])
+        return found
+
+    def fold_entry(self, entry: str) -> str:
+        """Return a list's entry folded, in its own letter case only if the model keeps that."""
+        keep_case = self.saved is None or self.saved.record.keep_case
+        return self.lookup.normaliser.tokenization.fold_entry(entry, keep_case=keep_case)
 
     def require_saved(self, purpose: str) -> SavedModel:
         """Return the saved model, or refuse the `purpose` if this is only a vector file."""

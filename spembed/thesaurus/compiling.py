@@ -1,7 +1,6 @@
 """Gather a thesaurus's entries from each source, and choose among them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
@@ -135,13 +134,6 @@ class ThesaurusCompiler:
             typed = tuple((form, other) for form in forms if form != word and wanted is None)
             yield word, Entry(other, cosine, confidence=0.0, weight=weight, forms=typed)
 
-    @cached_property
-    def _forms(self) -> dict[int, dict[str, int]]:
-        forms, (names, rows, counts) = defaultdict[int, dict[str, int]](dict), self.model.forms
-        for at in np.flatnonzero(counts > 1).tolist():
-            forms[int(rows[at])][names[at]] = int(counts[at])
-        return forms
-
     def _forms_of(self, word: str) -> dict[str, int]:
         """Return a word's forms with their counts. A term has the common ones of its last word."""
         last = word.rpartition(" ")[2]
@@ -151,7 +143,7 @@ class ThesaurusCompiler:
         least = COMMON_FORM * self.model.counts[row] if start else 0
         return {
             start + one: n
-            for one, n in self._forms.get(row, {}).items()
+            for one, n in self.model.repeated_forms.get(row, {}).items()
             if n >= least and one != last
         }
 

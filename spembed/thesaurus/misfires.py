@@ -49,15 +49,9 @@ class Stems:
 
 def spellings_of(model: Model, terms: Iterable[str]) -> Iterator[str]:
     """Yield each term, and the term with each form of its last word."""
-    forms = defaultdict[int, list[str]](list)
-    for form, row, count in zip(
-        model.forms[0], *(a.tolist() for a in model.forms[1:]), strict=True
-    ):
-        forms[row] += [form] * (count > 1 and "'" not in form)
     for term in terms:
-        start, _, last = term.rpartition(" ")
-        row = model.lookup.find(last)
         yield term
-        yield from (
-            f"{start} {end}" for end in (() if row is None else (model.words[row], *forms[row]))
-        )
+        start, _, last = term.rpartition(" ")
+        if (row := model.lookup.find(last)) is not None:
+            forms = (form for form in model.repeated_forms.get(row, {}) if "'" not in form)
+            yield from (f"{start} {end}" for end in (model.words[row], *forms))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from spembed.errors import SpembedError
@@ -81,13 +81,11 @@ def _parts(model: Model, query: str) -> Iterator[str]:
 
 def demand(model: Model, queries: Mapping[str, int]) -> dict[str, float]:
     """Return the queries and their words and terms, folded, by how much they are asked for."""
-    keep_case = model.saved is None or model.saved.record.keep_case
-    fold: Callable[..., str] = model.lookup.normaliser.tokenization.fold_entry
     wanted: Counter[str] = Counter()
     for typed, count in queries.items():
         # Lists that come from ratings mark the part of speech, as in sun-n.
         query = typed if model.has(typed) else re.sub(r"(?<=\w)-[nvjar]$", "", typed)
-        if len(query := fold(query, keep_case=keep_case)) <= MAX_QUERY_CHARACTERS:
+        if len(query := model.fold_entry(query)) <= MAX_QUERY_CHARACTERS:
             wanted[query] += count
     shares: dict[str, float] = dict(wanted)
     for query, count in wanted.items():

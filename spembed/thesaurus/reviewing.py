@@ -33,9 +33,7 @@ def open_review(model: Model, path: Path, encoding: str | None = None) -> Review
 
     Words that differ only in case are one, unless the model tells them apart.
     """
-    keep_case = model.saved is None or model.saved.record.keep_case
-    fold = model.lookup.normaliser.tokenization.fold_entry
-    file = ReviewFile(path, lambda word: fold(word, keep_case=keep_case), encoding)
+    file = ReviewFile(path, model.fold_entry, encoding)
     file.read()  # A damaged file shows before the slow work.
     return file
 
