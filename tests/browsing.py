@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 from selenium import webdriver
-from selenium.common import StaleElementReferenceException
+from selenium.common import StaleElementReferenceException, TimeoutException
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 from support import ROOT
@@ -51,7 +51,20 @@ class Page:
         WebDriverWait(self.browser, 30, 0.02, ignored).until(lambda _: holds())
 
     def shows(self, selector, text):
-        self.until(lambda: any(text in shown for shown in self.texts(selector)))
+        try:
+            self.until(lambda: any(text in shown for shown in self.texts(selector)))
+        except TimeoutException:
+            pytest.fail(f"{selector} has {self.texts(selector)} at {self.browser.current_url}")
+
+    def click_again(self, selector):
+        """The second click of a double click. The driver would count clicks by the clock."""
+        box = self.browser.execute_script(
+            "return arguments[0].getBoundingClientRect()", self.all(selector)[0]
+        )
+        where = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+        for kind in ("mousePressed", "mouseReleased"):
+            click = {"type": kind, "button": "left", "clickCount": 2}
+            self.browser.execute_cdp_cmd("Input.dispatchMouseEvent", click | where)
 
     def press(self, *keys):
         self.browser.switch_to.active_element.send_keys(*keys)

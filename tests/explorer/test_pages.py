@@ -9,7 +9,6 @@ from urllib.request import urlopen
 
 import pytest
 from browsing import chromium
-from selenium.webdriver import ActionChains
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.select import Select
 from support import FIELD_TEXT, TINY, TINY_OPTIONS, run, serving, speech_files
@@ -400,9 +399,10 @@ def reviewing(page):
 
 def test_a_double_click_is_one_decision_and_back_keeps_the_card(page, reviewing):
     first = page.texts("#card .pair a")
-    ActionChains(page.browser).click(page.all("#accept")[0]).pause(0.2).click().perform()
+    page.all("#accept")[0].click()
     page.shows("#outcome", "Accepted")
     second = page.texts("#card .pair a")
+    page.click_again("#accept")
     page.all("#card .pair a")[0].click()
     page.browser.back()
     page.until(lambda: page.texts("#card .pair a") == second)
