@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 import re
 import sys
 from collections import deque
@@ -161,6 +162,8 @@ def share_one_heap() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         for option, value in _HEAP.items():
             mallopt(option, value)
+        # A tokenizer's threads would spend their time waiting for that heap.
+        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
 
 def single_threaded_blas() -> AbstractContextManager[object]:

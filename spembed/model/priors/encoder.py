@@ -59,10 +59,11 @@ class Encoder:
 
     def pieces(self, words: Sequence[str]) -> Array:
         """Return how many pieces the encoder cuts each word into, or 0 if it cannot spell it."""
-        cut = self._tokenizer.encode_batch(list(words), add_special_tokens=False)
+        encoded = self._tokenizer.encode_batch_fast(list(words), add_special_tokens=False)
+        cut, mark = [one.ids for one in encoded], self._tokenizer.token_to_id("▁")
         # SentencePiece sets its mark of a word's start apart from a Chinese word that it knows.
-        counts = np.array([len(one.ids) - one.tokens.count("▁") for one in cut], int)
-        return counts * np.array([self._unknown.isdisjoint(one.ids) for one in cut], bool)
+        counts = np.array([len(ids) - ids.count(mark) for ids in cut], int)
+        return counts * np.array([self._unknown.isdisjoint(ids) for ids in cut], bool)
 
     def encode(self, words: Sequence[str], runner: Runner) -> Iterator[tuple[Array, Array]]:
         """Yield the indices of some words and their unit rows, or zeros if it cannot spell them."""
