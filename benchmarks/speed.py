@@ -134,7 +134,7 @@ def svd_rows(workspace: spembed.Workspace):
     with single_threaded_blas():
         ours, result = stopwatch(
             lambda: truncated_svd(
-                RowBlocks.of(whole), block.dimensions, runner, block.svd, power=0
+                RowBlocks.of(whole, rough=True), block.dimensions, runner, block.svd, power=0
             )[0]
         )
     for label, fitted, iterations in (

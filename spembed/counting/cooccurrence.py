@@ -161,5 +161,6 @@ def count_contexts(
     finder: ContextFinder, label: str, runner: Runner
 ) -> Iterator[CooccurrenceCounts]:
     with SpillStore(runner) as store:
-        finder.stream.in_groups(partial(store.fill, partial(_bucketed, finder)), label, runner)
+        fill = partial(store.fill, partial(_bucketed, finder))
+        deque(finder.stream.in_groups(fill, label, runner), maxlen=0)
         yield CooccurrenceCounts(store, finder.shape, runner)

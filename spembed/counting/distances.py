@@ -4,12 +4,10 @@ Synonyms share a passage but avoid one phrase. Opposites and siblings share phra
 """
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 
-from spembed.arrays import Array, slices
+from spembed.arrays import Array
 from spembed.counting.sampling import Sampler, sampling_probabilities
 from spembed.numeric.jit import kernel
 from spembed.runner import Runner
@@ -21,7 +19,6 @@ BANDS = (1, 4, 14, 60)
 _REACH = BANDS[-1]
 _RECENT = 1 << _REACH.bit_length()
 _BAND_AT = np.searchsorted(BANDS, np.arange(_REACH + 1))
-_SHARDS_AT_ONCE = 8
 
 
 @kernel
@@ -103,8 +100,5 @@ def count_by_distance(
     company = _DistanceCounter(
         stream, rows, Sampler(probabilities, hashes), pointers, second.astype(np.int32)
     )
-    shards = len(stream.sizes)
-    at_once = max(1, min(_SHARDS_AT_ONCE, shards // (4 * runner.jobs)))
-    parts = runner.distribute(company, slices(shards, at_once))
-    met, room = np.split(reduce(add, parts), [len(first)])
+    met, room = np.split(stream.summed(company, "Measuring distances", runner), [len(first)])
     return met, room[first]

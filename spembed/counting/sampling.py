@@ -16,6 +16,8 @@ from spembed.text.stream import Span
 _CERTAIN = 1 << 24
 _ODD, _SHIFT = np.uint32(0x9E3779B1), np.uint32(15)
 REACH = 4
+# So many tokens stay in the processor's cache.
+_STRETCH = 2048
 
 
 @kernel
@@ -25,26 +27,34 @@ def _mix(running: np.uint32, token: int) -> np.uint32:
 
 
 @kernel
-def _drawn(tokens: Array, line_end: int, probabilities: Array, salts: Array) -> Array:
-    """Return (n,) flags for tokens: (n,), which index chances: (types,) unless negative.
+def _draw(tokens: Array, end: np.int32, types: Array, work: Array, drawn: Array) -> None:
+    """Fill drawn: (n,) for the middle of tokens: (n + 2 * REACH,). work: (2, as many or more).
 
-    salts: (types + 1,) has the hash of each type, and last that of any other token.
+    types: (types + 1, 2) has the salt and the chance of each type, and last of any other token.
     """
-    draws, end = np.full(len(tokens), _CERTAIN, np.int32), np.int32(line_end)
-    salted, other = np.empty(len(tokens), np.uint32), np.uint32(len(salts) - 1)
+    salts, chances, other = work[0], work[1], np.uint32(len(types) - 1)
     for at in range(len(tokens)):
-        salted[at] = salts[min(np.uint32(tokens[at]), other)]
-    for at in range(len(tokens) - 2 * REACH):
+        known = min(np.uint32(tokens[at]), other)
+        salts[at], chances[at] = types[known, 0], types[known, 1]
+    for at in range(len(drawn)):
         here = np.uint64(at + REACH)
-        running, left, right = _mix(_ODD, salted[here]), True, True
+        running, left, right = _mix(_ODD, salts[here]), True, True
         for step in range(1, REACH + 1):
             before, after = here - np.uint64(step), here + np.uint64(step)
             left, right = left & (tokens[before] != end), right & (tokens[after] != end)
-            running = _mix(_mix(running, salted[before] * left), salted[after] * right)
-        draws[here] = np.uint32(running * _ODD) >> np.uint32(8)
-    drawn = np.empty(len(tokens), np.bool_)
-    for at in range(len(tokens)):
-        drawn[at] = (draws[at] < probabilities[np.uint32(max(tokens[at], 0))]) & (tokens[at] >= 0)
+            running = _mix(_mix(running, salts[before] * left), salts[after] * right)
+        drawn[at] = np.uint32(running * _ODD) >> np.uint32(8) < chances[here]
+
+
+@kernel
+def _drawn(tokens: Array, line_end: int, types: Array, starts: Array, length: int) -> Array:
+    """Return (n,) flags for tokens: (n,), drawn in stretches of a length from the starts."""
+    drawn, work = np.zeros(len(tokens), np.bool_), np.empty((2, length + 2 * REACH), np.uint32)
+    for start in starts:
+        stop = min(start + length, len(tokens) - REACH)
+        _draw(
+            tokens[start - REACH : stop + REACH], np.int32(line_end), types, work, drawn[start:stop]
+        )
     return drawn
 
 
@@ -74,13 +84,20 @@ class Sampler:
     hashes: Array
 
     @cached_property
-    def _salts(self) -> Array:
-        return np.append(self.hashes.astype(np.uint32), np.uint32(1))
+    def _types(self) -> Array:
+        used = max(len(self.hashes), np.flatnonzero(self.probabilities).max(initial=0) + 1)
+        types = np.tile(np.array([1, 0], np.uint32), (used + 1, 1))
+        types[: len(self.hashes), 0] = self.hashes.astype(np.uint32)
+        types[: len(self.probabilities[:used]), 1] = self.probabilities[:used]
+        return types
 
     def is_drawn(self, span: Span) -> Array:
         """Return a flag for each token, margins included."""
-        drawn = _drawn(span.tokens, span.line_end, self.probabilities, self._salts)
-        return drawn if span.is_new is None else drawn & span.is_new
+        if span.is_new is None:
+            starts, length = np.arange(REACH, len(span.tokens) - REACH, _STRETCH), _STRETCH
+        else:
+            starts, length = np.flatnonzero(span.is_new), 1
+        return _drawn(span.tokens, span.line_end, self._types, starts, length)
 
     def places(self, span: Span) -> Array:
         """Return the indices of the shard's own tokens that are drawn."""

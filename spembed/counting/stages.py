@@ -13,7 +13,6 @@ from spembed.counting.corpus_stages import CorpusStages
 from spembed.counting.pattern_counts import PatternCounts
 from spembed.counting.word_stages import WordChoice, WordStages
 from spembed.errors import SpembedError, shown
-from spembed.numeric.hashing import word_hashes
 from spembed.patterns.discovery.selection import NoPatternError
 from spembed.patterns.files import (
     ANTONYM,
@@ -142,7 +141,7 @@ class CountStages(WordStages):
     @cached_property
     def word_hashes(self) -> Array:
         """A hash of each word of the model."""
-        return word_hashes(self.pattern_counts.words)
+        return self.lexicon.hashes[self.pattern_counts.counts.rows]
 
     @property
     def row_counts(self) -> Array:

@@ -8,7 +8,7 @@ from spembed.arrays import Array
 from spembed.counting.cooccurrence import context_type
 from spembed.counting.sampling import Sampler
 from spembed.numeric.jit import kernel
-from spembed.text.stream import LINE_END, TokenStream, with_line_ends
+from spembed.text.stream import LINE_END, TokenStream, looked_up, with_line_ends
 
 BAG, POSITIONAL, TOPIC = "bag", "positional", "topic"
 OFFSETS = 4
@@ -86,7 +86,7 @@ class WindowFinder:
             places = self.sampler.places(span)
             out: Array = np.empty((len(places), OFFSETS), kind)
             _next_words(span.tokens, places, self.contexts, _COLUMNS_OF_A_WORD[self.kind], out)
-            return span.tokens.take(places), out
+            return looked_up(span.tokens, places), out
         skipped = min(FUNCTION_WORDS, self.contexts // 20)
         drawn = self.sampler.is_drawn(span) & (span.tokens >= skipped)
         drawn[: span.start] = drawn[span.stop :] = False

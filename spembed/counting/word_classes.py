@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array, slices, unit_rows
 from spembed.counting.cooccurrence import count_contexts
 from spembed.counting.lemmas.lexicon import Lexicon
 from spembed.counting.sampling import Sampler, sampling_probabilities
 from spembed.numeric.svd import principal_components
 from spembed.runner import Runner
 from spembed.text.multiword import Text
-from spembed.text.stream import TokenStream
+from spembed.text.stream import TokenStream, looked_up
 from spembed.text.tags import BY_TOKEN, NAMES
 from spembed.text.vocabulary import Vocabulary
 
@@ -34,9 +34,11 @@ class _NeighbourFinder:
     def uses(self, shard: int) -> tuple[Array, Array]:
         span = self.stream.read(shard)
         places = self.sampler.places(span)
-        beside = np.minimum(span.tokens[places[:, None] + np.array([-1, 1])], COMMON_TOKENS)
-        contexts = beside + np.array([1, COMMON_TOKENS + 2])
-        return self.row_of[span.tokens[places]], contexts.astype(np.uint16)
+        contexts = np.empty((len(places), 2), np.uint16)
+        for side, first in enumerate((1, COMMON_TOKENS + 2)):
+            beside = looked_up(span.tokens, places + (2 * side - 1))
+            contexts[:, side] = np.minimum(beside, COMMON_TOKENS) + first
+        return looked_up(self.row_of, looked_up(span.tokens, places)), contexts
 
 
 def word_classes(text: Text, lexicon: Lexicon, runner: Runner) -> Array:
@@ -50,10 +52,13 @@ def word_classes(text: Text, lexicon: Lexicon, runner: Runner) -> Array:
     uses = counts.sum(axis=1, keepdims=True) / 2
     groups = np.unique([word[-3:] for word in lexicon.words], return_inverse=True)[1]
     members = sparse.csr_array((np.ones(size, np.float32), (groups, np.arange(size))))
-    shares, trust = counts / np.maximum(uses, 1), np.minimum(uses, BORROWED_USES)
-    usual = members @ (trust * shares) / np.maximum(members @ trust, 1)
-    roots = np.sqrt((counts + BORROWED_USES * usual[groups]) / (uses + BORROWED_USES))
-    return principal_components(roots - roots[:10_000].mean(axis=0), AXES, runner)
+    trust = np.minimum(uses, BORROWED_USES)
+    usual = members.multiply((trust / np.maximum(uses, 1)).T) @ counts
+    usual *= BORROWED_USES / np.maximum(members @ trust, 1)
+    for part in slices(size, 512):
+        counts[part] = np.sqrt((counts[part] + usual[groups[part]]) / (uses[part] + BORROWED_USES))
+    counts -= counts[:10_000].mean(axis=0)
+    return principal_components(counts, AXES, runner)
 
 
 def _part_of_speech(tag: str) -> str:

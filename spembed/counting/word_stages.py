@@ -115,7 +115,7 @@ class WordStages:
         lemmas = [language.code, metadata.version("simplemma")] if wanted else None
         directives = [language.directives.get(name) for name in ("lemmas", "endings", "same")]
         settings = lemmas, directives, list(table.items()), constants_of(lemma_map, usage, sampling)
-        return Stage("lemmas", 4, settings, [self._boilerplate_stage], make)
+        return Stage("lemmas", 5, settings, [self._boilerplate_stage], make)
 
     @cached_property
     def lemma_map(self) -> LemmaMap:

@@ -21,6 +21,7 @@ from spembed.embedding.alignment import (
 from spembed.embedding.corpus import open_corpus
 from spembed.embedding.recipes import Recipe
 from spembed.embedding.relations.relation import Relation
+from spembed.embedding.rows import Rows
 from spembed.embedding.steps.step import BuildContext
 from spembed.errors import require_extra
 from spembed.model import catalogue
@@ -40,6 +41,7 @@ from spembed.model.privacy import TEXT_FILES, public_settings, used_term_words
 from spembed.model.record import FORMAT, CorpusSize, ModelRecord, PatternRecord
 from spembed.model.token_tables import save_token_tables
 from spembed.model.verdicts import SURENESS
+from spembed.numeric.joining import from_fixed_point
 from spembed.numeric.runs import COUNT, KEY
 from spembed.numeric.saving import save_directions, save_matrix, save_space
 from spembed.numeric.spaces import Space, space_of, unmixed
@@ -98,13 +100,9 @@ class Builder:
         counts = self.counts
         rows = len(counts.pattern_counts.words)
         counts.runner.require(_memory_needed(self.recipe, rows), f"the vectors of {rows:,} words")
-        joined, _ = counts.runner.both(
-            lambda: self.recipe.join.rows(self.recipe.blocks, counts), lambda: counts.classes
-        )
+        joined = self.recipe.join.rows(self.recipe.blocks, counts)
         found = self.recipe.search.find(joined, counts)
-        reduced = replace(
-            joined, joined=None
-        )  # Only the candidates' features need the blocks apart.
+        reduced = Rows(joined.matrix)  # Only the candidates' features need the blocks apart.
         del joined
         if self.recipe.judge:
             found = self.recipe.judge.judge(found, counts)
@@ -160,7 +158,8 @@ class Builder:
         out.save("is_name", self.counts.is_name)
         out.save("form_counts", form_counts)
         if topic := self.recipe.part("topic"):
-            out.save("topics", np.ascontiguousarray(topic.rows(self.counts)[:, :_TOPIC_AXES]))
+            topics = from_fixed_point(topic.rows(self.counts)[:, :_TOPIC_AXES])
+            out.save("topics", topics.astype(np.float16))
         if self.recipe.lists_by_class and len(words) >= Relation.ranked_from:
             out.save("classes", self.counts.tagged_classes().astype(np.float16))
         half_spaced, mixed_case = self.counts.vocabulary.unusual_spellings([*words, *forms])

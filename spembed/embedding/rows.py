@@ -5,24 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import unit_rows
 from spembed.components import Component
 from spembed.counting.stages import CountStages
 from spembed.embedding.blocks.block import Block
-from spembed.numeric.spaces import Matrix, columns_of, join, unit_sparse_rows
+from spembed.numeric.joining import Joined
+from spembed.numeric.spaces import Matrix, unit_sparse_rows
 from spembed.numeric.svd import fading, principal_components
 
 
 @dataclass(frozen=True)
 class Rows:
-    """`matrix` is R. If it is dense, `joined` has the blocks before they were reduced to it.
-
-    `columns` says where each named block lies in `joined`.
-    """
+    """`matrix` is R. If it is dense, `joined` has the blocks of these `names` that it is from."""
 
     matrix: Matrix
-    joined: Array | None = None
-    columns: Sequence[tuple[str, slice]] = ()
+    joined: Joined | None = None
+    names: Sequence[str] = ()
 
     def components(self, count: int, rows: int | None = None) -> Matrix:
         """Return the first rows at length 1, and dense ones along only their first axes, faded."""
@@ -40,11 +38,13 @@ class JoinBlocks(Component):
 
     def rows(self, blocks: Sequence[Block], counts: CountStages) -> Rows:
         made = [block.rows(counts) for block in blocks]
-        columns = list(zip((block.name for block in blocks), columns_of(made), strict=False))
-        joined = join(made, [block.weight for block in blocks], counts.runner)
-        del made
-        if not columns:
-            return Rows(joined)
-        return Rows(
-            principal_components(joined, self.axes, counts.runner, faded=True), joined, columns
+        if not isinstance(made[0], np.ndarray):
+            (only,) = made
+            return Rows(only)
+        joined, runner = Joined(made, [block.weight for block in blocks]), counts.runner
+        # Finding the axes leaves all threads but one idle.
+        reduced, _ = runner.both(
+            lambda: principal_components(joined, self.axes, runner, faded=True),
+            lambda: counts.classes,
         )
+        return Rows(reduced, joined, [block.name for block in blocks])

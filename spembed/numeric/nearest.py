@@ -1,12 +1,12 @@
 """Each row's exact nearest rows by cosine, in blocks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 
 from spembed import progress
-from spembed.arrays import Array, inverse, slices
+from spembed.arrays import Array, slices
 from spembed.numeric.jit import kernel, lean_kernel
 from spembed.numeric.spaces import DenseSpace, Matrix, Space, SparseSpace, unit_sparse_rows
 from spembed.runner import Runner
@@ -220,33 +220,3 @@ def pair_cosines(matrix: Matrix, left: Array, right: Array, runner: Runner) -> A
         return _sparse_dots(rows, matrix.shape[1], left[part], right[part])
 
     return np.concatenate([np.empty(0, np.float32), *runner.map(dots, slices(len(left), 1 << 13))])
-
-
-@kernel
-def _part_dots(rows: Array, left: Array, right: Array, cuts: Array) -> Array:
-    """Return (parts, pairs) dot products of rows: (words, width), cut at cuts: (parts + 1,)."""
-    dots = np.empty((len(cuts) - 1, len(left)), np.float32)
-    for pair in range(len(left)):
-        for part in range(len(dots)):
-            low, high = cuts[part], cuts[part + 1]
-            dots[part, pair] = np.dot(rows[left[pair], low:high], rows[right[pair], low:high])
-    return dots
-
-
-def part_cosines(
-    rows: Array, pairs: Array, parts: Sequence[slice], runner: Runner
-) -> tuple[Array, list[Array]]:
-    """Return the cosines of pairs of dense unit rows, and those within each of some adjoining
-    parts.
-    """
-    cuts = np.array([0, *(part.stop for part in parts)])
-
-    def dots(left: Array, right: Array) -> Array:
-        found = runner.map(
-            lambda some: _part_dots(rows, left[some], right[some], cuts), slices(len(left), 1 << 13)
-        )
-        return np.hstack([np.empty((len(parts), 0), np.float32), *found])
-
-    (left, right), each = pairs, np.arange(len(rows), dtype=pairs.dtype)
-    products, scales = dots(left, right), inverse(np.sqrt(dots(each, each)))
-    return products.sum(axis=0), list(products * scales[:, left] * scales[:, right])

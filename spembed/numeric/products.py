@@ -1,105 +1,108 @@
 """Products of a sparse matrix, held in tiled blocks of rows, with dense ones.
 
-Dense matrices are cut into panels of PANEL columns. One panel fits the processor's cache, and a
-thread owns it, so no sum depends on the number of threads.
+Dense matrices are cut into panels of PANEL columns. A thread owns a panel, so no sum depends on the
+number of threads. A panel is read in bfloat16, since fetching its rows takes most of the time, and
+sums are kept in float32. A second pass takes what that rounding left, unless a matrix is `rough`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
 from llvmlite import ir
-from numba import carray, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from scipy import sparse
 
 from spembed.arrays import Array, read_only, slices, unit_rows
+from spembed.numeric import tiling
 from spembed.numeric.jit import kernel
+from spembed.numeric.joining import Joined
 from spembed.numeric.spill import Arrays, SpillStore
-from spembed.numeric.tiling import STACK_ROWS, stacks, tiled
 from spembed.runner import Runner
 
-PANEL = 32
+PANEL = 64
+_HALF = PANEL // 2
+_TINY = np.float32(2**-80).view(np.int32)
+
+
+@kernel
+def _pack(bits: Array, packed: Array) -> None:
+    """Put the float32 bits: (n, PANEL) into packed: (n, PANEL / 2), two numbers to a word.
+
+    A word is near the first half's number as it is, and near the second half's once it is shifted.
+    """
+    for row in range(len(bits)):
+        given, words = bits[row], packed[row]
+        for lane in range(_HALF):
+            low = np.uint32(given[_HALF + lane] + 0x8000) >> 16
+            # A zero becomes a number that is too small to matter, but not subnormal, which is slow.
+            size = max(np.int32((given[lane] & 0x7FFFFFFF) + 0x8000 - low), _TINY) & 0x7FFF0000
+            words[lane] = given[lane] & 0x80000000 | size | low
+
+
+def _unpacked(packed: Array) -> Array:
+    return np.hstack([packed, packed << 16]).view(np.float32)
 
 
 @intrinsic
-def _add_scaled(
-    typing: Any, out: Any, out_row: Any, source: Any, source_row: Any, factor: Any
+def _add_segment(
+    typing: Any, out: Any, row: Any, packed: Any, origin: Any, offsets: Any, values: Any, span: Any
 ) -> Any:
-    """Add factor * source[source_row] to out[out_row] of contiguous panels, as one vector
-    operation.
-
-    Written as a loop, it is unrolled but not vectorised, and runs eight times slower.
-    """
+    """Add values[span] @ packed[origin + offsets[span]] to out[row], with the sum in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        row = ir.VectorType(ir.FloatType(), PANEL)
+        words, numbers = (ir.VectorType(kind, _HALF) for kind in (ir.IntType(32), ir.FloatType()))
 
-        def address(index: int) -> Any:
-            array = context.make_array(signature.args[index])(context, builder, arguments[index])
-            return builder.gep(
-                builder.bitcast(array.data, row.as_pointer()), [arguments[index + 1]]
-            )
+        def item(argument: int, at: Any, kind: Any = None) -> Any:
+            array = context.make_array(signature.args[argument])
+            data = array(context, builder, arguments[argument]).data
+            return builder.gep(builder.bitcast(data, kind.as_pointer()) if kind else data, [at])
 
-        factors = ir.Constant(row, ir.Undefined)
-        for lane in range(PANEL):
-            factors = builder.insert_element(factors, arguments[4], ir.IntType(32)(lane))
-        target = address(0)
-        term = builder.fmul(factors, builder.load(address(2), align=4), flags=["contract"])
-        total = builder.fadd(builder.load(target, align=4), term, flags=["contract"])
-        builder.store(total, target, align=4)
+        def add(target: Any, term: Any) -> None:
+            total = builder.fadd(builder.load(target, align=4), term, flags=["contract"])
+            builder.store(total, target, align=4)
 
-    return types.void(out, types.int64, source, types.int64, types.float32), generate
+        totals = [cgutils.alloca_once_value(builder, numbers(None)) for _ in range(2)]
+        start, stop = cgutils.unpack_tuple(builder, arguments[6])
+        with cgutils.for_range(builder, stop, start=start) as entry:
+            offset = builder.zext(builder.load(item(4, entry.index)), stop.type)
+            both = builder.load(item(2, builder.add(arguments[3], offset), words), align=4)
+            value = builder.load(item(5, entry.index))
+            factor = builder.insert_element(numbers(ir.Undefined), value, ir.IntType(32)(0))
+            factor = builder.shuffle_vector(factor, factor, words(None))
+            for total, half in zip(
+                totals, (both, builder.shl(both, words([16] * _HALF))), strict=True
+            ):
+                add(total, builder.fmul(factor, builder.bitcast(half, numbers), flags=["contract"]))
+        first = item(0, builder.add(arguments[1], arguments[1]), numbers)
+        for half, total in enumerate(totals):
+            add(builder.gep(first, [stop.type(half)]), builder.load(total))
 
-
-@intrinsic
-def _stack_row(typing: Any) -> Any:
-    """Return room for a panel's row. No array can overlap it, so it stays in registers."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        row = cgutils.alloca_once(builder, ir.VectorType(ir.FloatType(), PANEL))
-        return builder.bitcast(row, ir.FloatType().as_pointer())
-
-    return types.CPointer(types.float32)(), generate
+    index = types.int64
+    return types.void(
+        out, index, packed, index, offsets, values, types.UniTuple(index, 2)
+    ), generate
 
 
 @kernel
-def _gather(block: Arrays, panel: Array, out: Array) -> None:
-    """Add a tiled block @ panel: (columns, PANEL) to out: (rows, PANEL)."""
-    (segments, offsets, values), total, start = block, carray(_stack_row(), (1, PANEL)), 0
+def _gather(block: Arrays, packed: Array, out: Array) -> None:
+    """Add a tiled block @ packed: (columns, PANEL / 2) to out: (rows, PANEL)."""
+    (segments, offsets, values), start = block, 0
     for at in range(len(segments)):
-        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
+        row, origin, stop = segments[at, 0], segments[at, 1], int(segments[at, 2])
         if row < len(out):
-            for lane in range(PANEL):
-                total[0, lane] = 0
-            for entry in range(np.uint64(start), np.uint64(stop)):
-                _add_scaled(total, 0, panel, origin + offsets[entry], values[entry])
-            _add_scaled(out, row, total, 0, np.float32(1))
+            _add_segment(out, row, packed, origin, offsets, values, (start, stop))
         start = stop
 
 
-@kernel
-def _scatter(block: Arrays, panel: Array, out: Array) -> None:
-    """Add a tiled block's transpose @ panel: (rows, PANEL) to out: (columns, PANEL)."""
-    (segments, offsets, values), held, start = block, carray(_stack_row(), (1, PANEL)), 0
-    for at in range(len(segments)):
-        row, origin, stop = segments[at, 0], segments[at, 1], segments[at, 2]
-        if row < len(panel):
-            for lane in range(PANEL):
-                held[0, lane] = panel[np.uint32(row), lane]
-            for entry in range(np.uint64(start), np.uint64(stop)):
-                _add_scaled(out, origin + offsets[entry], held, 0, values[entry])
-        start = stop
-
-
-def new_panel(rows: int) -> Array:
-    """Return zeros that start on a cache line."""
-    flat = np.zeros(rows * PANEL + 16, np.float32)
+def _aligned(rows: int, width: int, kind: type) -> Array:
+    """Return zeros of four bytes each that start on a cache line."""
+    flat: Array = np.zeros(rows * width + 16, kind)
     skip = -flat.ctypes.data % 64 // 4
-    return flat[skip : skip + rows * PANEL].reshape(rows, PANEL)
+    return flat[skip : skip + rows * width].reshape(rows, width)
 
 
 class Operator(Protocol):
@@ -109,18 +112,20 @@ class Operator(Protocol):
     def times(self, panel: Array, rows: int) -> Array:
         """Return the first `rows` rows of self @ panel."""
 
-    def transposed_times(self, panel: Array) -> Array:
-        """Return self.T @ panel, over as many first rows as the panel has."""
+    def transposed(self, rows: int, store: SpillStore, runner: Runner) -> "Operator":
+        """Return self[:rows].T, which is kept in a store."""
 
 
-def gram_times(matrix: Operator, basis: Array, rows: int, runner: Runner) -> Array:
-    """Return matrix[:rows] @ matrix[: len(basis)].T @ basis. The tall middle is never whole."""
+def gram_times(
+    matrix: Operator, turned: Operator, basis: Array, rows: int, runner: Runner
+) -> Array:
+    """Return matrix[:rows] @ turned @ basis. The tall middle is never whole."""
     out = np.empty((rows, basis.shape[1]), np.float32)
 
     def multiply(part: slice) -> None:
-        panel, width = new_panel(len(basis)), part.stop - part.start
+        panel, width = np.zeros((len(basis), PANEL), np.float32), part.stop - part.start
         panel[:, :width] = basis[:, part]
-        out[:, part] = matrix.times(matrix.transposed_times(panel), rows)[:, :width]
+        out[:, part] = matrix.times(turned.times(panel, turned.shape[0]), rows)[:, :width]
 
     runner.each(multiply, slices(basis.shape[1], PANEL))
     return out
@@ -128,43 +133,52 @@ def gram_times(matrix: Operator, basis: Array, rows: int, runner: Runner) -> Arr
 
 @dataclass(frozen=True)
 class RowBlocks:
-    """Block i holds the rows from starts[i] to starts[i + 1]. It may be loaded from disk."""
+    """The sum of some blocks, each given by its first row and its number in a store.
+
+    A `rough` product takes half the time, and is good to a few parts in a thousand.
+    """
 
     shape: tuple[int, int]
-    starts: Sequence[int]
+    blocks: Sequence[tuple[int, int]]
     load: Callable[[int], Arrays]
+    rough: bool = False
 
     @classmethod
-    def from_blocks(cls, blocks: Iterable[sparse.csr_array], store: SpillStore) -> "RowBlocks":
-        """Return the blocks one below the other, on an empty shelf."""
-        starts, columns = [0], 0
-        for stack in stacks(blocks):
-            store.add(tiled(stack))
-            starts.append(starts[-1] + stack.shape[0])
-            columns = stack.shape[1]
-        return cls((starts[-1], columns), starts, store.get)
+    def from_blocks(
+        cls, blocks: Iterable[sparse.csr_array], store: SpillStore, *, rough: bool = False
+    ) -> "RowBlocks":
+        """Return the blocks one below the other."""
+        placed, rows, columns = [], 0, 0
+        for stack in tiling.stacks(blocks):
+            placed.append((rows, store.add(tiling.tiled(stack))))
+            rows, columns = rows + stack.shape[0], stack.shape[1]
+        return cls((rows, columns), placed, store.get, rough)
 
     @classmethod
-    def of(cls, matrix: sparse.csr_array) -> "RowBlocks":
-        blocks = (matrix[part] for part in slices(matrix.shape[0], STACK_ROWS))
-        return cls.from_blocks(blocks, SpillStore(Runner()))
+    def of(cls, matrix: sparse.csr_array, *, rough: bool = False) -> "RowBlocks":
+        blocks = (matrix[part] for part in slices(matrix.shape[0], tiling.STACK_ROWS))
+        return cls.from_blocks(blocks, SpillStore(Runner()), rough=rough)
 
-    def _first(self, rows: int) -> Iterator[tuple[Arrays, slice]]:
-        for number, (start, stop) in enumerate(pairwise(self.starts)):
+    def _first(self, rows: int) -> Iterator[tuple[int, Arrays]]:
+        for start, number in self.blocks:
             if start < rows:
-                yield tuple(map(read_only, self.load(number))), slice(start, stop)
+                yield start, tuple(map(read_only, self.load(number)))
 
     def times(self, panel: Array, rows: int) -> Array:
-        out = new_panel(rows)
-        for block, part in self._first(rows):
-            _gather(block, panel, out[part])
+        packed, out = _aligned(len(panel), _HALF, np.uint32), _aligned(rows, PANEL, np.float32)
+        for again in range(1 if self.rough else 2):
+            _pack((panel - _unpacked(packed) if again else panel).view(np.uint32), packed)
+            for start, block in self._first(rows):
+                _gather(block, packed, out[start:])
         return out
 
-    def transposed_times(self, panel: Array) -> Array:
-        out = new_panel(self.shape[1])
-        for block, part in self._first(len(panel)):
-            _scatter(block, panel[part], out)
-        return out
+    def transposed(self, rows: int, store: SpillStore, runner: Runner) -> "RowBlocks":
+        def turn(placed: tuple[int, Arrays]) -> list[Arrays]:
+            return list(tiling.transposed(placed[1], placed[0], rows, self.shape[1]))
+
+        blocks = (block for some in runner.map(turn, self._first(rows)) for block in some)
+        placed = [(0, store.add(block)) for block in blocks]
+        return RowBlocks((self.shape[1], rows), placed, store.get, self.rough)
 
 
 @dataclass(frozen=True)
@@ -181,11 +195,12 @@ class Product:
     def times(self, panel: Array, rows: int) -> Array:
         return self.left.times(self.right.times(panel, self.right.shape[0]), rows)
 
-    def transposed_times(self, panel: Array) -> Array:
-        return self.right.transposed_times(self.left.transposed_times(panel))
+    def transposed(self, rows: int, store: SpillStore, runner: Runner) -> "Product":
+        turned = self.right.transposed(self.right.shape[0], store, runner)
+        return Product(turned, self.left.transposed(rows, store, runner))
 
 
-def matmul(left: Array, right: Array, runner: Runner, *, unit: bool = False) -> Array:
+def matmul(left: Array | Joined, right: Array, runner: Runner, *, unit: bool = False) -> Array:
     """Return left @ right for a tall dense `left`. With `unit`, the rows get length 1."""
     out = np.empty((len(left), right.shape[1]), np.float32)
 

@@ -1,15 +1,13 @@
 """Rows of unit length, dense or sparse, and the cosines between them. Nothing here needs numba."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise, starmap
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 import numpy as np
 
 from spembed.arrays import Array, inverse, slices, unit_rows
-from spembed.runner import Runner
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -240,30 +238,6 @@ def without_empty_rows(matrix: Matrix) -> Matrix:
 
     own = (row_lengths(matrix) == 0).astype(np.float32)
     return matrix + sparse.diags_array(own, shape=matrix.shape) if own.any() else matrix
-
-
-def columns_of(blocks: Sequence[Matrix]) -> list[slice]:
-    """Return where `join` puts dense blocks."""
-    widths = [block.shape[1] for block in blocks if isinstance(block, np.ndarray)]
-    return list(starmap(slice, pairwise(accumulate(widths, initial=0))))
-
-
-def join(blocks: Sequence[Matrix], weights: Sequence[float], runner: Runner) -> Matrix:
-    """Return dense blocks side by side, so that a cosine is the weighted mean of theirs; or one
-    sparse.
-    """
-    if not isinstance(blocks[0], np.ndarray):
-        (only,) = blocks
-        return only
-    scales = np.repeat(np.sqrt(weights), [block.shape[1] for block in blocks]).astype(np.float32)
-    joined = np.empty((len(blocks[0]), len(scales)), np.float32)
-
-    def fill(part: slice) -> None:
-        np.concatenate([block[part] for block in blocks], axis=1, out=joined[part])
-        unit_rows(np.multiply(joined[part], scales, out=joined[part]))
-
-    runner.each(fill, slices(len(joined), 1024))
-    return joined
 
 
 def unmixed(space: Space) -> Space | None:

@@ -51,12 +51,14 @@ class SpillStore:
         self._runner, self._room = runner, runner.spare // 4
         self._groups: list[Arrays | list[Spilled]] = []
 
-    def add(self, arrays: Arrays) -> None:
+    def add(self, arrays: Arrays) -> int:
+        """Return the number under which a group is now kept."""
         self._room -= sum(array.nbytes for array in arrays)
         scratch = self._runner.scratch
         self._groups.append(_spill(scratch, arrays) if scratch and self._room < 0 else arrays)
+        return len(self._groups) - 1
 
-    def fill(self, make: Callable[[Any], Arrays], items: Iterable[Any]) -> Iterator[None]:
+    def fill(self, make: Callable[[Any], Arrays], items: Iterable[Any]) -> Iterator[object]:
         """Add `make(item)` for each item, on the cluster if there is one. Yields after each."""
         runner = self._runner
         if runner.cluster and runner.scratch:

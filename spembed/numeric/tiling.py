@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from scipy import sparse
 
+from spembed.arrays import slices
 from spembed.numeric.jit import kernel
 from spembed.numeric.spill import Arrays
 
 STACK_ENTRIES, STACK_ROWS = 1 << 21, 2048
 # Ranges are wider where rows are thin, so that a segment is worth its overhead.
-NARROWEST, WIDEST, SEGMENT_ENTRIES = 1 << 8, 1 << 16, 20
+NARROWEST, WIDEST, SEGMENT_ENTRIES = 1 << 11, 1 << 16, 20
 
 
 @kernel
@@ -55,3 +56,38 @@ def tiled(block: sparse.csr_array) -> Arrays:
     out = segments, np.empty(size, np.uint16), np.empty(size, np.float32)
     count = _tile((block.indptr, block.indices, block.data), columns, width, out)
     return segments[:count].copy(), *out[1:]
+
+
+@kernel
+def _transpose(block: Arrays, first: int, last: int, columns: int) -> Arrays:
+    """Return a tiled block's rows from `first` to `last` as columns, which count from 0."""
+    (segments, offsets, values), ends = block, np.zeros(columns + 1, np.uint32)
+    chosen = np.flatnonzero((segments[:, 0] >= first) & (segments[:, 0] < last))
+    for at in chosen:
+        counts = ends[1 + segments[at, 1] :]
+        for offset in offsets[segments[at - 1, 2] * (at > 0) : segments[at, 2]]:
+            counts[offset] += 1
+    used = np.flatnonzero(ends) - 1
+    for column in range(columns):
+        ends[column + 1] += ends[column]
+    places, moved = np.empty(ends[-1], np.uint16), np.empty(ends[-1], np.float32)
+    for at in chosen:
+        row, cursors = segments[at, 0] - first, ends[segments[at, 1] :]
+        for entry in range(np.uint64(segments[at - 1, 2] * (at > 0)), np.uint64(segments[at, 2])):
+            place = cursors[offsets[entry]]
+            places[place], moved[place], cursors[offsets[entry]] = row, values[entry], place + 1
+    turned = np.zeros((len(used), 3), np.int32)
+    for segment in range(len(used)):
+        turned[segment, 0], turned[segment, 2] = used[segment], ends[used[segment]]
+    return turned, places, moved
+
+
+def transposed(block: Arrays, start: int, rows: int, columns: int) -> Iterator[Arrays]:
+    """Yield blocks that add up to the transpose of one that lies at the row `start` of a matrix.
+
+    Only that matrix's first `rows` count.
+    """
+    for part in slices(min(rows - start, int(block[0][:, 0].max(initial=-1)) + 1), 2 * STACK_ROWS):
+        turned = _transpose(block, part.start, part.stop, columns)
+        turned[0][:, 1] = start + part.start
+        yield turned

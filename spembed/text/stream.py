@@ -4,8 +4,9 @@ from bisect import bisect_left
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise, starmap
+from operator import iadd
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -58,12 +59,12 @@ class Span:
 
     def positions(self, indices: Array) -> Array:
         """Return where tokens stand in the corpus as it was read, before any were merged."""
-        return (indices if self.origins is None else self.origins[indices]) + self.offset
+        return (indices if self.origins is None else self.origins[indices]) + np.int64(self.offset)
 
     def merged(self, starts: Array, lengths: Array, ids: Array) -> "Span":
         """Replace runs of tokens, which must not overlap, with one id each."""
         tokens, kept = _collapse(self.tokens, starts, lengths, ids)
-        start, stop = np.searchsorted(kept, [self.start, self.stop]).tolist()
+        start, stop = np.searchsorted(kept, np.array([self.start, self.stop], kept.dtype)).tolist()
         origins = kept if self.origins is None else self.origins[kept]
         is_new = None if self.is_new is None else self.is_new[kept]
         return Span(tokens, start, stop, self.offset, origins, is_new)
@@ -76,16 +77,16 @@ class Merger(Protocol):
 @kernel
 def _collapse(tokens: Array, starts: Array, lengths: Array, ids: Array) -> tuple[Array, Array]:
     """Replace runs of tokens: (n,) by ids: (runs,). Returns the tokens and their old indices."""
-    out, kept = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int64)
-    at = size = run = 0
-    while at < len(tokens):
-        out[size], kept[size] = tokens[at], at
-        if run < len(starts) and starts[run] == at:
-            out[size] = ids[run]
-            at += lengths[run] - 1
-            run += 1
-        at += 1
-        size += 1
+    out, kept = np.empty(len(tokens), np.int32), np.empty(len(tokens), np.int32)
+    at = size = 0
+    for run in range(len(starts) + 1):
+        stop = starts[run] + 1 if run < len(starts) else len(tokens)
+        given, copied, places = tokens[at:stop], out[size:], kept[size:]
+        for step in range(len(given)):
+            copied[step], places[step] = given[step], at + step
+        size += len(given)
+        if run < len(starts):
+            out[size - 1], at = ids[run], starts[run] + lengths[run]
     return out[:size], kept[:size]
 
 
@@ -102,6 +103,15 @@ def _look_up(table: Array, ids: Array, escaped: Array, out: Array) -> bool:
         else:
             return False
     return taken == len(escaped)
+
+
+@kernel
+def looked_up(table: Array, ids: Array) -> Array:
+    """Return table[ids] for ids: (n,) that are in range. numpy would first widen them all."""
+    found = np.empty(len(ids), table.dtype)
+    for at in range(len(ids)):
+        found[at] = table[np.uint32(ids[at])]
+    return found
 
 
 def indices_within(ranges: Array) -> Array:
@@ -155,21 +165,25 @@ class TokenStream:
         return progress.track(results, label, list(self.sizes), "tokens")
 
     def in_groups(
-        self, work: Callable[[list[slice]], Iterator[None]], label: str, runner: Runner
-    ) -> None:
-        """Do some work, which yields after each, on groups of shards. That leaves less to merge."""
+        self, work: Callable[[list[slice]], Iterator[Item]], label: str, runner: Runner
+    ) -> Iterator[Item]:
+        """Yield what some work does after each group of shards. Groups leave less to merge."""
         room = 1 + runner.spare // (JOB_MEMORY * runner.jobs)
         # Groups of one size, and as many for each thread, finish together.
         rounds = max(2, -(-len(self.sizes) // (min(_MAX_GROUP, room) * runner.jobs)))
         cuts = np.linspace(0, len(self.sizes), rounds * runner.jobs + 1).astype(int)
         groups = list(starmap(slice, pairwise(np.unique(cuts).tolist())))
         sizes = [sum(self.sizes[group]) for group in groups]
-        deque(progress.track(work(groups), label, sizes, "tokens"), maxlen=0)
+        return progress.track(work(groups), label, sizes, "tokens")
+
+    def summed(self, count: Callable[[slice], Array], label: str, runner: Runner) -> Array:
+        """Return the sum of the arrays that `count` makes of groups of shards."""
+        return reduce(iadd, self.in_groups(partial(runner.distribute, count), label, runner))
 
     def tally(self, count: Callable[[slice], Array], label: str, runner: Runner) -> ExternalCounter:
         """Add up `count` over groups of shards."""
         tally = ExternalCounter(runner)
-        self.in_groups(partial(tally.count, count), label, runner)
+        deque(self.in_groups(partial(tally.count, count), label, runner), maxlen=0)
         return tally
 
     def scan(self, function: Callable[[int], Item], label: str, runner: Runner) -> Iterator[Item]:
@@ -203,9 +217,9 @@ class TokenStream:
             _mask(span, self.masked.load("ranges"))
         for merger in mergers:
             span = merger(span)
-        return (
-            span if table is direct or table is None else replace(span, tokens=table[span.tokens])
-        )
+        if table is direct or table is None:
+            return span
+        return replace(span, tokens=looked_up(table, span.tokens))
 
     def _fill(self, shard: int, part: slice, table: Array | None, out: Array) -> None:
         """Fill an array with a shard's tokens. `part` is the shard's start or its end."""

@@ -16,7 +16,7 @@ from spembed.arrays import Array
 from spembed.errors import SpembedError, shown
 from spembed.numeric.jit import kernel
 from spembed.storage.folders import Folder
-from spembed.text.stream import REACH, Span, TokenStream
+from spembed.text.stream import REACH, Span, TokenStream, looked_up
 from spembed.text.vocabulary import Vocabulary
 
 MAX_TERMS, BYTES_PER_TERM = 1_000_000, 1000
@@ -84,7 +84,7 @@ class TermFinder:
         """Return the places of the few tokens that may stand beside their neighbour in some
         term.
         """
-        pairs = np.pad(self._known_pairs[_pair_hashes(codes)], 1)
+        pairs = np.pad(looked_up(self._known_pairs, _pair_hashes(codes)), 1)
         return np.flatnonzero(pairs[1:] | pairs[:-1])
 
     def matches(self, stream: TokenStream, shard: int) -> Array:
@@ -93,8 +93,8 @@ class TermFinder:
         """
         if not len(self.lengths):
             return np.empty((0, 3), np.int64)
-        span = stream.read(shard)
-        codes = self.codes[span.tokens]
+        span = stream.read(shard, self.codes.view(np.int32))
+        codes = span.tokens.view(np.uint32)
         places = self._in_play(codes)
         found = chain.from_iterable(self._automaton.iter(self._as_text(codes[places])))
         ends, terms = np.fromiter(found, int).reshape(-1, 2).T

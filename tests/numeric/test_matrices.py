@@ -1,3 +1,4 @@
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -12,6 +13,7 @@ from spembed.arrays import unit_rows
 from spembed.embedding.steps.smoother import Smooth
 from spembed.numeric import nearest, ppmi, products, smoothing, svd, tiling
 from spembed.numeric.hashing import random_signs, word_hashes
+from spembed.numeric.joining import Joined, from_fixed_point, to_fixed_point
 from spembed.numeric.ranker import Ranker
 from spembed.numeric.soft_ppmi import soft_ppmi
 from spembed.numeric.spaces import DenseSpace, space_of, unit_sparse_rows
@@ -98,10 +100,13 @@ def test_rows_smoothed_on_demand_match_the_dense_sum(matrix, top, weight):
 @given(matrices())
 def test_cosines_by_part_match_the_dense_product(matrix):
     pairs = np.random.default_rng(0).integers(len(matrix), size=(2, 80))
-    parts = [slice(0, len(matrix) // 2), slice(len(matrix) // 2, len(matrix))]
-    whole, each = nearest.part_cosines(unit(matrix), pairs, parts, Runner(2))
-    for found, part in zip([whole, *each], [slice(None), *parts], strict=True):
-        rows = unit(matrix[:, part])
+    blocks = [to_fixed_point(unit(part), Runner()) for part in np.array_split(matrix, 2, axis=1)]
+    joined, twin = Joined(blocks, [1, 4]), unit(np.hstack([blocks[0], 2.0 * blocks[1]]))
+    assert_allclose(joined[1:], twin[1:], atol=1e-6)
+    assert_allclose(from_fixed_point(blocks[1]), unit(matrix[:, -blocks[1].shape[1] :]), atol=2e-5)
+    whole, each = joined.cosines(pairs, Runner(2))
+    for found, part in zip([whole, *each], [twin, *blocks], strict=True):
+        rows = unit(part.astype(float))
         assert_allclose(found, (rows @ rows.T)[*pairs], atol=1e-5)
 
 
@@ -122,21 +127,24 @@ def test_a_ranker_matches_a_walk_down_each_tree(seed, trees, levels):
 def test_tiled_products_match_the_dense_ones(matrix, width, rows, stacked):
     other = np.random.default_rng(0).standard_normal((len(matrix), width), np.float32)
     parts, rows = map(sparse.csr_array, np.array_split(matrix, 3)), min(rows, len(matrix))
-    with patch.multiple(tiling, STACK_ENTRIES=stacked, NARROWEST=1, SEGMENT_ENTRIES=2):
+    small = {"STACK_ENTRIES": stacked, "STACK_ROWS": 20, "NARROWEST": 1, "SEGMENT_ENTRIES": 2}
+    with patch.multiple(tiling, **small):
         blocks = products.RowBlocks.from_blocks(parts, SpillStore(Runner()))
-    first, panel = matrix[:rows], products.new_panel(len(matrix))
-    panel[:] = np.resize(other, panel.shape)
+        turned = blocks.transposed(rows, SpillStore(Runner()), Runner(2))
+    first, panel = matrix[:rows], np.resize(other, (len(matrix), products.PANEL))
     assert_allclose(blocks.times(panel, rows), first @ panel, atol=1e-4)
-    assert_allclose(blocks.transposed_times(panel[:rows]), first.T @ panel[:rows], atol=1e-4)
-    both = products.gram_times(blocks, other[:rows], len(matrix), Runner(2))
+    assert_allclose(turned.times(panel[:rows], len(matrix)), first.T @ panel[:rows], atol=1e-4)
+    both = products.gram_times(blocks, turned, other[:rows], len(matrix), Runner(2))
     assert_allclose(both, matrix @ first.T @ other[:rows], atol=1e-5 * max(1, np.abs(both).max()))
+    rough = replace(blocks, rough=True).times(panel, rows)
+    assert np.all(abs(rough - first @ panel) <= abs(first) @ abs(panel) / 250 + 1e-9)
 
 
 def test_columns_past_16_bits_are_multiplied():
     matrix = sparse.csr_array(([1.0, 2.0, 3.0], [200_000, 5, 70_000], [0, 3]), (1, 200_001))
-    numbers = products.new_panel(200_001)
-    numbers[:, 0] = np.arange(200_001)
-    assert products.RowBlocks.of(matrix).times(numbers, 1)[0, 0] == 410_010
+    numbers = np.zeros((200_001, products.PANEL), np.float32)
+    numbers[:, -1] = np.arange(200_001)
+    assert products.RowBlocks.of(matrix).times(numbers, 1)[0, -1] == 410_010
 
 
 @given(st.integers(0, 1000), st.sampled_from([None, 1, 6, 100]))

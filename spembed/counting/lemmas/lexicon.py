@@ -1,6 +1,7 @@
 """The rows of a model: which words get a vector, and which forms are pooled under each."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.counting.lemmas.lemma_map import POOLED_TYPES, LemmaMap
 from spembed.errors import SpembedError
+from spembed.numeric.hashing import word_hashes
 from spembed.options import MAX_ROWS
 from spembed.storage.folders import Folder
 from spembed.text.multiword import Text
@@ -24,8 +26,13 @@ class Lexicon:
     form_rows: Array
     form_counts: Array
 
+    @cached_property
+    def hashes(self) -> Array:
+        return word_hashes(self.words)
+
     def save(self, folder: Folder) -> None:
-        for name, value in vars(self).items():
+        for name in self.__dataclass_fields__:
+            value = getattr(self, name)
             (folder.save_strings if isinstance(value, list) else folder.save)(name, value)
 
     @classmethod

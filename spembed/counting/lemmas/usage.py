@@ -19,7 +19,7 @@ from spembed.numeric.spill import SpillStore
 from spembed.numeric.svd import SvdSettings, truncated_svd
 from spembed.runner import Runner
 from spembed.text.multiword import Text
-from spembed.text.stream import TokenStream
+from spembed.text.stream import TokenStream, looked_up
 from spembed.text.vocabulary import BOUNDARY
 
 SAMPLED_USES, TOPIC_REACH, TOPIC_DIMENSIONS = 400, 6, 86
@@ -56,7 +56,8 @@ class _UsageFinder:
     def uses(self, shard: int) -> tuple[Array, Array]:
         span = self.stream.read(shard)
         places = self.sampler.places(span)
-        return self.row_of[span.tokens[places]], _contexts(span.tokens, places, self.topic_of)
+        owners = looked_up(self.row_of, looked_up(span.tokens, places))
+        return owners, _contexts(span.tokens, places, self.topic_of)
 
 
 def _parted(block: sparse.csr_array) -> tuple[Array, sparse.csr_array]:
@@ -113,7 +114,7 @@ class Usage:
         runner, svd = self._runner, SvdSettings(fit_rows=KNOWN_FORMS)
         weighed = runner.map(lambda block: soft_ppmi(block, self._topic_sums + 1), self._around)
         with SpillStore(runner) as store:
-            matrix = RowBlocks.from_blocks(weighed, store)
+            matrix = RowBlocks.from_blocks(weighed, store, rough=True)
             topics = truncated_svd(matrix, TOPIC_DIMENSIONS, runner, svd, self._hashes, power=0.5)[
                 0
             ]

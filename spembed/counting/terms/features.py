@@ -5,8 +5,6 @@ differ in which end is the head.
 """
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from spembed.arrays import Array
 from spembed.counting.terms.ngrams import LONGEST, NgramTrie
 from spembed.numeric.jit import kernel
 from spembed.runner import Runner
+from spembed.text.stream import looked_up
 
 # What a token is to its neighbour. A mark or a line end is a break.
 KINDS = "content", "function", "conjunction", "break"
@@ -40,6 +39,8 @@ def _add_surroundings(
     """
     last, width, line_start, seen = np.full(len(out), -1), habits.shape[1], 0, 0
     for use in range(len(places)):
+        if indices[use] < 0:
+            continue
         at, row = places[use], out[indices[use]]
         for passed in range(seen, at):
             line_start = passed if tokens[passed] == 0 else line_start
@@ -64,21 +65,23 @@ class _Surroundings:
     kinds: Array
     habits: Array
     chosen: list[Array]
+    firsts: Array | None
 
-    def __call__(self, shard: int) -> Array:
-        span, first = self.trie.stream.read(shard), 0
+    def __call__(self, shards: slice) -> Array:
         sizes = [int(numbers.max(initial=-1)) + 1 for numbers in self.chosen]
         out = np.zeros((sum(sizes), _HABITS + 2 + 2 * self.habits.shape[1]), np.int64)
-        found = zip(self.trie.occurrences(span), self.chosen, sizes, strict=False)
-        for length, ((places, indices), numbers, size) in enumerate(found, 1):
-            rows, part = numbers[indices], out[first : (first := first + size)]
-            uses = places[rows >= 0], rows[rows >= 0]
-            _add_surroundings(span.tokens, *uses, length, self.habits, self.kinds, part)
+        parts = np.split(out, np.cumsum(sizes))
+        for span in map(self.trie.stream.read, self.trie.stream.shards[shards]):
+            found = zip(self.trie.occurrences(span, self.firsts), self.chosen, parts, strict=False)
+            for length, ((places, indices), numbers, part) in enumerate(found, 1):
+                uses = places, looked_up(numbers, indices)
+                if len(part):
+                    _add_surroundings(span.tokens, *uses, length, self.habits, self.kinds, part)
         return out
 
 
 def _numbered(is_chosen: Array) -> Array:
-    return np.where(is_chosen, np.cumsum(is_chosen) - 1, -1)
+    return np.where(is_chosen, np.cumsum(is_chosen) - 1, -1).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,9 @@ class NgramFeatures:
             NgramTrie(trie.stream, trie.word_of), np.zeros((1, 0)), [known.counts > 0]
         )
         habits = own[:, [BREAK, FUNCTION, len(KINDS) + BREAK, len(KINDS) + FUNCTION]]
-        around = self._shares(trie, habits, [known.counts < 0, *chosen])
+        around = self._shares(
+            trie, habits, [known.counts < 0, *chosen], trie.only(np.flatnonzero(~known.is_function))
+        )
         parts = [self._of_length(*one, own) for one in zip(by_length, chosen, strict=True)]
         self.words = np.vstack(
             [
@@ -115,15 +120,19 @@ class NgramFeatures:
         self.values = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         self.values |= {f"around_{column}": values for column, values in enumerate(around.T)}
 
-    def _shares(self, trie: NgramTrie, habits: Array, chosen: list[Array]) -> Array:
+    def _shares(
+        self, trie: NgramTrie, habits: Array, chosen: list[Array], firsts: Array | None = None
+    ) -> Array:
         """Return what stands on each side of the chosen n-grams, as shares.
 
         Habits are summed as whole numbers, so that no order of shards changes a sum.
         """
         by_type = np.round(1000 * np.pad(habits, [(0, 1), (0, 0)])).astype(np.int16)
         by_type = by_type[np.minimum(trie.word_of, len(habits))]
-        count = _Surroundings(trie, self._known.kinds, by_type, list(map(_numbered, chosen)))
-        sums = reduce(add, trie.stream.scan(count, "Weighing n-grams", self._runner))
+        count = _Surroundings(
+            trie, self._known.kinds, by_type, list(map(_numbered, chosen)), firsts
+        )
+        sums = trie.stream.summed(count, "Weighing n-grams", self._runner)
         return (sums / np.maximum(sums[:, : len(KINDS)].sum(axis=1, keepdims=True), 1)).astype(
             np.float32
         )

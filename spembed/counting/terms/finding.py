@@ -16,6 +16,7 @@ from spembed.counting.terms.ngrams import LONGEST, NgramTrie, count_ngrams
 from spembed.numeric.ranker import shipped_ranker
 from spembed.runner import Runner
 from spembed.text.multiword import Text
+from spembed.text.stream import looked_up
 from spembed.text.tokens.identifiers import is_identifier
 from spembed.text.tokens.normaliser import headword
 
@@ -100,7 +101,7 @@ class TermCandidates:
             numbers.append(np.full(len(level.keys), -1))
             numbers[-1][self.trie.find(words[fits, :length])] = fits
         (bracket,) = self._text.vocabulary.find(["("])
-        count = partial(_count_wordings, self.trie, numbers, bracket)
+        count = partial(_count_wordings, self.trie, self.trie.only(words[:, 0]), numbers, bracket)
         parts = self.trie.stream.scan(count, "Spelling terms", self._runner)
         return _distinct(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -144,11 +145,11 @@ def _distinct(rows: Array, counts: Array) -> tuple[Array, Array]:
 
 
 def _count_wordings(
-    trie: NgramTrie, numbers: list[Array], bracket: int, shard: int
+    trie: NgramTrie, firsts: Array, numbers: list[Array], bracket: int, shard: int
 ) -> tuple[Array, Array]:
     span, found = trie.stream.read(shard), []
-    for length, (places, indices) in enumerate(trie.occurrences(span)[1:], 2):
-        chosen = numbers[length - 2][indices]
+    for length, (places, indices) in enumerate(trie.occurrences(span, firsts)[1:], 2):
+        chosen = looked_up(numbers[length - 2], indices)
         tokens = span.tokens[places[chosen >= 0, None] + np.arange(LONGEST + 2)]
         short = np.where(tokens[:, length] == bracket, tokens[:, length + 1], -1)
         tokens[:, length:] = -1

@@ -9,7 +9,7 @@ from spembed.arrays import Array
 from spembed.numeric.jit import kernel, lean_kernel
 from spembed.numeric.runs import COUNT, KEY, count_keys
 from spembed.runner import Runner
-from spembed.text.stream import Span, TokenStream
+from spembed.text.stream import Span, TokenStream, looked_up
 
 LONGEST = 5
 _ODD, _EMPTY = np.uint64(0x9E3779B97F4A7C15), -1
@@ -38,16 +38,16 @@ def _indices(keys: Array, table: Array, known: Array, enter: bool) -> Array:
 
 
 @kernel
-def _extended(places: Array, indices: Array, lasts: Array) -> tuple[Array, Array]:
+def _extended(places: Array, indices: Array, lasts: Array, are_all: bool) -> tuple[Array, Array]:
     """Return the places and keys of some n-grams: (n,), each with its word in lasts: (tokens,).
 
-    A longer n-gram can be common only if both the shorter ones in it are, so others are left out.
+    A longer n-gram is common only if both the shorter ones in it are, as shows if they `are_all`.
     """
     kept, keys, size = np.empty_like(places), np.empty(len(places), np.int64), np.uint64(0)
-    for at in range(len(places) - 1):
-        kept[size] = places[at]
-        keys[size] = np.int64(indices[at]) << 32 | lasts[np.uint32(places[at])]
-        size += np.uint64(places[at + 1] == places[at] + 1)
+    for at in range(len(places) - are_all):
+        last = lasts[np.uint32(places[at])]
+        kept[size], keys[size] = places[at], np.int64(indices[at]) << 32 | last
+        size += np.uint64(places[at + 1] == places[at] + 1 if are_all else last >= 0)
     return kept[:size], keys[:size]
 
 
@@ -92,25 +92,36 @@ class NgramTrie:
     word_of: Array
     levels: tuple[Level, ...] = ()
 
-    def _found(self, span: Span, words: Array) -> list[tuple[Array, Array]]:
+    def _found(
+        self, span: Span, words: Array, firsts: Array | None = None
+    ) -> list[tuple[Array, Array]]:
         """Return what `occurrences` does, and those of the few tokens after the shard too."""
         own = slice(span.start, span.stop + LONGEST)
-        found = [_present(np.arange(own.start, own.stop, dtype=np.int32), words[own].copy())]
+        starts = words[own].copy() if firsts is None else looked_up(firsts, span.tokens[own])
+        found = [_present(np.arange(own.start, own.stop, dtype=np.int32), starts)]
         for length, level in enumerate(self.levels, 1):
-            places, keys = _extended(*found[-1], words[length:])
+            places, keys = _extended(*found[-1], words[length:], firsts is None)
             found.append(_present(places, level.find(keys)))
         return found
 
-    def occurrences(self, span: Span) -> list[tuple[Array, Array]]:
-        """Return the places and indices of single words, and then of each level's n-grams."""
-        return [_within(span, *one) for one in self._found(span, self.word_of.take(span.tokens))]
+    def only(self, words: Array) -> Array:
+        """Return `word_of` with -1 for all but some words."""
+        return np.where(np.isin(self.word_of, words), self.word_of, -1)
+
+    def occurrences(self, span: Span, firsts: Array | None = None) -> list[tuple[Array, Array]]:
+        """Return the places and indices of single words, and then of each level's n-grams.
+
+        `firsts`, which `only` makes, has the words that they may start with.
+        """
+        words = looked_up(self.word_of, span.tokens)
+        return [_within(span, *one) for one in self._found(span, words, firsts)]
 
     def _count_longer(self, shards: slice) -> Array:
         keys = []
         for shard in self.stream.shards[shards]:
             span = self.stream.read(shard, self.word_of)
             longest, lasts = self._found(span, span.tokens)[-1], span.tokens[len(self.levels) + 1 :]
-            keys.append(_within(span, *_extended(*longest, lasts))[1])
+            keys.append(_within(span, *_extended(*longest, lasts, True))[1])
         return count_keys(np.concatenate(keys))
 
     def grown(self, least: int, runner: Runner) -> "NgramTrie":

@@ -12,7 +12,7 @@ import numpy as np
 from spembed.arrays import Array
 from spembed.components import Component
 from spembed.counting.stages import CountStages
-from spembed.numeric.saving import save_halved
+from spembed.numeric.joining import to_fixed_point
 from spembed.numeric.spaces import Matrix
 from spembed.numeric.svd import SvdSettings
 from spembed.runner import Runner
@@ -29,13 +29,13 @@ class Block(Component):
 
     @abstractmethod
     def rows(self, counts: CountStages) -> Matrix:
-        """Return a row for each of the model's words."""
+        """Return a row for each of the model's words. Dense ones are in fixed point."""
 
 
 class DenseBlock(Block):
-    """A block of dense unit rows, which are cached as a stage at half precision."""
+    """A block of dense unit rows, which are cached as a stage."""
 
-    version = 3
+    version = 4
     # The modules whose constants shape the block.
     counted_by: ClassVar[tuple[ModuleType, ...]] = ()
     dimensions: int
@@ -58,8 +58,8 @@ class DenseBlock(Block):
             self.version,
             [replace(self, weight=1.0), constants_of(*self.counted_by)],
             self.inputs(counts),
-            lambda out: save_halved(out, "block", self.fit(counts), counts.runner),
+            lambda out: out.save("block", to_fixed_point(self.fit(counts), counts.runner)),
         )
         return counts.open(stage).array(
-            "block", (np.float16,), (len(counts.pattern_counts.words), None)
+            "block", (np.int16,), (len(counts.pattern_counts.words), None)
         )

@@ -50,7 +50,7 @@ class PatternBlock(DenseBlock):
     """The same PPMI rows, reduced by an SVD."""
 
     name = "pattern"
-    version = 4
+    version = 5
     weight: float = by_size(0.35, 1.3)
     dimensions: int = 278
     singular_power: float = 0.25
@@ -62,5 +62,5 @@ class PatternBlock(DenseBlock):
     def fit(self, counts: CountStages) -> Array:
         matrix = listed_ppmi(counts, self.discount)
         width = self.dimensions_for(int(np.count_nonzero(np.diff(matrix.indptr))))
-        tiled, power = RowBlocks.of(matrix), self.singular_power
+        tiled, power = RowBlocks.of(matrix, rough=True), self.singular_power
         return truncated_svd(tiled, width, counts.runner, self.svd, counts.word_hashes, power)[0]

@@ -12,6 +12,7 @@ from spembed.embedding.blocks.block import Block
 from spembed.embedding.blocks.window import TopicBlock
 from spembed.errors import SpembedError
 from spembed.model.priors.kinds import is_familiar, open_prior
+from spembed.numeric.joining import from_fixed_point, to_fixed_point
 from spembed.numeric.nearest import nearest_to_each, pair_cosines
 from spembed.numeric.regression import ridge_map
 from spembed.numeric.saving import save_halved
@@ -75,7 +76,7 @@ class PriorBlock(Block):
         """Return how near the prior's neighbours of each common word are in the text, from 0 to
         1.
         """
-        ours = self.reference.rows(counts)[: self.compared_words].astype(np.float32)
+        ours = from_fixed_point(self.reference.rows(counts)[: self.compared_words])
         words, runner = np.arange(len(ours)), counts.runner
         theirs = nearest_to_each(DenseSpace(rows[: len(ours)]), self.compared, runner)[0]
         found = pair_cosines(ours, words.repeat(self.compared), theirs.ravel(), runner)
@@ -100,7 +101,7 @@ class PriorBlock(Block):
         shares = np.ones(len(rows), np.float32)
         shares[: len(uses)] -= (1 - self.least_share) * own_way * uses / (uses + self.half_count)
         rows *= shares[:, None] / np.float32(self.among**0.5)
-        return rows
+        return to_fixed_point(rows, counts.runner)
 
     def _advise(self, is_known: Array, agreement: Array, words: int) -> None:
         fix = "If it is in another language, give one that knows the text's, or a multilingual one."

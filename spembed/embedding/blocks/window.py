@@ -14,7 +14,6 @@ from spembed.counting.sampling import Sampler, sampling_probabilities
 from spembed.counting.stages import CountStages
 from spembed.counting.windows import BAG, POSITIONAL, TOPIC, WindowFinder
 from spembed.embedding.blocks.block import Block, DenseBlock
-from spembed.numeric.hashing import word_hashes
 from spembed.numeric.ppmi import ppmi
 from spembed.numeric.products import RowBlocks
 from spembed.numeric.saving import load_sparse, save_matrix
@@ -29,9 +28,7 @@ _BYTES_PER_BAG_ENTRY = 32
 
 def sampler_of(counts: CountStages, uses: float) -> Sampler:
     """Return a sampler that draws about so many uses of each counted word."""
-    return Sampler(
-        sampling_probabilities(uses, counts.lexicon.counts), word_hashes(counts.lexicon.words)
-    )
+    return Sampler(sampling_probabilities(uses, counts.lexicon.counts), counts.lexicon.hashes)
 
 
 def count_windows(
@@ -70,7 +67,7 @@ class WindowBlock(DenseBlock):
     name = "window"
     kind: ClassVar[str] = POSITIONAL
     counted_by = (windows, sampling)
-    version = 7
+    version = 8
     dimensions: int = 278
     contexts: int = 5000
     # So many uses of a word are enough. The commonest words would take most of the time.
@@ -93,7 +90,7 @@ class WindowBlock(DenseBlock):
 
     def fit(self, counts: CountStages) -> Array:
         with SpillStore(counts.runner) as store, closing(self.weighed(counts)) as blocks:
-            matrix = RowBlocks.from_blocks(blocks, store)
+            matrix = RowBlocks.from_blocks(blocks, store, rough=True)
             width = self.dimensions_for(matrix.shape[0])
             return truncated_svd(matrix, width, counts.runner, self.svd, counts.word_hashes, 0)[0]
 

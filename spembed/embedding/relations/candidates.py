@@ -16,7 +16,7 @@ from spembed.counting.distances import BANDS, count_by_distance
 from spembed.counting.stages import CountStages
 from spembed.embedding.relations.negation import PLAIN, affixed_pairs, compounded_pairs, families_of
 from spembed.embedding.rows import Rows
-from spembed.numeric.nearest import nearest_to_each, pair_cosines, part_cosines
+from spembed.numeric.nearest import nearest_to_each, pair_cosines
 from spembed.numeric.ranker import MISSING, shipped_ranker
 from spembed.numeric.spaces import space_of, unit
 from spembed.patterns.files import ANTONYM, CONTRAST, LIST, SYMMETRIC
@@ -197,20 +197,16 @@ def _add_words(found: Candidates, counts: CountStages) -> None:
 
 
 def _add_cosines(found: Candidates, rows: Rows, runner: Runner) -> None:
-    by_block: list[Array]
+    named: dict[str, Array] = {}
     if rows.joined is None:
-        cosines, by_block = (
-            pair_cosines(unit(rows.matrix), found.pairs[0], found.pairs[1], runner),
-            [],
-        )
+        cosines = pair_cosines(unit(rows.matrix), found.pairs[0], found.pairs[1], runner)
     else:
-        parts = [part for _, part in rows.columns]
-        cosines, by_block = part_cosines(rows.joined, found.pairs, parts, runner)
+        cosines, by_block = rows.joined.cosines(found.pairs, runner)
+        named = dict(zip(rows.names, by_block, strict=True))
     found.add("cosine", cosines)
     found.add("of_best", cosines * inverse(found.highest(cosines)))
     usual = found.totals(cosines) * inverse(found.totals(np.ones_like(cosines)))
     found.add("above_usual", cosines - usual)
-    named = {name: values for (name, _), values in zip(rows.columns, by_block, strict=True)}
     for name in BLOCKS:
         values = named.get(name, np.full(len(cosines), MISSING, np.float32))
         found.add(f"{name}_cosine", values)

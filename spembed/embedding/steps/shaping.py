@@ -11,18 +11,18 @@ from spembed.components import by_size
 from spembed.embedding.steps.step import BuildContext, Step
 from spembed.numeric.graphs import add_neighbours, normalised, times_cosine
 from spembed.numeric.hashing import random_signs, word_hashes
+from spembed.numeric.joining import Joined
 from spembed.numeric.ppmi import drop_rare_pairs, ppmi
 from spembed.numeric.spaces import (
     DenseSpace,
     Space,
     fullness,
-    join,
     row_lengths,
     space_of,
     unit,
     without_empty_rows,
 )
-from spembed.numeric.svd import project
+from spembed.numeric.svd import narrowed, project
 
 
 def _padded(space: DenseSpace, width: int) -> DenseSpace:
@@ -103,8 +103,8 @@ class AppendPrincipalComponents(Step):
     def apply(self, space: Space, context: BuildContext) -> Space:
         blocks = [space.base, context.rows.components(self.axes)]
         blocks += [nli_logits.rows] if (nli_logits := context.candidates.nli_logits) else []
-        joined = join(blocks, [1, self.weight, self.judge_weight][: len(blocks)], context.runner)
-        return _padded(project(space_of(joined), self.dimensions, context.runner), self.dimensions)
+        joined = Joined(blocks, [1, self.weight, self.judge_weight][: len(blocks)])
+        return _padded(narrowed(joined, self.dimensions, context.runner), self.dimensions)
 
 
 class ReduceHubness(Step):
