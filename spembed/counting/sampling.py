@@ -96,7 +96,7 @@ class Sampler:
         if span.is_new is None:
             starts, length = np.arange(REACH, len(span.tokens) - REACH, _STRETCH), _STRETCH
         else:
-            starts, length = np.flatnonzero(span.is_new), 1
+            starts, length = np.flatnonzero(span.is_new[REACH:-REACH]) + REACH, 1
         return _drawn(span.tokens, span.line_end, self._types, starts, length)
 
     def places(self, span: Span) -> Array:

@@ -180,7 +180,7 @@ class CountStages(WordStages):
             found = word_classes.word_classes(self.text, self.lexicon, self.runner)
             out.save("classes", found.astype(np.float16))
 
-        stage = Stage("classes", 2, constants_of(word_classes), [self.lexicon_stage], make)
+        stage = Stage("classes", 3, constants_of(word_classes), [self.lexicon_stage], make)
         return self.open(stage).load("classes")[self.pattern_counts.counts.rows].astype(np.float32)
 
     def tagged_classes(self) -> Array:

@@ -1,5 +1,6 @@
 import statistics
 from collections import Counter
+from dataclasses import replace
 from itertools import chain, pairwise, product, takewhile
 from pathlib import Path
 from types import SimpleNamespace
@@ -27,7 +28,7 @@ from spembed.storage.folders import Folder
 from spembed.storage.stage import Stage
 from spembed.text import boilerplate
 from spembed.text.multiword import Text
-from spembed.text.stream import TokenStream
+from spembed.text.stream import Span, TokenStream, looked_up
 
 PATTERNS = [
     tuple(text.split()) for text in ("X and Y", "X or Y", "or X and Y", "Y , X ,", "X and or Y")
@@ -206,6 +207,21 @@ def test_uses_are_drawn_by_the_words_of_their_line(lines, layout, probability):
     numbered = [(word_hashes(line) % 2**32).tolist() for line in lines]
     draws = [d for ids in numbered for d in [*(naive_draw(ids, i) for i in range(len(ids))), 1e9]]
     assert found == [at for at, draw in enumerate(draws) if draw < probability]
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=8, max_size=40))
+def test_new_tokens_are_drawn_as_they_would_be_among_all(marked):
+    tokens, is_new = map(np.array, zip(*marked, strict=True))
+    span = Span(tokens.astype(np.int32), sampling.REACH, len(tokens) - sampling.REACH, 0)
+    sampler = sampling.Sampler(np.full(6, 1 << 23, np.int32), word_hashes(list("abcdef")))
+    found = sampler.is_drawn(replace(span, is_new=is_new))
+    assert found.tolist() == (sampler.is_drawn(span) & is_new).tolist()
+
+
+@given(st.lists(st.integers(0, 9)))
+def test_looking_up_is_indexing(ids):
+    table = np.arange(10, dtype=np.int16) ** 2
+    assert looked_up(table, np.array(ids, np.int32)).tolist() == [one**2 for one in ids]
 
 
 @given(st.lists(st.integers(0, 11), min_size=2, max_size=60))

@@ -63,6 +63,18 @@ def test_ngrams_and_their_surroundings_agree_with_naive_twins(lines, least):
         assert out.tolist() == naive.tolist()
 
 
+@given(LINES, st.sets(st.integers(0, 5)))
+def test_a_walk_from_some_first_words_finds_just_their_ngrams(lines, firsts):
+    with corpus_of(["a b", *lines], shard_bytes=4000) as (vocabulary, runner):
+        stream, types = TokenStream.open(vocabulary), np.arange(len(vocabulary.counts))
+        word_of = np.where(np.isin(types, vocabulary.word_ids), types, -1).astype(np.int32)
+        trie, span = count_ngrams(stream, word_of, 1, runner), stream.read(0)
+        some = trie.occurrences(span, trie.only(np.array(sorted(firsts), int)))
+        for found, every in zip(some, trie.occurrences(span), strict=True):
+            naive = [one for one in zip(*every, strict=True) if span.tokens[one[0]] in firsts]
+            assert list(zip(*found, strict=True)) == naive
+
+
 def test_the_speeches_terms_are_listed_edited_and_used(speeches):
     run(f"extract-patterns {speeches}")
     found = run_json("terms terms.csv --top 300")["terms"]

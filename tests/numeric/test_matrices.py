@@ -12,6 +12,7 @@ import spembed
 from spembed.arrays import unit_rows
 from spembed.embedding.steps.smoother import Smooth
 from spembed.numeric import nearest, ppmi, products, smoothing, svd, tiling
+from spembed.numeric.graphs import add_neighbours
 from spembed.numeric.hashing import random_signs, word_hashes
 from spembed.numeric.joining import Joined, from_fixed_point, to_fixed_point
 from spembed.numeric.ranker import Ranker
@@ -244,3 +245,10 @@ def test_the_papers_recipe_matches_a_dense_calculation(beta):
     expected = unit(rows + 0.5 * nearest_three @ rows)
     found = vectors[[f"w{i}" for i in range(size)]]
     assert_allclose(found @ found.T, expected @ expected.T, atol=1e-5)
+
+
+@given(matrices(), st.integers(1, 40))
+def test_adding_neighbours_agrees_with_a_dense_product(graph, width):
+    rows = np.random.default_rng(width).normal(size=(len(graph), width)).astype(np.float32)
+    moved = add_neighbours(rows, sparse.csr_array(graph), Runner(2))
+    assert_allclose(moved, unit(rows + graph.astype(float) @ rows), atol=1e-3)
