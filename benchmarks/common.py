@@ -81,7 +81,7 @@ def encoder_of(name: str) -> Encoder:
 
 def encoded(encoder: Encoder, words: Sequence[str]) -> np.ndarray:
     places, rows = map(np.concatenate, zip(*encoder.encode(words, Runner.create()), strict=True))
-    return rows[np.argsort(places)]
+    return rows[np.argsort(places), :-1]
 
 
 def words_of(*sets: Ratings) -> list[str]:

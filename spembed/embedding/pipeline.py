@@ -1,5 +1,6 @@
 """From a recipe and a corpus to a saved model."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -106,6 +107,7 @@ class Builder:
         del joined
         if self.recipe.judge:
             found = self.recipe.judge.judge(found, counts)
+            gc.collect()  # Its model's parts refer to each other, and would stay in memory.
         tables = {one.name: one.score(found, counts) for one in self.recipe.relations}
         return BuildContext(counts.pattern_counts, reduced, found, tables, counts.runner)
 

@@ -8,13 +8,14 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, cg
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array, slices, unit_rows
 from spembed.components import Component
 from spembed.counting.lemmas.dictionary import is_known, lemmatizer
 from spembed.counting.stages import CountStages
 from spembed.model.priors.kinds import open_encoder
 from spembed.numeric.saving import save_halved
 from spembed.numeric.spaces import unit_sparse_rows
+from spembed.runner import Runner
 from spembed.sentences.marking import Marker
 from spembed.sentences.table import word_weights
 from spembed.sentences.tokens import Tokens
@@ -49,7 +50,9 @@ class Teacher(Component):
             new = [word for word in new if is_known(word, code)]
         return new[: self.more_words]
 
-    def _fitted(self, bags: sparse.csr_array, alone: Array, targets: Array) -> Array:
+    def _fitted(
+        self, bags: sparse.csr_array, alone: Array, targets: Array, runner: Runner
+    ) -> Array:
         """Return the ridge regression from bags of words to targets, shrunk toward `alone`."""
         sums, transposed = bags @ alone, bags.T.tocsr()
         scale = np.float32(np.vdot(sums, targets) / max(np.vdot(sums, sums), 1e-9))
@@ -57,15 +60,25 @@ class Teacher(Component):
             return alone
         diagonal = ((bags * bags).sum(axis=0) + self.ridge).astype(np.float32)[:, None]
 
-        def operator(apply: Callable[[Array], Array]) -> LinearOperator:
-            return LinearOperator(
-                (alone.size,) * 2, lambda flat: apply(flat.reshape(alone.shape)), dtype=np.float32
+        def moves(axes: slice) -> Array:
+            errors = transposed @ (targets[:, axes] / scale - sums[:, axes])
+
+            def operator(apply: Callable[[Array], Array]) -> LinearOperator:
+                return LinearOperator(
+                    (errors.size,) * 2,
+                    lambda flat: apply(flat.reshape(errors.shape)),
+                    dtype=np.float32,
+                )
+
+            normal = operator(
+                lambda rows: transposed @ (bags @ rows) + np.float32(self.ridge) * rows
+            )
+            scaling = operator(lambda rows: rows / diagonal)
+            return cg(normal, errors.ravel(), maxiter=self.steps, M=scaling)[0].reshape(
+                errors.shape
             )
 
-        normal = operator(lambda rows: transposed @ (bags @ rows) + np.float32(self.ridge) * rows)
-        errors = (transposed @ (targets / scale - sums)).ravel()
-        moves = cg(normal, errors, maxiter=self.steps, M=operator(lambda rows: rows / diagonal))[0]
-        return alone + moves.reshape(alone.shape)
+        return alone + np.hstack(list(runner.map(moves, slices(alone.shape[1], 48))))
 
     def save(self, out: Folder, counts: CountStages) -> None:
         """Save a vector for each word of the model, and for some more. None holds a sentence."""
@@ -88,6 +101,6 @@ class Teacher(Component):
         bags = sparse.csr_array(arrays, shape=(len(sentences), len(words)))
         bags.sum_duplicates()
         targets = unit_rows(targets - targets.sum(axis=0) / max(len(targets), 1))
-        taught = self._fitted(unit_sparse_rows(bags), unit_rows(alone), targets)
+        taught = self._fitted(unit_sparse_rows(bags), unit_rows(alone), targets, runner)
         save_halved(out, "teacher", taught, runner)
         out.save_strings("teacher_words", more)

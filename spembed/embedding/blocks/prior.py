@@ -1,5 +1,6 @@
 """Rows from a pretrained model, which give way where the text uses a word in its own way."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,7 @@ class PriorBlock(Block):
 
     def rows(self, counts: CountStages) -> Array:
         answers = self._asked(counts)[0]
+        gc.collect()  # An encoder's parts refer to each other, and would stay in memory.
         vectors = answers[:, :-1].astype(np.float32)
         is_known = is_familiar(counts.spellings[:_CHECKED_WORDS], answers[:_CHECKED_WORDS, -1])
         if np.count_nonzero(vectors.any(axis=1)) < 2:

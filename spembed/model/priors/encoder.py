@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spembed.arrays import Array, unit_rows
+from spembed.arrays import Array, slices, unit_rows
 from spembed.model.hub import Checkpoint
 from spembed.numeric.devices import accelerate, in_batches
 from spembed.runner import Runner
@@ -66,14 +66,19 @@ class Encoder:
         return counts * np.array([self._unknown.isdisjoint(ids) for ids in cut], bool)
 
     def encode(self, words: Sequence[str], runner: Runner) -> Iterator[tuple[Array, Array]]:
-        """Yield the indices of some words and their unit rows, or zeros if it cannot spell them."""
+        """Yield the indices of some words, and for each its unit row and then its `pieces`.
+
+        A word that it cannot spell has zeros.
+        """
         words = [word[:_MOST_CHARACTERS] for word in words]
-        pieces = self.pieces(words)
+        parts = (words[part] for part in slices(len(words), 2048))
+        pieces = np.concatenate([np.empty(0, int), *runner.map(self.pieces, parts)])
 
         def work(batch: Array) -> Array:
-            if not pieces[batch[0]]:
-                return np.zeros((len(batch), self.width), np.float32)
-            return self._encoded([words[at] for at in batch])
+            rows = np.zeros((len(batch), self.width + 1), np.float32)
+            if count := pieces[batch[0]]:
+                rows[:, :-1], rows[:, -1] = self._encoded([words[at] for at in batch]), count
+            return rows
 
         lengths, label = (pieces + 2) * (pieces > 0), f"Encoding with {self._name}"
         return in_batches(work, lengths, self._torch, self._device, runner, label, "words")

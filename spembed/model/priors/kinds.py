@@ -122,9 +122,7 @@ class EncoderPrior(Prior):
         return list(dict.fromkeys(filter(str.isalpha, words)))
 
     def batches(self, words: Sequence[str]) -> Iterator[tuple[Array, Array]]:
-        pieces = self._encoder.pieces(words).astype(np.float32)
-        for some, vectors in self._encoder.encode(words, self.runner):
-            yield some, np.column_stack([vectors, pieces[some]])
+        return self._encoder.encode(words, self.runner)
 
 
 def is_familiar(words: Sequence[str], pieces: Array) -> Array:
