@@ -38,10 +38,11 @@ def test_it_encodes_as_the_library_does(kind, monkeypatch):
     prompt = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
     model = library.SentenceTransformer(modules=declared(kind), device="cpu", **prompt)
     model.save("encoder", create_model_card=False)
-    found = Encoder(Checkpoint("encoder", "prior", "prior", "")).encode(WORDS, Runner())
-    places, rows = map(np.concatenate, zip(*found, strict=True))
+    encoder = Encoder(Checkpoint("encoder", "prior", "prior", ""))
+    places, rows = map(np.concatenate, zip(*encoder.encode(WORDS, Runner()), strict=True))
     expected = model.encode(WORDS, normalize_embeddings=True)
-    assert rows == pytest.approx(expected[places], abs=1e-4)
+    assert rows[:, :-1] == pytest.approx(expected[places], abs=1e-4)
+    assert rows[:, -1].tolist() == encoder.pieces(WORDS)[places].tolist()
 
 
 def test_the_mark_of_a_words_start_is_no_piece():
