@@ -88,9 +88,12 @@ class Runner:
             return _DEFAULT_SPARE
         return self.memory - BASE_MEMORY - self.jobs * JOB_MEMORY
 
-    def release(self) -> None:
-        """Give freed memory back, under a budget. glibc would keep hundreds of MiB of it."""
-        if self.memory is not None and sys.platform == "linux":
+    def release(self, *, at_peak: bool = False) -> None:
+        """Give back freed memory, of which glibc would keep hundreds of MiB.
+
+        Taking it again costs time, so this is done only under a budget or near a build's peak.
+        """
+        if (at_peak or self.memory is not None) and sys.platform == "linux":
             getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
 
     def require(self, size: int, purpose: str, *, growth: float = _LATER_GROWTH) -> None:

@@ -115,7 +115,7 @@ class Builder:
         """Return what a recipe's steps make of this one's rows, and that recipe as applied."""
         space, steps = space_of(self.context.rows.matrix), []
         for step in recipe.steps:
-            self.counts.runner.release()
+            self.counts.runner.release(at_peak=True)
             steps.append(step.settled(space))
             space = steps[-1].apply(space, self.context)
         return space, replace(recipe, steps=tuple(steps))
